@@ -1,0 +1,1 @@
+// Every kernel, once: GPUTPC_KERNEL(name, class, iKernel). Ids, entry points and timers come from this list.

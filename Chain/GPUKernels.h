@@ -1,0 +1,5 @@
+// The source of every kernel in GPUKernelList.h.
+#pragma once
+
+#include "Definitions/GPUKernelTemplate.h"
+#include "Definitions/GPULanes.h"

@@ -1,0 +1,69 @@
+// The macro layer: all that kernel code needs to compile as CUDA, HIP, C++ for OpenCL and plain C++.
+#pragma once
+
+#if defined(__OPENCL_CPP_VERSION__)
+
+#pragma OPENCL FP_CONTRACT OFF
+#define GPUTPC_DEVICE_CODE
+using int8_t = char;
+using uint8_t = uchar;
+using int16_t = short;
+using uint16_t = ushort;
+using int32_t = int;
+using uint32_t = uint;
+using int64_t = long;
+using uint64_t = ulong;
+#define GPUd()
+#define GPUdi() inline __attribute__((always_inline))
+#define GPUhd()
+#define GPUg() __kernel
+#define GPUshared() __local
+#define GPUsharedref() __local
+#define GPUglobalref() __global
+#define GPUconstantref() __global
+#define GPUbarrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define GPUbarrierWarp()
+#define GPUunroll() _Pragma("unroll")
+
+#else
+
+#include <cstdint>
+#define GPUsharedref()
+#define GPUglobalref()
+#define GPUconstantref()
+// These read the parameters of a kernel's Thread().
+#define get_global_id(dimension) (iBlock * nThreads + iThread)
+#define get_global_size(dimension) (nBlocks * nThreads)
+#define get_local_id(dimension) (iThread)
+#define get_local_size(dimension) (nThreads)
+#define get_group_id(dimension) (iBlock)
+#define get_num_groups(dimension) (nBlocks)
+
+#if defined(__CUDACC__) || defined(__HIP__)
+#define GPUTPC_DEVICE_CODE
+#define GPUd() __device__
+#define GPUdi() __device__ __forceinline__
+#define GPUhd() __host__ __device__
+#define GPUg() __global__
+#define GPUshared() __shared__
+#define GPUbarrier() __syncthreads()
+#define GPUunroll() _Pragma("unroll")
+#ifdef __CUDACC__
+#define GPUbarrierWarp() __syncwarp(__activemask())
+#else
+#define GPUbarrierWarp()
+#endif
+#else
+#define GPUd()
+#define GPUdi() inline __attribute__((always_inline))
+#define GPUhd()
+#define GPUg()
+#define GPUshared()
+#define GPUbarrier() // a CPU runs one thread a block
+#define GPUbarrierWarp()
+#define GPUunroll() _Pragma("GCC unroll 16")
+#endif
+
+#endif
+
+#define GPUrestrict() __restrict__

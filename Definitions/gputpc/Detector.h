@@ -1,0 +1,65 @@
+// What a TPC is and how it was run. Units: cm, kG, radians, time bins.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gputpc {
+
+struct PadRow {
+  float x = 0;        // in the sector's frame
+  float height = 0;   // the pad's length along x
+  float padWidth = 0; // only for native clusters and dead pads
+  int32_t pads = 0;   // likewise
+  bool operator==(const PadRow&) const = default;
+};
+
+struct Detector {
+  std::string name;
+  int32_t sectorsPerSide = 0;
+  float halfLength = 0;
+  std::optional<double> firstSectorAngle; // pi / sectorsPerSide if absent
+  std::vector<PadRow> rows;               // from the inside out
+  // Bx, By, Bz over the nominal field, on the monomials 1, x, y, z, xx, xy, xz, yy, yz, zz of the lab frame.
+  std::array<std::array<float, 10>, 3> fieldShape{{{}, {}, {1}}};
+  float radiationLength = 28811.7F; // of the gas
+  float density = 1.025e-3F;        // g/cm3
+  float diffusionT = 0.0209F;       // cm per square root of the drift length in cm
+  float diffusionL = 0.0221F;
+  bool operator==(const Detector&) const = default;
+};
+
+// Shifts (dx, dy, dz) in the sector's frame, to add to a native cluster's position, on evenly spaced knots.
+struct CorrectionMap {
+  int32_t padKnots = 0;      // from pad 0 to the row's last pad
+  int32_t driftKnots = 0;    // from drift 0 to halfLength
+  std::vector<float> shifts; // [sectors, rows, padKnots, driftKnots, 3]; empty for none
+  bool operator==(const CorrectionMap&) const = default;
+};
+
+// What may change from frame to frame.
+struct Calibration {
+  float bz = 0;            // nominal field, signed
+  bool continuous = false; // overlapping collisions at unknown times, or one triggered event
+  uint32_t timeBins = 0;   // the frame's length; only for native clusters
+  float driftPerBin = 1;
+  float timeOffset = 0;
+  CorrectionMap correction;
+  std::vector<uint8_t> deadPads; // [sectors, rows, most pads in a row], 1 where dead; empty for none
+  bool operator==(const Calibration&) const = default;
+};
+
+// Larger input is refused.
+namespace limits {
+inline constexpr int32_t kSectorsPerSide = 60;
+inline constexpr int32_t kRows = 512;
+inline constexpr int32_t kPadsInRow = 1023;
+inline constexpr int32_t kCorrectionKnots = 256;
+inline constexpr uint32_t kTimeBins = 262143;
+inline constexpr uint32_t kClusters = 1'000'000'000;
+} // namespace limits
+
+} // namespace gputpc
