@@ -1,0 +1,57 @@
+// What a back end implements. PluginTable.cpp turns it into the table of C functions. Failures throw a std::exception.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "Definitions/GPUPluginABI.h"
+
+namespace gputpc::gpu {
+
+// One device with one queue of work. Any thread may call it, one at a time. No size is 0.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  // Comes before every other call, for runtimes that keep a current device for each thread.
+  virtual void enter() {}
+
+  // An address on the device, aligned to 256 bytes. The host only adds offsets to it.
+  virtual void* allocate(uint32_t arena, size_t bytes) = 0;
+  virtual void release(void* memory, size_t bytes) = 0;
+  virtual void* allocatePinned(size_t bytes) = 0;
+  virtual void releasePinned(void* memory, size_t bytes) = 0;
+  virtual void pin(const void* memory, size_t bytes) {}
+  virtual void unpin(const void* memory) {}
+
+  // These queue their work in order.
+  virtual void copyToDevice(void* to, const void* from, size_t bytes) = 0;
+  virtual void copyToHost(void* to, const void* from, size_t bytes) = 0;
+  virtual void fill(void* buffer, uint8_t byte, size_t bytes) = 0;
+  virtual void exclusiveScan(uint32_t* values, uint32_t count) = 0;
+  virtual void launch(const PluginLaunch& launch) = 0;
+  virtual void synchronize() = 0;
+  // Threads times lanes in such a launch.
+  virtual uint32_t workers(uint32_t kernel, PluginGrid grid) = 0;
+
+  // If this returns true, launches, fills and scans are recorded in a graph, and not run, until endRecording().
+  virtual bool beginRecording() { return false; }
+  virtual void* endRecording() { return nullptr; }
+  virtual void replay(void* graph) {}
+  virtual void releaseGraph(void* graph) {}
+
+  virtual void pushRange(const char* name) {}
+  virtual void popRange() {}
+};
+
+// Each plugin defines these two. Where there is no device, listDevices() throws the reason.
+std::vector<PluginDevice> listDevices();
+std::unique_ptr<Backend> createBackend(const PluginOptions& options);
+
+inline void setName(PluginDevice& device, const std::string& name) { device.name[name.copy(device.name, sizeof(device.name) - 1)] = '\0'; }
+
+} // namespace gputpc::gpu

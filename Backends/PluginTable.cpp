@@ -1,0 +1,98 @@
+// The table that every plugin exports: C functions that call its Backend and turn exceptions into messages.
+#include <exception>
+
+#include "Backends/Backend.h"
+#include "Chain/GPUKernelIds.h"
+
+namespace gputpc::gpu {
+
+struct PluginInstance {
+  std::unique_ptr<Backend> backend;
+};
+
+namespace {
+
+template <class Work>
+PluginError guarded(const Work& work) noexcept
+{
+  thread_local std::string message;
+  try {
+    work();
+    return nullptr;
+  } catch (const std::exception& error) {
+    message = error.what();
+    return message.c_str();
+  }
+}
+
+Backend& entered(PluginInstance* instance)
+{
+  instance->backend->enter();
+  return *instance->backend;
+}
+
+template <auto method, class... Args>
+PluginError call(PluginInstance* instance, Args... args)
+{
+  return guarded([&] { (entered(instance).*method)(args...); });
+}
+
+template <auto method, class Result, class... Args>
+PluginError ask(PluginInstance* instance, Result* result, Args... args)
+{
+  return guarded([&] { *result = (entered(instance).*method)(args...); });
+}
+
+PluginError reportDevices(void (*found)(void*, const PluginDevice*), void* context)
+{
+  return guarded([&] {
+    for (const PluginDevice& device : listDevices()) {
+      found(context, &device);
+    }
+  });
+}
+
+PluginError create(const PluginOptions* options, PluginInstance** instance)
+{
+  return guarded([&] { *instance = new PluginInstance{createBackend(*options)}; });
+}
+
+void destroy(PluginInstance* instance)
+{
+  call<&Backend::synchronize>(instance);
+  delete instance;
+}
+
+PluginError launch(PluginInstance* instance, const PluginLaunch* launch) { return call<&Backend::launch>(instance, *launch); }
+
+constexpr PluginTable kTable{
+    .abiVersion = kPluginABIVersion,
+    .kernelListHash = kKernelListHash,
+    .listDevices = reportDevices,
+    .create = create,
+    .destroy = destroy,
+    .allocate = ask<&Backend::allocate>,
+    .release = call<&Backend::release>,
+    .allocatePinned = ask<&Backend::allocatePinned>,
+    .releasePinned = call<&Backend::releasePinned>,
+    .pin = call<&Backend::pin>,
+    .unpin = call<&Backend::unpin>,
+    .copyToDevice = call<&Backend::copyToDevice>,
+    .copyToHost = call<&Backend::copyToHost>,
+    .fill = call<&Backend::fill>,
+    .exclusiveScan = call<&Backend::exclusiveScan>,
+    .workers = ask<&Backend::workers>,
+    .launch = launch,
+    .synchronize = call<&Backend::synchronize>,
+    .beginRecording = ask<&Backend::beginRecording>,
+    .endRecording = ask<&Backend::endRecording>,
+    .replay = call<&Backend::replay>,
+    .releaseGraph = call<&Backend::releaseGraph>,
+    .pushRange = call<&Backend::pushRange>,
+    .popRange = call<&Backend::popRange>,
+};
+
+} // namespace
+} // namespace gputpc::gpu
+
+const gputpc::gpu::PluginTable* gputpc_plugin() { return &gputpc::gpu::kTable; }

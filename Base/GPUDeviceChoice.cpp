@@ -1,0 +1,129 @@
+#include "Base/GPUDeviceChoice.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "Base/GPUPluginLoader.h"
+#include "gputpc/Error.h"
+
+namespace gputpc::gpu {
+namespace {
+
+constexpr int32_t kMostThreads = 4096;
+constexpr int32_t kLargestBlock = 1024;
+
+std::vector<PluginDevice> devicesOf(const PluginTable& table)
+{
+  std::vector<PluginDevice> devices;
+  const auto add = [](void* list, const PluginDevice* device) { static_cast<std::vector<PluginDevice>*>(list)->push_back(*device); };
+  if (const PluginError error = table.listDevices(add, &devices)) {
+    throw Error(error);
+  }
+  return devices;
+}
+
+DeviceDescription describe(BackendType type, const PluginDevice& device)
+{
+  return {type, device.platform, device.device, device.name, device.memoryBytes, device.isGPU};
+}
+
+// The first GPU among the devices that the options allow or, if they name the back end, the first other device.
+PluginDevice chooseDevice(BackendType type, const std::vector<PluginDevice>& devices, const BackendOptions& options)
+{
+  const PluginDevice* chosen = nullptr;
+  std::vector<std::string> known;
+  for (const PluginDevice& device : devices) {
+    const bool platformFits = type != BackendType::OCL || options.platform < 0 || options.platform == device.platform;
+    const bool deviceFits = options.device < 0 || options.device == device.device;
+    if (platformFits && deviceFits && (chosen == nullptr || (device.isGPU && !chosen->isGPU))) {
+      chosen = &device;
+    }
+    const std::string platform = type == BackendType::OCL ? fmt::format("platform {} ", device.platform) : "";
+    known.push_back(fmt::format("{}device {} ({})", platform, device.device, device.name));
+  }
+  if (chosen == nullptr) {
+    throw Error(fmt::format("it has no such device, only {}", fmt::join(known, ", ")));
+  }
+  if (type == BackendType::OCL && options.type != type && !chosen->isGPU) {
+    throw Error(fmt::format("{} is not a GPU", chosen->name));
+  }
+  return *chosen;
+}
+
+void logTo(void* options, const char* message)
+{
+  if (const auto& log = static_cast<BackendOptions*>(options)->log) {
+    log(message);
+  }
+}
+
+OpenDevice openBackend(BackendType type, BackendOptions& options)
+{
+  const PluginTable& table = loadPlugin(pluginNames(type), pluginFolders());
+  const PluginDevice device = chooseDevice(type, devicesOf(table), options);
+  const PluginOptions pluginOptions{device.platform, device.device, options.threads, options.blockSize, logTo, &options};
+  PluginInstance* instance = nullptr;
+  if (const PluginError error = table.create(&pluginOptions, &instance)) {
+    throw Error(error);
+  }
+  return {&table, {instance, table.destroy}, describe(type, device), device.sharesHostMemory};
+}
+
+std::vector<BackendType> candidatesFor(BackendType type)
+{
+  switch (type) {
+    case BackendType::Auto:
+      return {BackendType::CUDA, BackendType::HIP, BackendType::OCL, BackendType::CPU};
+    case BackendType::AnyGPU:
+      return {BackendType::CUDA, BackendType::HIP, BackendType::OCL};
+    default:
+      return {type};
+  }
+}
+
+void checkRange(std::string_view name, int32_t value, int32_t most)
+{
+  if (value < 0 || value > most) {
+    throw Error(fmt::format("{} must be from 1 to {}, or 0 for the default, not {}", name, most, value));
+  }
+}
+
+} // namespace
+
+std::string_view backendLabel(BackendType type)
+{
+  constexpr std::array<std::string_view, 6> kLabels{"AUTO", "GPU", "CPU", "CUDA", "HIP", "OCL"};
+  return kLabels.at(static_cast<size_t>(type));
+}
+
+BackendDescription describeBackend(BackendType type)
+{
+  BackendDescription backend{type, {}, {}};
+  try {
+    for (const PluginDevice& device : devicesOf(loadPlugin(pluginNames(type), pluginFolders()))) {
+      backend.devices.push_back(describe(type, device));
+    }
+  } catch (const Error& error) {
+    backend.whyUnavailable = error.what();
+  }
+  return backend;
+}
+
+OpenDevice openDevice(BackendOptions& options)
+{
+  checkRange("the number of threads", options.threads, kMostThreads);
+  checkRange("the block size", options.blockSize, kLargestBlock);
+  std::vector<std::string> reasons;
+  for (const BackendType type : candidatesFor(options.type)) {
+    try {
+      return openBackend(type, options);
+    } catch (const Error& error) {
+      reasons.push_back(fmt::format("{} is unavailable: {}", backendLabel(type), error.what()));
+    }
+  }
+  throw Error(fmt::to_string(fmt::join(reasons, "; ")));
+}
+
+} // namespace gputpc::gpu

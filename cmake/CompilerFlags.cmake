@@ -1,0 +1,24 @@
+# All of this holds for the project's folders only, also when another project includes them.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# With visible symbols, a host's copy of an inline function could replace ours and change the bits.
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+# Every kernel takes the same parameters, whether it needs them or not.
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -ffp-contract=off -fno-math-errno)
+if(GPUTPC_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+if(GPUTPC_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=address,undefined)
+  add_compile_definitions(GPUTPC_CHECK_BOUNDS _GLIBCXX_ASSERTIONS)
+endif()
+
+set(GPUTPC_INCLUDE_FOLDERS ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/Definitions)
