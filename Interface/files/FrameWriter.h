@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+
+#include "gputpc/Frame.h"
+
+namespace gputpc::internal {
+
+// Writes a frame of one event into a folder, which it creates: event.0.dump or clusters.csv, correction.npy and
+// dead_pads.npy where the calibration has them, and last frame.json.
+GPUTPC_API void writeFrame(const std::filesystem::path& folder, const Detector& detector, const Calibration& calibration,
+                           const Clusters& clusters);
+
+} // namespace gputpc::internal

@@ -1,0 +1,51 @@
+// Reads a folder with a frame.json. Bad input throws Error, with the file, the place and the cause.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "gputpc/Clusters.h"
+#include "gputpc/Detector.h"
+#include "gputpc/Error.h"
+#include "gputpc/export.h"
+
+namespace gputpc {
+
+// `source` is "alice-run3" or a JSON file that describes a detector.
+GPUTPC_API Detector loadDetector(const std::filesystem::path& source);
+
+struct Event {
+  Clusters clusters;
+  std::shared_ptr<const void> storage; // keeps what `clusters` views alive, also beyond the Frame
+};
+
+// Several threads may read from one Frame at once.
+class GPUTPC_API Frame {
+ public:
+  // Gives at least that many bytes, aligned to 4: Tracker::allocatePinned, or a buffer that the caller reuses.
+  using Allocator = std::function<std::shared_ptr<std::byte[]>(size_t bytes)>;
+
+  // Takes the folder or its frame.json. Reads the description, the maps and a CSV now, and dumps only in read().
+  explicit Frame(const std::filesystem::path& folder);
+
+  const std::filesystem::path& folder() const; // absolute
+  const Detector& detector() const;
+  const Calibration& calibration() const;
+
+  // At least one. They are in the order of their numbers.
+  size_t eventCount() const;
+  // From a dump's name or a CSV's `event` column. A frame of one unnumbered event has none.
+  std::optional<int64_t> eventNumber(size_t index) const;
+  // A dump's clusters go straight into the memory from `allocate`, which is called at most once.
+  Event read(size_t index = 0, const Allocator& allocate = {}) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> mState;
+};
+
+} // namespace gputpc

@@ -1,0 +1,40 @@
+// The cuts and switches of the reconstruction. They go by name, so that a release can add one and keep its ABI.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "gputpc/export.h"
+
+namespace gputpc {
+
+struct SettingInfo {
+  const char* name;
+  bool isInteger;
+  double byDefault, least, most;
+  const char* unit;
+  const char* help;
+};
+
+// An unknown name, or a value outside the setting's range, throws Error and changes nothing.
+class GPUTPC_API Settings {
+ public:
+  Settings(); // the defaults
+
+  static std::span<const SettingInfo> list();
+
+  Settings& set(std::string_view name, double value);
+  double get(std::string_view name) const;
+
+  // Sets what a JSON file names: {"dEdx": 0, "mass": 0.938}. A result's result.json gives the settings that made it.
+  Settings& load(const std::filesystem::path& file);
+
+  bool operator==(const Settings&) const = default;
+
+ private:
+  std::vector<double> mValues; // in the order of list()
+};
+
+} // namespace gputpc

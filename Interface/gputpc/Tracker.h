@@ -1,0 +1,106 @@
+// Clusters in, tracks out. Units: cm, kG, GeV/c, radians, time bins.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gputpc/Clusters.h"
+#include "gputpc/Detector.h"
+#include "gputpc/Devices.h"
+#include "gputpc/Error.h"
+#include "gputpc/Settings.h"
+
+namespace gputpc {
+
+namespace internal {
+class TrackerAccess;
+}
+
+// The library's release, such as "1.2.3".
+GPUTPC_API const char* version();
+
+// Where and how a tracker runs.
+struct Options {
+  Backend backend = Backend::Auto;
+  int32_t device = -1;                           // -1: the best one
+  int32_t platform = -1;                         // OpenCL only; -1: any
+  int32_t threads = 0;                           // CPU only; 0: OpenMP's default
+  size_t memoryLimit = 0;                        // bytes on the device; 0: all that it has
+  bool timeKernels = false;                      // fills Statistics::kernels, and waits after each launch
+  std::function<void(const std::string&)> log{}; // gets each message as one line; the library never prints
+};
+
+// A view of the tracker's memory, valid until its next process() or refit().
+struct Tracks {
+  std::span<const gputpc_track> tracks{};
+  std::span<const uint32_t> hits{}; // indices of the input's clusters
+  uint32_t sliceBins = 0;           // the length of the time slices; 0 if the frame was processed whole
+
+  // In flight order.
+  std::span<const uint32_t> hitsOf(const gputpc_track& track) const { return hits.subspan(track.firstHit, track.nHits); }
+};
+
+struct RefitOptions {
+  bool trackParCov = false; // ALICE's general track class, in place of the fit's own model
+  bool outward = false;     // renews the outer parameters in place of the inner ones
+  bool resetCovariance = true;
+};
+
+struct KernelTime {
+  std::string name; // copies, fills and scans have lines too
+  std::string step; // conversion, sector tracking, merging, fit, refit or utility
+  uint32_t launches = 0;
+  double milliseconds = 0;
+};
+
+// Of the last process() or refit().
+struct Statistics {
+  size_t peakDeviceBytes = 0;
+  std::vector<KernelTime> kernels; // needs Options::timeKernels
+};
+
+// One thread at a time may use a tracker; different trackers share nothing.
+// Every failure throws Error, after which the tracker still takes the next frame.
+class GPUTPC_API Tracker {
+ public:
+  explicit Tracker(const Options& options = {}, const Settings& settings = {});
+  ~Tracker();
+  Tracker(Tracker&& other) noexcept;
+  Tracker& operator=(Tracker&& other) noexcept;
+
+  const Device& device() const;
+  const Settings& settings() const;
+
+  // Needed before the first frame. Both are checked and copied; repeating the present ones costs only a comparison.
+  void configure(const Detector& detector, const Calibration& calibration);
+  // Changes field, drift velocity, correction or dead pads for the frames that follow.
+  void setCalibration(const Calibration& calibration);
+
+  // The clusters are read where they lie, and are not needed after the call.
+  Tracks process(const Clusters& clusters);
+
+  // Fits tracks again from their clusters, with the present calibration. They may be this tracker's last output.
+  // A track whose fit fails keeps its values and loses GPUTPC_TRACK_OK.
+  Tracks refit(const Clusters& clusters, const Tracks& tracks, const RefitOptions& options = {});
+
+  // Pinned host memory reaches a GPU several times faster. It may outlive the tracker, and any thread may release it.
+  std::shared_ptr<std::byte[]> allocatePinned(size_t bytes);
+  // Pins the caller's own memory, for as long as the handle lives. Release the handle before the memory.
+  [[nodiscard]] std::shared_ptr<const void> pin(const void* memory, size_t bytes);
+
+  Statistics statistics() const;
+
+ private:
+  friend class internal::TrackerAccess;
+  struct State;
+  explicit Tracker(std::unique_ptr<State> state);
+  State& state() const;
+  std::unique_ptr<State> mState;
+};
+
+} // namespace gputpc
