@@ -24,3 +24,5 @@ if(GPUTPC_TESTS)
   enable_testing()
   add_subdirectory(test)
 endif()
+
+include(cmake/Install.cmake OPTIONAL)

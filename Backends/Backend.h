@@ -17,8 +17,9 @@ class Backend {
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
-  // Comes before every other call, for runtimes that keep a current device for each thread.
-  virtual void enter() {}
+  // These enclose every other call, for runtimes that keep a current device for each thread: leave() restores the host's.
+  virtual uintptr_t enter() { return 0; }
+  virtual void leave(uintptr_t entered) {}
 
   // An address on the device, aligned to 256 bytes. The host only adds offsets to it.
   virtual void* allocate(uint32_t arena, size_t bytes) = 0;
@@ -46,6 +47,17 @@ class Backend {
 
   virtual void pushRange(const char* name) {}
   virtual void popRange() {}
+};
+
+// Holds a back end between enter() and leave().
+struct Entered {
+  Backend& backend;
+  uintptr_t before;
+
+  explicit Entered(Backend& chosen) : backend(chosen), before(chosen.enter()) {}
+  Entered(const Entered&) = delete;
+  Entered& operator=(const Entered&) = delete;
+  ~Entered() { backend.leave(before); }
 };
 
 // Each plugin defines these two. Where there is no device, listDevices() throws the reason.

@@ -25,22 +25,16 @@ PluginError guarded(const Work& work) noexcept
   }
 }
 
-Backend& entered(PluginInstance* instance)
-{
-  instance->backend->enter();
-  return *instance->backend;
-}
-
 template <auto method, class... Args>
 PluginError call(PluginInstance* instance, Args... args)
 {
-  return guarded([&] { (entered(instance).*method)(args...); });
+  return guarded([&] { (Entered(*instance->backend).backend.*method)(args...); });
 }
 
 template <auto method, class Result, class... Args>
 PluginError ask(PluginInstance* instance, Result* result, Args... args)
 {
-  return guarded([&] { *result = (entered(instance).*method)(args...); });
+  return guarded([&] { *result = (Entered(*instance->backend).backend.*method)(args...); });
 }
 
 PluginError reportDevices(void (*found)(void*, const PluginDevice*), void* context)

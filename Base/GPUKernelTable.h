@@ -8,6 +8,10 @@
 
 namespace gputpc::gpu {
 
+// A kernel's id is its place in the kernel list, which specialises this with a member `value`.
+template <class Kernel, int iKernel>
+struct KernelId;
+
 struct KernelDescription {
   std::string_view name;
   RecoStep step;

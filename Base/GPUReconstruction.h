@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "Definitions/GPUKernelTemplate.h"
+#include "Base/GPUKernelTable.h"
 
 namespace gputpc::gpu {
 
@@ -21,7 +21,7 @@ struct BackendOptions {
   int32_t device = -1;      // -1: the best one
   int32_t platform = -1;    // OpenCL only; -1: any
   int32_t threads = 0;      // CPU only; 0: OpenMP's default
-  int32_t blockSize = 0;    // GPU threads a block; 0: each kernel's tuned size
+  int32_t blockSize = 0;    // the most GPU threads a block; 0: each kernel's tuned size
   bool timeKernels = false; // waits after each launch
   std::function<void(const std::string&)> log;
 };
@@ -47,10 +47,6 @@ struct KernelTime {
   uint32_t launches;
   double milliseconds;
 };
-
-// A kernel's id is its place in the kernel list, which specialises this with a member `value`.
-template <class Kernel, int iKernel>
-struct KernelId;
 
 // Kernels loop over their items, so a launch names only a bound on them; the back end chooses the blocks.
 struct LaunchGrid {

@@ -5,7 +5,6 @@
 #include <type_traits>
 
 #include "Base/GPUKernelTable.h"
-#include "Base/GPUReconstruction.h"
 #include "Chain/GPUKernels.h"
 #include "Definitions/GPUPluginABI.h"
 
@@ -31,15 +30,6 @@ inline constexpr std::array kKernels{
 #include "Chain/GPUKernelList.h"
 #undef GPUTPC_KERNEL
 };
-
-// Calls visit.operator()<Kernel, iKernel>() for each kernel, in the order of the ids.
-template <class Visit>
-constexpr void forEachKernel(const Visit& visit)
-{
-#define GPUTPC_KERNEL(name, Kernel, iKernel) visit.template operator()<Kernel, iKernel>();
-#include "Chain/GPUKernelList.h"
-#undef GPUTPC_KERNEL
-}
 
 // FNV-1a over the kernels' names, the sizes of their arguments, and the layout of what they all read.
 inline constexpr uint64_t kKernelListHash = [] {

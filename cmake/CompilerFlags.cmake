@@ -10,15 +10,16 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 # Every kernel takes the same parameters, whether it needs them or not.
-add_compile_options(-Wall -Wextra -Wno-unused-parameter -ffp-contract=off -fno-math-errno)
+set(host_flags -Wall -Wextra -Wno-unused-parameter -ffp-contract=off -fno-math-errno)
 if(GPUTPC_WERROR)
-  add_compile_options(-Werror)
+  list(APPEND host_flags -Werror)
 endif()
 
 if(GPUTPC_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  list(APPEND host_flags -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=address,undefined)
   add_compile_definitions(GPUTPC_CHECK_BOUNDS _GLIBCXX_ASSERTIONS)
 endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>")
 
 set(GPUTPC_INCLUDE_FOLDERS ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/Definitions)

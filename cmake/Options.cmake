@@ -2,6 +2,8 @@
 set(GPUTPC_CUDA ON CACHE STRING "Build the CUDA plugin: ON, OFF or REQUIRED")
 set(GPUTPC_HIP ON CACHE STRING "Build the HIP plugin: ON, OFF or REQUIRED")
 set(GPUTPC_OPENCL ON CACHE STRING "Build the OpenCL plugin: ON, OFF or REQUIRED")
+set(GPUTPC_HIP_PLATFORM amd CACHE STRING "The GPUs of the HIP plugin: amd or nvidia")
+set(GPUTPC_HIP_ARCHITECTURES gfx906 gfx908 gfx90a CACHE STRING "The AMD GPUs of the HIP plugin")
 option(GPUTPC_CPU_BASELINE "Build the CPU plugin that runs on any processor" ON)
 option(GPUTPC_CPU_AVX2 "Build the CPU plugin for AVX2 with FMA" ON)
 option(GPUTPC_CPU_AVX512 "Build the CPU plugin for AVX-512" ON)

@@ -3,11 +3,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_library(gputpc_cpu_host OBJECT CPUBackend.cpp)
 target_link_libraries(gputpc_cpu_host PUBLIC OpenMP::OpenMP_CXX)
 
-# The kernels compile in groups, side by side. The number is kKernelGroups in CPUKernels.h.
-foreach(group RANGE 3)
-  configure_file(CPUKernelGroup.cpp.in CPUKernelGroup${group}.cpp)
-  list(APPEND groups ${CMAKE_CURRENT_BINARY_DIR}/CPUKernelGroup${group}.cpp)
-endforeach()
+gputpc_kernel_groups(groups CPUKernel Backends/CPU/CPUKernelEntries.h cpp)
 
 # One library for each instruction set: in a common one the linker would mix their inline functions.
 function(gputpc_add_cpu_plugin variant)

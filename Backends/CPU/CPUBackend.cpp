@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cfenv>
 #include <cstring>
@@ -12,20 +11,14 @@
 #include <system_error>
 
 #include "Backends/Backend.h"
-#include "Backends/CPU/CPUKernels.h"
+#include "Backends/CPU/CPUKernel.h"
+#include "Backends/KernelGroups.h"
 
 namespace gputpc::gpu {
 namespace {
 
 constexpr uint32_t kBlocksPerThread = 16;
 constexpr size_t kLeastBytesPerThread = size_t{256} << 10; // below this, waking a thread costs more than it saves
-
-CPUKernel cpuKernel(uint32_t id)
-{
-  constexpr std::array<CPUKernel (*)(uint32_t), kKernelGroups> kGroups{cpuKernelOfGroup<0>, cpuKernelOfGroup<1>, cpuKernelOfGroup<2>,
-                                                                       cpuKernelOfGroup<3>};
-  return kGroups[id % kKernelGroups](id);
-}
 
 // The host may flush denormals or trap on NaN. Kernels run without either, and leave its choice as it was.
 class DefaultFloatEnvironment {
@@ -83,10 +76,10 @@ class CPUBackend final : public Backend {
     });
   }
 
-  uint32_t workers(uint32_t kernel, PluginGrid grid) override { return blocksFor(grid) * cpuKernel(kernel).lanes; }
+  uint32_t workers(uint32_t kernel, PluginGrid grid) override { return blocksFor(grid) * entryOf<CPUKernel>(kernel).lanes; }
   void launch(const PluginLaunch& launch) override
   {
-    const auto runBlock = cpuKernel(launch.kernel).runBlock;
+    const auto runBlock = entryOf<CPUKernel>(launch.kernel).runBlock;
     const auto nBlocks = static_cast<int32_t>(blocksFor(launch.grid));
 #pragma omp parallel num_threads(mThreads) if (nBlocks > 1)
     {
@@ -120,7 +113,7 @@ class CPUBackend final : public Backend {
 
 std::vector<PluginDevice> listDevices()
 {
-  const uint32_t lanes = cpuKernel(0).lanes;
+  const uint32_t lanes = entryOf<CPUKernel>(0).lanes;
   PluginDevice device{};
   setName(device, lanes == 1 ? "host processor, scalar" : "host processor, " + std::to_string(lanes) + " SIMD lanes");
   device.memoryBytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);

@@ -1,7 +1,7 @@
 // The entry points of the kernels on a CPU.
 #pragma once
 
-#include "Backends/CPU/CPUKernels.h"
+#include "Backends/CPU/CPUKernel.h"
 #include "Chain/GPUKernelIds.h"
 
 namespace gputpc::gpu {
@@ -15,18 +15,10 @@ void runBlock(int32_t nBlocks, int32_t iBlock, const void* param, const void* ar
   Kernel::template Thread<iKernel, NativeFloat>(nBlocks, 1, iBlock, 0, smem, *static_cast<const GPUParam*>(param), ownArgs);
 }
 
-template <uint32_t group>
-CPUKernel cpuKernelOfGroup(uint32_t id)
+template <class Kernel, int iKernel>
+CPUKernel CPUKernel::of()
 {
-  CPUKernel kernel{nullptr, kLanes<NativeFloat>};
-  forEachKernel([&]<class Kernel, int iKernel>() {
-    if constexpr (KernelId<Kernel, iKernel>::value % kKernelGroups == group) {
-      if (KernelId<Kernel, iKernel>::value == id) {
-        kernel.runBlock = runBlock<Kernel, iKernel>;
-      }
-    }
-  });
-  return kernel;
+  return {gpu::runBlock<Kernel, iKernel>, kLanes<NativeFloat>};
 }
 
 } // namespace gputpc::gpu

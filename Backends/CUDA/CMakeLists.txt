@@ -1,0 +1,18 @@
+if(NOT CUDAToolkit_FOUND)
+  gputpc_skip_plugin(CUDA "nvcc 12 or later was not found")
+endif()
+
+gputpc_kernel_groups(groups DeviceKernel Backends/CUDA/DeviceKernelEntries.h cu)
+add_library(gputpc_nvcc_kernels OBJECT ${groups} DeviceScan.cu)
+set_target_properties(gputpc_nvcc_kernels PROPERTIES CUDA_VISIBILITY_PRESET hidden)
+# CMake 3.25.1 does not know nvcc's flag for C++20.
+set(CMAKE_CUDA_STANDARD_DEFAULT "")
+target_compile_options(gputpc_nvcc_kernels PRIVATE -std=c++20 --expt-relaxed-constexpr
+                                                   --fmad=false --prec-div=true --prec-sqrt=true --ftz=false)
+# The static runtime opens the driver only when it is first called.
+target_link_libraries(gputpc_nvcc_kernels PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
+
+if(GPUTPC_CUDA)
+  gputpc_add_plugin(cuda StreamBackend.cpp)
+  target_link_libraries(gputpc_cuda PRIVATE gputpc_nvcc_kernels gputpc_launch_shape)
+endif()

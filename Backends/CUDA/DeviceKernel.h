@@ -1,0 +1,19 @@
+// What the host code of CUDA and HIP needs of the code that their device compilers make.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace gputpc::gpu {
+
+struct DeviceKernel {
+  const void* function = nullptr; // takes a pointer to the GPUParam, and the kernel's Args
+
+  template <class Kernel, int iKernel>
+  static DeviceKernel of();
+};
+
+// Queues an exclusive scan in place, and returns the runtime's status. Without `scratch` it only sets `scratchBytes`.
+int queueScan(void* scratch, size_t& scratchBytes, uint32_t* values, int32_t count, void* stream);
+
+} // namespace gputpc::gpu

@@ -1,0 +1,185 @@
+// The back end of CUDA and of HIP: one stream that waits for no other, so that instances overlap their work.
+#include <array>
+#include <limits>
+#include <stdexcept>
+#include <type_traits>
+
+#include "Backends/Backend.h"
+#include "Backends/CUDA/DeviceKernel.h"
+#include "Backends/CUDA/Runtime.h"
+#include "Backends/KernelGroups.h"
+#include "Backends/LaunchShape.h"
+
+namespace gputpc::gpu {
+namespace {
+
+using Status = GPU_API(Error_t);
+using Graph = GPU_API(GraphExec_t);
+
+constexpr int32_t kLongestScan = std::numeric_limits<int32_t>::max();
+
+void check(Status status)
+{
+  if (status != GPU_API(Success)) {
+    static_cast<void>(GPU_API(GetLastError)()); // or the next scan would fail with it
+    throw std::runtime_error(GPU_API(GetErrorString)(status));
+  }
+}
+
+runtime::DeviceProperties propertiesOf(int32_t device)
+{
+  runtime::DeviceProperties properties{};
+  check(GPU_API(GetDeviceProperties)(&properties, device));
+  return properties;
+}
+
+class StreamBackend final : public Backend {
+ public:
+  explicit StreamBackend(const PluginOptions& options) : mDevice(options.device)
+  {
+    const Entered entered(*this);
+    prepareKernels(options.blockSize);
+    GPU_API(Stream_t) stream = nullptr;
+    check(GPU_API(StreamCreateWithFlags)(&stream, GPU_API(StreamNonBlocking)));
+    mStream.reset(stream);
+    // Enough for any scan, so that none allocates or waits.
+    check(static_cast<Status>(queueScan(nullptr, mScanBytes, nullptr, kLongestScan, stream)));
+    mScanScratch.reset(allocate(0, mScanBytes));
+  }
+  ~StreamBackend() override
+  {
+    const uintptr_t before = runtime::currentContext();
+    static_cast<void>(GPU_API(SetDevice)(mDevice));
+    mScanScratch.reset();
+    mStream.reset();
+    runtime::restoreContext(before);
+  }
+
+  uintptr_t enter() override
+  {
+    const uintptr_t before = runtime::currentContext();
+    check(GPU_API(SetDevice)(mDevice));
+    return before;
+  }
+  void leave(uintptr_t entered) override { runtime::restoreContext(entered); }
+
+  void* allocate(uint32_t /*arena*/, size_t bytes) override
+  {
+    void* memory = nullptr;
+    check(GPU_API(Malloc)(&memory, bytes));
+    return memory;
+  }
+  void release(void* memory, size_t /*bytes*/) override { check(GPU_API(Free)(memory)); }
+  void* allocatePinned(size_t bytes) override
+  {
+    void* memory = nullptr;
+    check(runtime::allocatePinned(&memory, bytes));
+    return memory;
+  }
+  void releasePinned(void* memory, size_t /*bytes*/) override { check(runtime::releasePinned(memory)); }
+  void pin(const void* memory, size_t bytes) override
+  {
+    check(GPU_API(HostRegister)(const_cast<void*>(memory), bytes, GPU_API(HostRegisterPortable)));
+  }
+  void unpin(const void* memory) override { check(GPU_API(HostUnregister)(const_cast<void*>(memory))); }
+
+  void copyToDevice(void* to, const void* from, size_t bytes) override
+  {
+    check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyHostToDevice), mStream.get()));
+  }
+  void copyToHost(void* to, const void* from, size_t bytes) override
+  {
+    check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyDeviceToHost), mStream.get()));
+  }
+  void fill(void* buffer, uint8_t byte, size_t bytes) override { check(GPU_API(MemsetAsync)(buffer, byte, bytes, mStream.get())); }
+  void exclusiveScan(uint32_t* values, uint32_t count) override
+  {
+    if (count > kLongestScan) {
+      throw std::length_error("a scan takes at most " + std::to_string(kLongestScan) + " values");
+    }
+    check(static_cast<Status>(queueScan(mScanScratch.get(), mScanBytes, values, static_cast<int32_t>(count), mStream.get())));
+  }
+
+  uint32_t workers(uint32_t kernel, PluginGrid grid) override { return mKernels[kernel].shape.threads(grid); }
+  void launch(const PluginLaunch& launch) override
+  {
+    const auto& [function, shape] = mKernels[launch.kernel];
+    std::array<void*, 2> arguments{const_cast<const void**>(&launch.param), const_cast<void*>(launch.args)};
+    check(GPU_API(LaunchKernel)(function, dim3(shape.blocks(launch.grid)), dim3(shape.blockSize), arguments.data(), 0, mStream.get()));
+  }
+  void synchronize() override { check(GPU_API(StreamSynchronize)(mStream.get())); }
+
+  bool beginRecording() override
+  {
+    if (runtime::kHasGraphs) {
+      check(GPU_API(StreamBeginCapture)(mStream.get(), GPU_API(StreamCaptureModeRelaxed)));
+    }
+    return runtime::kHasGraphs;
+  }
+  void* endRecording() override
+  {
+    GPU_API(Graph_t) recorded = nullptr;
+    check(GPU_API(StreamEndCapture)(mStream.get(), &recorded));
+    Graph graph = nullptr;
+    const Status status = GPU_API(GraphInstantiateWithFlags)(&graph, recorded, 0);
+    check(GPU_API(GraphDestroy)(recorded));
+    check(status);
+    return graph;
+  }
+  void replay(void* graph) override { check(GPU_API(GraphLaunch)(static_cast<Graph>(graph), mStream.get())); }
+  void releaseGraph(void* graph) override { check(GPU_API(GraphExecDestroy)(static_cast<Graph>(graph))); }
+
+  void pushRange(const char* name) override { runtime::pushRange(name); }
+  void popRange() override { runtime::popRange(); }
+
+ private:
+  struct Kernel {
+    const void* function;
+    LaunchShape shape;
+  };
+  struct DestroyStream {
+    void operator()(GPU_API(Stream_t) stream) const { static_cast<void>(GPU_API(StreamDestroy)(stream)); }
+  };
+  struct FreeMemory {
+    void operator()(void* memory) const { static_cast<void>(GPU_API(Free)(memory)); }
+  };
+
+  // This loads every kernel, so a GPU that the build has no code for is refused here.
+  void prepareKernels(int32_t blockSize)
+  {
+    const int multiprocessors = propertiesOf(mDevice).multiProcessorCount;
+    for (const auto& [name, tuning] : tunedKernels(blockSize)) {
+      const void* function = entryOf<DeviceKernel>(mKernels.size()).function;
+      int resident = 0;
+      check(GPU_API(OccupancyMaxActiveBlocksPerMultiprocessor)(&resident, function, static_cast<int>(tuning.blockSize), 0));
+      mKernels.push_back({function, {tuning.blockSize, multiprocessors * std::max(resident, 1) * tuning.waves}});
+    }
+  }
+
+  int32_t mDevice;
+  std::vector<Kernel> mKernels;
+  std::unique_ptr<std::remove_pointer_t<GPU_API(Stream_t)>, DestroyStream> mStream;
+  std::unique_ptr<void, FreeMemory> mScanScratch;
+  size_t mScanBytes = 0;
+};
+
+} // namespace
+
+std::vector<PluginDevice> listDevices()
+{
+  int count = 0;
+  check(GPU_API(GetDeviceCount)(&count));
+  std::vector<PluginDevice> devices(count);
+  for (int32_t i = 0; i < count; i++) {
+    const runtime::DeviceProperties properties = propertiesOf(i);
+    devices[i].device = i;
+    devices[i].memoryBytes = properties.totalGlobalMem;
+    devices[i].isGPU = true;
+    setName(devices[i], properties.name);
+  }
+  return devices;
+}
+
+std::unique_ptr<Backend> createBackend(const PluginOptions& options) { return std::make_unique<StreamBackend>(options); }
+
+} // namespace gputpc::gpu

@@ -1,0 +1,10 @@
+// Gives the driver the kernels in the form that it takes.
+#pragma once
+
+#include "Backends/OpenCL/OpenCL.h"
+
+namespace gputpc::gpu {
+
+cl::Program buildProgram(const cl::Context& context, const cl::Device& device);
+
+} // namespace gputpc::gpu

@@ -1,0 +1,22 @@
+gputpc_add_test(test_backends SOURCES DispatcherTest.cpp LoaderTest.cpp LIBRARIES gputpc_core)
+if(TARGET gputpc_opencl)
+  target_sources(test_backends PRIVATE OpenCLTest.cpp ${PROJECT_SOURCE_DIR}/Backends/OpenCL/BuildCache.cpp)
+  target_include_directories(test_backends SYSTEM PRIVATE ${GPUTPC_OPENCL_BINDINGS} ${OpenCL_INCLUDE_DIR})
+  target_link_libraries(test_backends PRIVATE ${OpenCL_LIBRARY})
+endif()
+
+set(faulty ${PROJECT_BINARY_DIR}/tests/faulty)
+set_source_files_properties(LoaderTest.cpp PROPERTIES COMPILE_DEFINITIONS GPUTPC_FAULTY_PLUGINS="${faulty}")
+include_directories(${GPUTPC_INCLUDE_FOLDERS})
+foreach(fault LACKS_LIBRARY OTHER_ABI OTHER_KERNELS NO_ENTRY)
+  add_library(faulty_${fault} MODULE FaultyPlugin.cpp)
+  target_compile_definitions(faulty_${fault} PRIVATE ${fault})
+  set_target_properties(faulty_${fault} PROPERTIES OUTPUT_NAME gputpc_cuda LIBRARY_OUTPUT_DIRECTORY $<1:${faulty}/${fault}> SKIP_BUILD_RPATH ON)
+  add_dependencies(test_backends faulty_${fault})
+endforeach()
+
+# A library that is there when the plugin is linked, and on no path when it is loaded.
+add_library(gputpc_absent_runtime SHARED FaultyPlugin.cpp)
+set_target_properties(gputpc_absent_runtime PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_options(faulty_LACKS_LIBRARY PRIVATE LINKER:--no-as-needed)
+target_link_libraries(faulty_LACKS_LIBRARY PRIVATE gputpc_absent_runtime)
