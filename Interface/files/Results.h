@@ -31,7 +31,8 @@ struct StoredResult {
   Tracks view() const { return {tracks, hits, sliceBins}; }
 };
 
-// Hashes the clusters, at some GB/s. It may run in another thread while the tracker works.
+// Hashes at some GB/s. These may run in another thread while the tracker works.
+GPUTPC_API std::string hashInput(const Detector& detector, const Calibration& calibration, const Clusters& clusters);
 GPUTPC_API Provenance describeRun(const Tracker& tracker, const Frame& frame, const Clusters& clusters);
 GPUTPC_API Provenance describeRun(const Tracker& tracker, const Detector& detector, const Calibration& calibration,
                                   const Clusters& clusters);
@@ -46,7 +47,7 @@ GPUTPC_API std::filesystem::path resultFolder(const std::filesystem::path& outpu
 // The folder appears, or replaces an earlier result, whole or not at all. Other files in it are kept.
 // Refuses to replace a frame, or the result of another frame that still exists.
 GPUTPC_API void writeResult(const std::filesystem::path& folder, const Tracks& tracks, const Provenance& provenance);
-// Fields are found by name; those that a file lacks are 0. Checks that every track's hits lie in hits.npy.
+// Checks that all values are finite, and that every track's hits lie in hits.npy.
 GPUTPC_API StoredResult readResult(const std::filesystem::path& folder);
 // What made a finished result, from result.json and the arrays' sizes alone. None if the folder holds no finished result.
 GPUTPC_API std::optional<Provenance> finishedResult(const std::filesystem::path& folder);

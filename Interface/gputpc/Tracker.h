@@ -65,7 +65,7 @@ struct Statistics {
 };
 
 // One thread at a time may use a tracker; different trackers share nothing.
-// Every failure throws Error, after which the tracker still takes the next frame.
+// A failure throws Error, after which the tracker still takes the next frame.
 class GPUTPC_API Tracker {
  public:
   explicit Tracker(const Options& options = {}, const Settings& settings = {});

@@ -1,0 +1,101 @@
+#include "gputpc/Settings.h"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <type_traits>
+
+#include "Interface/Errors.h"
+#include "Interface/files/Json.h"
+
+namespace gputpc {
+using namespace internal;
+namespace {
+
+// The shortest decimal that stands for this float: 0.1 for 0.1F, where a plain conversion gives 0.10000000149.
+double shortestDecimal(float value)
+{
+  const std::string text = fmt::format("{}", value);
+  double decimal = 0;
+  std::from_chars(text.data(), text.data() + text.size(), decimal);
+  return decimal;
+}
+
+double asDeclared(bool isInteger, double value) { return isInteger ? value : shortestDecimal(static_cast<float>(value)); }
+
+SettingInfo withShortestDecimals(SettingInfo info)
+{
+  for (double* value : {&info.byDefault, &info.least, &info.most}) {
+    *value = asDeclared(info.isInteger, *value);
+  }
+  return info;
+}
+
+size_t indexOf(std::string_view name)
+{
+  std::vector<std::string_view> names;
+  for (const SettingInfo& info : Settings::list()) {
+    if (name == info.name) {
+      return names.size();
+    }
+    names.emplace_back(info.name);
+  }
+  fail("there is no setting {}{}", inQuotes(name), suggestion(name, names));
+}
+
+} // namespace
+
+std::span<const SettingInfo> Settings::list()
+{
+  static const std::array kList{
+#define GPUTPC_SETTING(type, name, byDefault, least, most, unit, help) \
+  withShortestDecimals({#name, std::is_integral_v<type>, byDefault, least, most, unit, help}),
+#include "Definitions/GPUSettingsList.h"
+#undef GPUTPC_SETTING
+  };
+  return kList;
+}
+
+Settings::Settings()
+{
+  for (const SettingInfo& info : list()) {
+    mValues.push_back(info.byDefault);
+  }
+}
+
+Settings& Settings::set(std::string_view name, double value)
+{
+  const size_t index = indexOf(name);
+  const SettingInfo& info = list()[index];
+  value = asDeclared(info.isInteger, value);
+  checkRange(name, value, info.least, info.most, info.unit);
+  if (info.isInteger && value != std::trunc(value)) {
+    fail("{} is {}, but must be a whole number", name, value);
+  }
+  mValues.at(index) = value;
+  return *this;
+}
+
+double Settings::get(std::string_view name) const { return mValues.at(indexOf(name)); }
+
+Settings& Settings::load(const std::filesystem::path& file)
+{
+  Settings loaded = *this;
+  within(file, [&] {
+    const Json root = Json::load(file);
+    const std::optional<Json> ofResult = root.find("settings");
+    const Json values = ofResult.value_or(root);
+    for (const std::string& name : values.keys()) {
+      if (name != "user") {
+        const bool isSwitch = list()[indexOf(name)].isInteger && values[name].isBoolean();
+        loaded.set(name, isSwitch ? static_cast<double>(values[name].boolean()) : values[name].number());
+      }
+    }
+    if (ofResult && root.find("sliceBins")) {
+      loaded.set("sliceBins", root["sliceBins"].number()); // the length that was used, also where memory chose it
+    }
+  });
+  return *this = std::move(loaded);
+}
+
+} // namespace gputpc

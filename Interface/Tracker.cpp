@@ -1,0 +1,203 @@
+#include "gputpc/Tracker.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "Interface/Backends.h"
+#include "Interface/DetectorChecks.h"
+#include "Interface/Errors.h"
+#include "Interface/RecordChecks.h"
+#include "Interface/TrackerAccess.h"
+
+namespace gputpc {
+using namespace internal;
+namespace {
+
+constexpr int32_t kMostThreads = 1024;
+
+gpu::BackendOptions backendOptions(const Options& options, int32_t blockSize)
+{
+  checkRange("device", options.device, -1, 1023);
+  checkRange("platform", options.platform, -1, 1023);
+  checkRange("threads", options.threads, 0, kMostThreads);
+  gpu::BackendOptions result;
+  result.type = typeOf(options.backend);
+  result.device = options.device;
+  result.platform = options.platform;
+  result.threads = options.threads;
+  result.blockSize = blockSize;
+  result.timeKernels = options.timeKernels;
+  result.log = options.log;
+  return result;
+}
+
+gpu::GPUSettings kernelSettings(const Settings& settings)
+{
+  gpu::GPUSettings result;
+#define GPUTPC_SETTING(type, name, byDefault, least, most, unit, help) result.name = static_cast<type>(settings.get(#name));
+#include "Definitions/GPUSettingsList.h"
+#undef GPUTPC_SETTING
+  return result;
+}
+
+const char* stepName(gpu::RecoStep step)
+{
+  switch (step) {
+    case gpu::RecoStep::Conversion:
+      return "conversion";
+    case gpu::RecoStep::SectorTracking:
+      return "sector tracking";
+    case gpu::RecoStep::Merging:
+      return "merging";
+    case gpu::RecoStep::Fit:
+      return "fit";
+    case gpu::RecoStep::Refit:
+      return "refit";
+    case gpu::RecoStep::Utility:
+      break;
+  }
+  return "utility";
+}
+
+Tracks publicTracks(const gpu::TrackingOutput& output) { return {output.tracks, output.hits, output.sliceBins}; }
+
+} // namespace
+
+const char* version() { return GPUTPC_VERSION; }
+
+struct Tracker::State {
+  std::shared_ptr<gpu::GPUReconstruction> rec; // shared with the handles of pinned memory
+  gpu::GPUChainTracking chain;
+  Device device;
+  Settings settings;
+  std::optional<Detector> detector;
+  Calibration calibration;
+  bool chainIsConfigured = false; // false too after the chain failed to take a configuration, which is then tried again
+
+  State(const Options& options, const Settings& chosen, int32_t blockSize)
+      : rec(std::make_shared<gpu::GPUReconstruction>(backendOptions(options, blockSize))),
+        chain(*rec, kernelSettings(chosen), options.memoryLimit),
+        device(publicDevice(rec->device())),
+        settings(chosen)
+  {
+  }
+
+  const Detector& presentDetector() const
+  {
+    if (!detector) {
+      fail("the tracker has no detector yet; call configure first");
+    }
+    return *detector;
+  }
+
+  void configureChain()
+  {
+    if (!chainIsConfigured) {
+      chain.configure(presentDetector(), calibration);
+      chainIsConfigured = true;
+    }
+  }
+
+  gpu::TrackingInput startFrame(const Clusters& clusters)
+  {
+    checkClusters(clusters, presentDetector(), calibration);
+    configureChain();
+    rec->resetStatistics();
+    gpu::TrackingInput input{clusters.native, clusters.nativeInRow, clusters.points};
+    for (const gputpc_space_point& point : clusters.points) {
+      input.largestAbsZ = std::max(input.largestAbsZ, std::abs(point.z));
+    }
+    return input;
+  }
+};
+
+Tracker::Tracker(const Options& options, const Settings& settings) : Tracker(std::make_unique<State>(options, settings, 0)) {}
+Tracker::Tracker(std::unique_ptr<State> state) : mState(std::move(state)) {}
+Tracker::~Tracker() = default;
+Tracker::Tracker(Tracker&& other) noexcept = default;
+Tracker& Tracker::operator=(Tracker&& other) noexcept = default;
+
+Tracker::State& Tracker::state() const
+{
+  if (!mState) {
+    fail("this tracker has been moved from");
+  }
+  return *mState;
+}
+
+const Device& Tracker::device() const { return state().device; }
+const Settings& Tracker::settings() const { return state().settings; }
+
+void Tracker::configure(const Detector& detector, const Calibration& calibration)
+{
+  State& self = state();
+  if (self.detector != detector || self.calibration != calibration) {
+    within("detector", [&] { checkDetector(detector); });
+    within("calibration", [&] { checkCalibration(calibration, detector); });
+    auto copies = std::make_pair(detector, calibration); // first, so that a lack of memory changes neither
+    self.detector = std::move(copies.first);
+    self.calibration = std::move(copies.second);
+    self.chainIsConfigured = false;
+  }
+  self.configureChain();
+}
+
+void Tracker::setCalibration(const Calibration& calibration) { configure(state().presentDetector(), calibration); }
+
+Tracks Tracker::process(const Clusters& clusters) { return publicTracks(state().chain.process(state().startFrame(clusters))); }
+
+Tracks Tracker::refit(const Clusters& clusters, const Tracks& tracks, const RefitOptions& options)
+{
+  checkTracks(tracks, clusters.size());
+  const gpu::RefitOptions chainOptions{options.trackParCov, options.outward, options.resetCovariance};
+  Tracks refitted = publicTracks(state().chain.refit(state().startFrame(clusters), tracks.tracks, tracks.hits, chainOptions));
+  refitted.sliceBins = tracks.sliceBins; // the slices in which they were found
+  return refitted;
+}
+
+std::shared_ptr<std::byte[]> Tracker::allocatePinned(size_t bytes) { return state().rec->allocatePinned(bytes); }
+
+std::shared_ptr<const void> Tracker::pin(const void* memory, size_t bytes)
+{
+  if (bytes == 0) {
+    return nullptr;
+  }
+  if (memory == nullptr) {
+    fail("the memory to pin is null");
+  }
+  state().rec->pin(memory, bytes);
+  return {memory, [rec = state().rec](const void* pinned) {
+            try {
+              rec->unpin(pinned);
+            } catch (const Error&) { // a device that is gone has no pins left, and a deleter must not throw
+            }
+          }};
+}
+
+Statistics Tracker::statistics() const
+{
+  Statistics statistics{state().rec->peakArenaBytes(), {}};
+  for (const gpu::KernelTime& time : state().rec->kernelTimes()) {
+    statistics.kernels.push_back({time.name, stepName(time.step), time.launches, time.milliseconds});
+  }
+  return statistics;
+}
+
+Tracker TrackerAccess::create(const Options& options, const Settings& settings, int32_t blockSize)
+{
+  return Tracker(std::make_unique<Tracker::State>(options, settings, blockSize));
+}
+
+void TrackerAccess::observeStages(Tracker& tracker, std::function<void(const gpu::StageBuffer&)> observer)
+{
+  tracker.state().chain.observeStages(std::move(observer));
+}
+
+std::vector<std::string> TrackerAccess::growingBuffers() { return gpu::GPUChainTracking::growingBuffers(); }
+
+void TrackerAccess::setCapacity(Tracker& tracker, std::string_view buffer, uint32_t elements)
+{
+  tracker.state().chain.setCapacity(buffer, elements);
+}
+
+} // namespace gputpc

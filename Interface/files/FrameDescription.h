@@ -1,0 +1,26 @@
+// A frame's frame.json, with the detector and the maps that it names.
+#pragma once
+
+#include <filesystem>
+
+#include "gputpc/Detector.h"
+
+namespace gputpc::internal {
+
+inline constexpr const char* kFrameFile = "frame.json";
+inline constexpr int kFrameFormat = 1;
+
+struct FrameDescription {
+  std::filesystem::path clusters; // the name of dumps may hold {}
+  bool hasDumps = false;          // else a CSV
+  Detector detector;
+  Calibration calibration;
+};
+
+// The folder itself, or that of a frame.json.
+std::filesystem::path frameFolder(const std::filesystem::path& frame);
+
+// All in it has passed its checks.
+FrameDescription readFrameDescription(const std::filesystem::path& folder);
+
+} // namespace gputpc::internal

@@ -1,0 +1,23 @@
+// Space points in a CSV file.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "gputpc/Detector.h"
+#include "gputpc/records.h"
+
+namespace gputpc::internal {
+
+struct PointEvent {
+  std::optional<int64_t> number;
+  std::vector<gputpc_space_point> points; // in the order of the file
+};
+
+// At least one event, in the order of their numbers.
+std::vector<PointEvent> readSpacePoints(const std::filesystem::path& file, const Detector& detector, const Calibration& calibration);
+void writeSpacePoints(const std::filesystem::path& file, std::span<const gputpc_space_point> points);
+
+} // namespace gputpc::internal
