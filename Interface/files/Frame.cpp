@@ -43,7 +43,8 @@ std::vector<DumpFile> listDumps(const fs::path& clusters)
     return {{std::nullopt, clusters}};
   }
   std::map<int64_t, fs::path> files;
-  for (const fs::path file : fs::directory_iterator(clusters.parent_path())) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(clusters.parent_path())) {
+    const fs::path& file = entry.path();
     const std::optional<int64_t> number = numberIn(file.filename().string(), pattern);
     if (number && !files.emplace(*number, file).second) {
       fail("{} and {} are both event {}", inQuotes(files[*number].filename().string()), inQuotes(file.filename().string()), *number);
@@ -113,7 +114,8 @@ Event Frame::read(size_t index, const Allocator& allocate) const
   if (mState->description.hasDumps) {
     return readDump(mState->dumps[index].file, detector(), calibration(), allocate);
   }
-  return {{.points = mState->pointEvents[index].points}, mState};
+  const PointEvent& event = mState->pointEvents[index];
+  return {{.points = event.points}, mState, event.placesInFile};
 }
 
 } // namespace gputpc

@@ -33,6 +33,7 @@ std::string recordToJson(const Provenance& provenance, const Tracks& tracks)
   "version": {},
   "backend": {},
   "device": {},
+  "refit": {},
   "frame": {},
   "inputHash": {},
   "clusters": {},
@@ -44,8 +45,8 @@ std::string recordToJson(const Provenance& provenance, const Tracks& tracks)
 }}
 )",
                      kResultFormat, Json::literal(provenance.version), Json::literal(provenance.backend), Json::literal(provenance.device),
-                     Json::literal(provenance.frame), Json::literal(provenance.inputHash), provenance.clusters, tracks.tracks.size(),
-                     tracks.hits.size(), tracks.sliceBins, settings);
+                     Json::literal(provenance.refit), Json::literal(provenance.frame), Json::literal(provenance.inputHash),
+                     provenance.clusters, tracks.tracks.size(), tracks.hits.size(), tracks.sliceBins, settings);
 }
 
 // Keys that a later release has added are skipped.
@@ -59,6 +60,7 @@ Record recordFromJson(const Json& json)
   provenance.version = json["version"].text();
   provenance.backend = json["backend"].text();
   provenance.device = json["device"].text();
+  provenance.refit = json["refit"].text();
   provenance.frame = json["frame"].text();
   provenance.inputHash = json["inputHash"].text();
   provenance.clusters = json["clusters"].integer(0, limits::kClusters);

@@ -20,6 +20,7 @@ struct Provenance {
   std::string frame;     // the input's folder; empty for clusters from memory
   std::string inputHash; // of detector, calibration and clusters, however their files spell them
   uint64_t clusters = 0;
+  std::string refit; // such as "gpu outward"; empty for none
 };
 
 struct StoredResult {

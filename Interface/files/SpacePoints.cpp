@@ -40,16 +40,23 @@ gputpc_space_point pointOfRow(CsvTable& table)
   return {real(kX), real(kY), real(kZ), index(kSector), index(kRow), real(kCharge), real(kSigmaY), real(kSigmaZ)};
 }
 
-using PointsByEvent = std::map<std::optional<int64_t>, std::vector<gputpc_space_point>>;
+using PointsByEvent = std::map<std::optional<int64_t>, PointEvent>;
 
 PointsByEvent readTable(std::string_view text, const Detector& detector, const Calibration& calibration)
 {
   PointsByEvent events;
+  uint32_t place = 0;
   CsvTable table(text, kColumns);
   table.forEachRow([&] {
     const gputpc_space_point point = pointOfRow(table);
     checkPoint(point, detector, calibration);
-    events[table.has(kEvent) ? std::optional(table.integer(kEvent)) : std::nullopt].push_back(point);
+    const std::optional<int64_t> number = table.has(kEvent) ? std::optional(table.integer(kEvent)) : std::nullopt;
+    PointEvent& event = events[number];
+    event.number = number;
+    event.points.push_back(point);
+    if (number) {
+      event.placesInFile.push_back(place++);
+    }
     if (events.size() > kMostEvents) {
       fail("there are more than {} events", kMostEvents);
     }
@@ -65,8 +72,8 @@ PointsByEvent readTable(std::string_view text, const Detector& detector, const C
 std::vector<PointEvent> readSpacePoints(const std::filesystem::path& file, const Detector& detector, const Calibration& calibration)
 {
   std::vector<PointEvent> events;
-  for (auto& [number, points] : within(file, [&] { return readTable(readText(file, kMostBytes), detector, calibration); })) {
-    events.push_back({number, std::move(points)});
+  for (auto& [number, event] : within(file, [&] { return readTable(readText(file, kMostBytes), detector, calibration); })) {
+    events.push_back(std::move(event));
     within(number ? fmt::format("{}: event {}", file.string(), *number) : file.string(),
            [&] { checkPointsFitDetector(events.back().points, detector, calibration); });
   }

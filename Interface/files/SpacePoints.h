@@ -14,6 +14,7 @@ namespace gputpc::internal {
 struct PointEvent {
   std::optional<int64_t> number;
   std::vector<gputpc_space_point> points; // in the order of the file
+  std::vector<uint32_t> placesInFile;     // only for a numbered event
 };
 
 // At least one event, in the order of their numbers.

@@ -41,14 +41,19 @@ void checkIsList(const NpyFile& array)
 
 } // namespace
 
-void writeTracks(const std::filesystem::path& file, std::span<const gputpc_track> tracks)
+std::string trackType()
 {
   std::string fields;
   for (const TrackField& field : kTrackFields) {
     const std::string shape = field.count > 1 ? ", " + shapeText({field.count}) : "";
     fields += fmt::format("{}('{}', '{}'{})", fields.empty() ? "" : ", ", field.name, field.type, shape);
   }
-  writeNpy(file, "[" + fields + "]", {tracks.size()}, std::as_bytes(tracks));
+  return "[" + fields + "]";
+}
+
+void writeTracks(const std::filesystem::path& file, std::span<const gputpc_track> tracks)
+{
+  writeNpy(file, trackType(), {tracks.size()}, std::as_bytes(tracks));
 }
 
 std::vector<gputpc_track> readTracks(const std::filesystem::path& file)

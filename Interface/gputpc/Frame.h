@@ -20,7 +20,9 @@ GPUTPC_API Detector loadDetector(const std::filesystem::path& source);
 
 struct Event {
   Clusters clusters;
-  std::shared_ptr<const void> storage; // keeps what `clusters` views alive, also beyond the Frame
+  std::shared_ptr<const void> storage; // keeps what the spans view alive, also beyond the Frame
+  // For a CSV with an `event` column: each point's place among all points of the file. Else empty.
+  std::span<const uint32_t> placesInFile{};
 };
 
 // Several threads may read from one Frame at once.

@@ -1,0 +1,159 @@
+#include "Interface/CStructs.h"
+
+#include <cstring>
+
+#include "Interface/DetectorChecks.h"
+
+namespace gputpc::internal {
+namespace {
+
+static_assert(sizeof(gputpc_detector::fieldShape) == sizeof(Detector::fieldShape));
+
+template <class T>
+std::span<const T> arrayOf(const T* first, size_t count, size_t most, const char* name)
+{
+  if (count > most) {
+    fail("{} has {} elements, but the limit is {}", name, count, most);
+  }
+  if (reinterpret_cast<uintptr_t>(first) % alignof(T) != 0) {
+    fail("{} is not aligned to {} bytes", name, alignof(T));
+  }
+  return count == 0 ? std::span<const T>() : std::span(&required(first, name), count);
+}
+
+template <class T>
+std::vector<T> copyOf(std::span<const T> values)
+{
+  return {values.begin(), values.end()};
+}
+
+constexpr size_t kMostSectorRows = size_t{2} * limits::kSectorsPerSide * limits::kRows;
+
+} // namespace
+
+Options optionsFromC(const gputpc_options& options)
+{
+  Options result{.backend = backendFromName(&required(options.backend, "backend")),
+                 .device = options.device,
+                 .platform = options.platform,
+                 .threads = options.threads,
+                 .memoryLimit = options.memoryLimit};
+  if (options.log != nullptr) {
+    result.log = [log = options.log, context = options.logContext](const std::string& message) { log(context, message.c_str()); };
+  }
+  return result;
+}
+
+Settings settingsFromC(const gputpc_options& options)
+{
+  constexpr size_t kMostSettings = 10000;
+  Settings settings;
+  if (options.settingsFile != nullptr) {
+    settings.load(options.settingsFile);
+  }
+  for (const gputpc_setting& setting : arrayOf(options.settings, options.nSettings, kMostSettings, "settings")) {
+    settings.set(&required(setting.name, "a setting's name"), setting.value);
+  }
+  return settings;
+}
+
+Detector fromC(const gputpc_detector& detector)
+{
+  Detector result;
+  result.name = detector.name != nullptr ? detector.name : "";
+  result.sectorsPerSide = detector.sectorsPerSide;
+  result.halfLength = detector.halfLength;
+  if (detector.hasFirstSectorAngle != 0) {
+    result.firstSectorAngle = detector.firstSectorAngle;
+  }
+  for (const gputpc_pad_row& row : arrayOf(detector.rows, detector.nRows, limits::kRows, "rows")) {
+    result.rows.push_back({row.x, row.height, row.padWidth, row.pads});
+  }
+  std::memcpy(result.fieldShape.data(), detector.fieldShape, sizeof(detector.fieldShape));
+  result.radiationLength = detector.radiationLength;
+  result.density = detector.density;
+  result.diffusionT = detector.diffusionT;
+  result.diffusionL = detector.diffusionL;
+  return result;
+}
+
+Calibration fromC(const gputpc_calibration& calibration)
+{
+  return {.bz = calibration.bz,
+          .continuous = calibration.continuous != 0,
+          .timeBins = calibration.timeBins,
+          .driftPerBin = calibration.driftPerBin,
+          .timeOffset = calibration.timeOffset,
+          .correction = {calibration.padKnots, calibration.driftKnots,
+                         copyOf(arrayOf(calibration.correction, calibration.nCorrection, kMostCorrectionValues, "correction"))},
+          .deadPads = copyOf(arrayOf(calibration.deadPads, calibration.nDeadPads, kMostSectorRows * limits::kPadsInRow, "deadPads"))};
+}
+
+Clusters fromC(const gputpc_clusters& clusters)
+{
+  return {arrayOf(clusters.native, clusters.nNative, limits::kClusters, "native"),
+          arrayOf(clusters.nativeInRow, clusters.nNativeInRow, kMostSectorRows, "nativeInRow"),
+          arrayOf(clusters.points, clusters.nPoints, limits::kClusters, "points")};
+}
+
+Tracks fromC(const gputpc_tracks& tracks)
+{
+  return {arrayOf(tracks.tracks, tracks.nTracks, UINT32_MAX, "tracks"), arrayOf(tracks.hits, tracks.nHits, UINT32_MAX, "hits"),
+          tracks.sliceBins};
+}
+
+gputpc_device toC(const Device& device)
+{
+  return {backendName(device.backend), device.platform, device.index, device.name.c_str(), device.memoryBytes, device.isGPU ? 1 : 0};
+}
+
+gputpc_detector toC(const Detector& detector, std::vector<gputpc_pad_row>& rows)
+{
+  rows.clear();
+  for (const PadRow& row : detector.rows) {
+    rows.push_back({row.x, row.height, row.padWidth, row.pads});
+  }
+  gputpc_detector result{.name = detector.name.c_str(),
+                         .sectorsPerSide = detector.sectorsPerSide,
+                         .halfLength = detector.halfLength,
+                         .hasFirstSectorAngle = detector.firstSectorAngle ? 1 : 0,
+                         .firstSectorAngle = detector.firstSectorAngle.value_or(0),
+                         .rows = rows.data(),
+                         .nRows = rows.size(),
+                         .fieldShape = {},
+                         .radiationLength = detector.radiationLength,
+                         .density = detector.density,
+                         .diffusionT = detector.diffusionT,
+                         .diffusionL = detector.diffusionL};
+  std::memcpy(result.fieldShape, detector.fieldShape.data(), sizeof(result.fieldShape));
+  return result;
+}
+
+gputpc_calibration toC(const Calibration& calibration)
+{
+  const CorrectionMap& correction = calibration.correction;
+  return {.bz = calibration.bz,
+          .continuous = calibration.continuous ? 1 : 0,
+          .timeBins = calibration.timeBins,
+          .driftPerBin = calibration.driftPerBin,
+          .timeOffset = calibration.timeOffset,
+          .padKnots = correction.padKnots,
+          .driftKnots = correction.driftKnots,
+          .correction = correction.shifts.data(),
+          .nCorrection = correction.shifts.size(),
+          .deadPads = calibration.deadPads.data(),
+          .nDeadPads = calibration.deadPads.size()};
+}
+
+gputpc_clusters toC(const Clusters& clusters)
+{
+  return {clusters.native.data(),      clusters.native.size(), clusters.nativeInRow.data(),
+          clusters.nativeInRow.size(), clusters.points.data(), clusters.points.size()};
+}
+
+gputpc_tracks toC(const Tracks& tracks, const Statistics& statistics)
+{
+  return {tracks.tracks.data(), tracks.tracks.size(), tracks.hits.data(), tracks.hits.size(), tracks.sliceBins, statistics.peakDeviceBytes};
+}
+
+} // namespace gputpc::internal
