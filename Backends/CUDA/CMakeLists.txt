@@ -4,11 +4,7 @@ endif()
 
 gputpc_kernel_groups(groups DeviceKernel Backends/CUDA/DeviceKernelEntries.h cu)
 add_library(gputpc_nvcc_kernels OBJECT ${groups} DeviceScan.cu)
-set_target_properties(gputpc_nvcc_kernels PROPERTIES CUDA_VISIBILITY_PRESET hidden)
-# CMake 3.25.1 does not know nvcc's flag for C++20.
-set(CMAKE_CUDA_STANDARD_DEFAULT "")
-target_compile_options(gputpc_nvcc_kernels PRIVATE -std=c++20 --expt-relaxed-constexpr
-                                                   --fmad=false --prec-div=true --prec-sqrt=true --ftz=false)
+target_compile_options(gputpc_nvcc_kernels PRIVATE --expt-relaxed-constexpr --fmad=false --prec-div=true --prec-sqrt=true --ftz=false)
 # The static runtime opens the driver only when it is first called.
 target_link_libraries(gputpc_nvcc_kernels PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
 

@@ -13,7 +13,7 @@ struct DeviceKernel {
   static DeviceKernel of();
 };
 
-// Queues an exclusive scan in place, and returns the runtime's status. Without `scratch` it only sets `scratchBytes`.
-int queueScan(void* scratch, size_t& scratchBytes, uint32_t* values, int32_t count, void* stream);
+// Queues an exclusive scan in place, and returns null or the reason why it could not. Without `scratch` it only sets `scratchBytes`.
+const char* queueScan(void* scratch, size_t& scratchBytes, uint32_t* values, int32_t count, void* stream);
 
 } // namespace gputpc::gpu

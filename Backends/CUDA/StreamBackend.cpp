@@ -42,8 +42,8 @@ class StreamBackend final : public Backend {
     GPU_API(Stream_t) stream = nullptr;
     check(GPU_API(StreamCreateWithFlags)(&stream, GPU_API(StreamNonBlocking)));
     mStream.reset(stream);
-    // Enough for any scan, so that none allocates or waits.
-    check(static_cast<Status>(queueScan(nullptr, mScanBytes, nullptr, kLongestScan, stream)));
+    // This first call sizes the scratch memory for any scan, so that none allocates or waits.
+    scan(nullptr, kLongestScan);
     mScanScratch.reset(allocate(0, mScanBytes));
   }
   ~StreamBackend() override
@@ -97,7 +97,7 @@ class StreamBackend final : public Backend {
     if (count > kLongestScan) {
       throw std::length_error("a scan takes at most " + std::to_string(kLongestScan) + " values");
     }
-    check(static_cast<Status>(queueScan(mScanScratch.get(), mScanBytes, values, static_cast<int32_t>(count), mStream.get())));
+    scan(values, static_cast<int32_t>(count));
   }
 
   uint32_t workers(uint32_t kernel, PluginGrid grid) override { return mKernels[kernel].shape.threads(grid); }
@@ -143,6 +143,13 @@ class StreamBackend final : public Backend {
   struct FreeMemory {
     void operator()(void* memory) const { static_cast<void>(GPU_API(Free)(memory)); }
   };
+
+  void scan(uint32_t* values, int32_t count)
+  {
+    if (const char* error = queueScan(mScanScratch.get(), mScanBytes, values, count, mStream.get())) {
+      throw std::runtime_error(error);
+    }
+  }
 
   // This loads every kernel, so a GPU that the build has no code for is refused here.
   void prepareKernels(int32_t blockSize)

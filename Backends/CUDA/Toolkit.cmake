@@ -8,4 +8,8 @@ if(CMAKE_CUDA_COMPILER)
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit 12)
+  set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+  # CMake 3.25.1 does not know nvcc's flag for C++20, so it must not choose one.
+  set(CMAKE_CUDA_STANDARD_DEFAULT "")
+  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
 endif()

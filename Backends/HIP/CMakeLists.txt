@@ -8,7 +8,8 @@ if(GPUTPC_HIP_PLATFORM STREQUAL nvidia)
   if(NOT TARGET gputpc_nvcc_kernels)
     gputpc_skip_plugin(HIP "nvcc was not found")
   endif()
-  # On NVIDIA's GPUs, HIP's device compiler is nvcc.
+  # On NVIDIA's GPUs, HIP's compiler is nvcc.
+  set_source_files_properties(../CUDA/StreamBackend.cpp PROPERTIES LANGUAGE CUDA)
   set(device_code gputpc_nvcc_kernels)
   set(platform __HIP_PLATFORM_NVIDIA__)
 elseif(GPUTPC_HIP_PLATFORM STREQUAL amd)
