@@ -1,0 +1,99 @@
+"""What a TPC is and how it was run."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._checks import PathLike, check_array, check_type
+
+UNIFORM_FIELD = ((0.0,) * 10, (0.0,) * 10, (1.0,) + (0.0,) * 9)
+
+
+@dataclass(frozen=True)
+class PadRow:
+    """A row at `x` in its sector's frame, with pads of length `height`. Only native clusters and dead pads need the rest."""
+
+    x: float
+    height: float
+    _: KW_ONLY
+    pad_width: float = 0.0
+    pads: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Detector:
+    """A TPC, with the keys of a detector file in snake case. The defaults are a uniform field and ALICE's gas."""
+
+    name: str = ""
+    sectors_per_side: int
+    half_length: float
+    rows: Sequence[PadRow] = field(repr=False)
+    first_sector_angle: float | None = None
+    field_shape: Sequence[Sequence[float]] = field(default=UNIFORM_FIELD, repr=False)
+    radiation_length: float = 28811.7
+    density: float = 1.025e-3
+    diffusion_t: float = 0.0209
+    diffusion_l: float = 0.0221
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rows", tuple(self.rows))
+        for row in self.rows:
+            check_type("each row", row, PadRow)
+
+    @staticmethod
+    def load(source: PathLike) -> "Detector":
+        """Reads a detector's JSON file, or gives the built-in "alice-run3"."""
+        return detector_from(_core.load_detector(Path(source)))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Calibration:
+    """What may change from frame to frame, with the keys of frame.json in snake case. Space points need only `bz`, in kG."""
+
+    bz: float
+    continuous: bool = False
+    time_bins: int = 0
+    drift_per_bin: float = 1.0
+    time_offset: float = 0.0
+    correction: NDArray[np.float32] | None = field(default=None, repr=False)
+    dead_pads: NDArray[np.uint8] | None = field(default=None, repr=False)
+
+
+def check_maps(detector: Detector, calibration: Calibration) -> None:
+    """The library gets the maps flat, and so cannot see that their axes are swapped."""
+    check_type("detector", detector, Detector)
+    check_type("calibration", calibration, Calibration)
+    rows = row_shape(detector)
+    if (correction := calibration.correction) is not None:
+        check_array("correction", correction, np.float32, 5)
+        if correction.shape[:2] != rows or correction.shape[4] != 3 or not correction.size:
+            raise ValueError(f"correction must have the shape ({rows[0]}, {rows[1]}, pad knots, drift knots, 3), not {correction.shape}")
+    if (dead_pads := calibration.dead_pads) is not None:
+        check_array("dead_pads", dead_pads, np.uint8, 3)
+        shape = (*rows, max((row.pads for row in detector.rows), default=0))
+        if dead_pads.shape != shape:
+            raise ValueError(f"dead_pads must have the shape {shape}, not {dead_pads.shape}")
+
+
+def row_shape(detector: Detector) -> tuple[int, int]:
+    return 2 * detector.sectors_per_side, len(detector.rows)
+
+
+def detector_from(fields: dict[str, Any]) -> Detector:
+    fields["rows"] = [PadRow(**row) for row in fields["rows"]]
+    fields["field_shape"] = tuple(map(tuple, fields["field_shape"]))
+    return Detector(**fields)
+
+
+def calibration_from(fields: dict[str, Any], detector: Detector) -> Calibration:
+    if "correction" in fields:
+        shifts, *knots = fields["correction"]
+        fields["correction"] = shifts.reshape(*row_shape(detector), *knots, 3)
+    if "dead_pads" in fields:
+        fields["dead_pads"] = fields["dead_pads"].reshape(*row_shape(detector), -1)
+    return Calibration(**fields)

@@ -1,0 +1,1 @@
+"""`gputpc display`: an event -> a scene -> a page."""

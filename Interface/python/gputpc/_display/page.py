@@ -1,0 +1,59 @@
+"""Reads an event and its tracks, and writes the display."""
+
+import math
+from importlib.metadata import distribution
+from pathlib import Path
+
+import numpy as np
+
+from .._clusters import Clusters
+from .._core import Error
+from .._frame import Frame
+from .._pages import write_page
+from .._results import find_result, no_result, read_tracks, result_folders
+from .._tracks import TRACK, Tracks
+from .scene import make_scene
+
+DECK_GL = "pydeck/nbextension/static/index.js"
+
+
+def write_display(source: Path, output: Path | None, page: Path, number: int | None, times: list[float] | None) -> str:
+    """Returns a summary for the terminal."""
+    frame = Frame(source)
+    if times and not frame.calibration.continuous:
+        raise Error(f"{source}: --time needs a continuous frame, and this one is triggered")
+    if times and not -math.inf < times[0] < times[1] < math.inf:
+        raise Error(f"--time {times[0]:g} {times[1]:g}: FROM must lie before TO, and both be finite")
+    index = _event_index(frame, number)
+    clusters = frame[index]
+    scene = make_scene(frame, clusters, _tracks(frame, index, clusters, output), (times[0], times[1]) if times else None)
+
+    notes = []
+    if scene["continuous"]:
+        notes.append("Collision times {:g} to {:g}; --time chooses others.".format(*scene["window"]))
+    if scene["kept"] < 1:
+        notes.append(f"A page holds only a random {scene['kept']:.0%} of these tracks and clusters.")
+    if len(frame) > 1:
+        notes.append(f"Event {frame.event_numbers[index]}, one of {len(frame)}; --event chooses another.")
+    library = distribution("pydeck").locate_file(DECK_GL).read_text(encoding="utf-8")
+    write_page(page, "display.html", library, title=frame.folder.name, frame=frame, notes=notes, data=scene)
+    return "\n".join([*notes, f"wrote {page}"])
+
+
+def _event_index(frame: Frame, number: int | None) -> int:
+    numbers = frame.event_numbers
+    if number is None:
+        return 0
+    if number not in numbers:
+        known = "it has no numbered events" if numbers[0] is None else f"its numbers run from {numbers[0]} to {numbers[-1]}"
+        raise Error(f"{frame.folder}: there is no event {number}; {known}")
+    return numbers.index(number)
+
+
+def _tracks(frame: Frame, index: int, clusters: Clusters, output: Path | None) -> Tracks:
+    if output is None:
+        return Tracks(np.zeros(0, TRACK), np.zeros(0, np.uint32))
+    candidates = result_folders(frame, index, output)
+    if not (folder := find_result(candidates)):
+        raise no_result(candidates[0])
+    return read_tracks(folder, clusters)

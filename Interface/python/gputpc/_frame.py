@@ -1,0 +1,45 @@
+"""Frames on disk, read by the same code as in the program."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from . import _core
+from ._checks import Array, PathLike
+from ._clusters import NATIVE_CLUSTER, SPACE_POINT, Clusters
+from ._detector import Calibration, Detector, calibration_from, detector_from, row_shape
+
+
+class Frame:
+    """A folder with a frame.json: a sequence of at least one event, each read when it is asked for.
+
+    `event_numbers` has each event's number, or None for the only event of a frame without numbers.
+    """
+
+    def __init__(self, folder: PathLike) -> None:
+        self._core = _core.Frame(Path(folder))
+        self.folder: Path = self._core.folder()
+        self.detector: Detector = detector_from(self._core.detector())
+        self.calibration: Calibration = calibration_from(self._core.calibration(), self.detector)
+        self.event_numbers: tuple[int | None, ...] = tuple(map(self._core.event_number, range(self._core.event_count())))
+
+    def __len__(self) -> int:
+        return len(self.event_numbers)
+
+    def __getitem__(self, index: int) -> Clusters:
+        if not -len(self) <= index < len(self):
+            raise IndexError(f"there is no index {index} among the frame's {len(self)} event(s)")
+        return read_event(self, range(len(self))[index])[0]
+
+    def __iter__(self) -> Iterator[Clusters]:
+        return (self[index] for index in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"Frame({str(self.folder)!r})"
+
+
+def read_event(frame: Frame, index: int) -> tuple[Clusters, Array]:
+    """The clusters and, for a CSV with an `event` column, their places among all points of the file. Else the latter is empty."""
+    records, in_row, places = frame._core.read(index)
+    if not len(in_row):
+        return Clusters(records.view(SPACE_POINT)), places
+    return Clusters(records.view(NATIVE_CLUSTER), in_row.reshape(row_shape(frame.detector))), places

@@ -1,0 +1,142 @@
+// Turns the event and the filters into shapes: lists of points, or of the two ends of lines, in cm in the lab frame.
+const LOOSE_COLOUR = [150, 168, 205];
+const OUTLINE_COLOUR = [110, 135, 185];
+const LONGEST_LINE = 70; // cm; beyond it a spiralling track has left the gas, and a chord would mislead
+const WHITE = [255, 255, 255];
+
+class Shape {
+  constructor(topology, capacity, pointSize = 1) {
+    Object.assign(this, { topology, pointSize, count: 0, positions: new Float32Array(3 * capacity), colours: new Uint32Array(capacity) });
+  }
+
+  add(x, y, z, colour) {
+    this.positions[3 * this.count] = x;
+    this.positions[3 * this.count + 1] = y;
+    this.positions[3 * this.count + 2] = z;
+    this.colours[this.count++] = colour;
+  }
+
+  addHit(hit, colour) {
+    this.add(hits[3 * hit] * data.step, hits[3 * hit + 1] * data.step, hits[3 * hit + 2] * data.step, colour);
+  }
+}
+
+function linesThrough(points, colour) {
+  const shape = new Shape("line-list", points.length);
+  for (const point of points) shape.add(...point, colour);
+  return shape;
+}
+
+// The more there is, the fainter each is drawn, so that a crowded event keeps its structure.
+const opacityFor = (count, sparse) => clamp(Math.sqrt(sparse / count), 0.06, 0.9);
+
+function passingTracks(filter) {
+  const passes = (track) => within(tracks.pt[track], filter.pt) && (!data.continuous || within(tracks.time0[track], filter.time));
+  return [...tracks.index.keys()].filter(passes);
+}
+
+const hitPasses = (hit, filter) => data.continuous || within(driftTime(hits[3 * hit + 2] * data.step), filter.time);
+const trackColour = (track, { values, scale }, opacity) => rgba(paletteColour(scale.share(values[track])), opacity);
+
+// Lines through the tracks' clusters. A stiff track needs only some of them.
+function trackLines(chosen, filter, colouring) {
+  const shape = new Shape("line-list", (2 * hits.length) / 3);
+  shape.trackOfLine = [];
+  for (const track of chosen) {
+    const colour = trackColour(track, colouring, opacityFor(chosen.length, 600));
+    const stride = clamp(Math.round(20 * tracks.pt[track]), 2, 8);
+    const last = firstHit[track + 1] - 1;
+    for (let hit = firstHit[track]; hit < last; hit += stride) {
+      const next = Math.min(hit + stride, last);
+      if (!hitPasses(hit, filter) || !hitPasses(next, filter) || distanceAcross(hit, next) > LONGEST_LINE) continue;
+      shape.addHit(hit, colour);
+      shape.addHit(next, colour);
+      shape.trackOfLine.push(track);
+    }
+  }
+  return shape;
+}
+
+function attachedClusters(chosen, filter, colouring) {
+  const shape = new Shape("point-list", hits.length / 3, 2);
+  for (const track of chosen) {
+    const colour = trackColour(track, colouring, opacityFor(chosen.length, 300));
+    for (let hit = firstHit[track]; hit < firstHit[track + 1]; hit++) {
+      if (hitPasses(hit, filter)) shape.addHit(hit, colour);
+    }
+  }
+  return shape;
+}
+
+// In a continuous frame they are placed as if their collision lay in the middle of the time filter.
+function looseClusters(filter) {
+  const total = loose.length / 3;
+  const shape = new Shape("point-list", total, total < 1e5 ? 1.5 : 1);
+  const collision = (Math.max(filter.time[0], data.window[0]) + Math.min(filter.time[1], data.window[1])) / 2;
+  for (let cluster = 0; cluster < total; cluster++) {
+    let z = loose[3 * cluster + 2] * data.step;
+    if (data.continuous) {
+      const drift = (looseArrival[cluster] - collision) * data.driftPerBin;
+      if (drift < 0 || drift > data.halfLength) continue;
+      z = Math.sign(z) * (data.halfLength - drift);
+    } else if (!within(driftTime(z), filter.time)) {
+      continue;
+    }
+    shape.add(loose[3 * cluster] * data.step, loose[3 * cluster + 1] * data.step, z, 0);
+  }
+  shape.colours.fill(rgba(LOOSE_COLOUR, opacityFor(shape.count, trackCount ? 8e3 : 3e4)));
+  return shape;
+}
+
+// A track's clusters, and the helix of its fitted parameters over the same length.
+function highlight(track) {
+  const clusters = new Shape("point-list", tracks.nHits[track], 4);
+  let length = 0;
+  for (let hit = firstHit[track]; hit < firstHit[track + 1]; hit++) {
+    clusters.addHit(hit, rgba(WHITE, 1));
+    if (hit > firstHit[track]) length += distanceAcross(hit - 1, hit);
+  }
+  const [alpha, x, y, z, phi] = ["alpha", "x", "y", "z", "phi"].map((name) => tracks[name][track]);
+  const [startX, startY] = [x * Math.cos(alpha) - y * Math.sin(alpha), x * Math.sin(alpha) + y * Math.cos(alpha)];
+  const after = (path) => {
+    const halfTurn = (data.curvature * tracks.qpt[track] * path) / 2;
+    const chord = halfTurn ? (path * Math.sin(halfTurn)) / halfTurn : path;
+    return [startX + chord * Math.cos(phi + halfTurn), startY + chord * Math.sin(phi + halfTurn), z + tracks.tgl[track] * path];
+  };
+  const helix = Array.from({ length: Math.ceil(length) }, (_, cm) => [after(cm), after(cm + 1)]);
+  return [clusters, linesThrough(helix.flat(), rgba([255, 90, 200], 1))];
+}
+
+function outlineInSpace() {
+  const { sectorEdges, innerCorner, outerRadius, halfLength } = data;
+  const corner = (radius, edge, z) => [radius * Math.cos(sectorEdges.at(edge)), radius * Math.sin(sectorEdges.at(edge)), z];
+  const ends = sectorEdges.flatMap((_, edge) => [
+    ...[-halfLength, halfLength].flatMap((z) => [corner(innerCorner, edge, z), corner(outerRadius, edge, z)]),
+    ...[innerCorner, outerRadius].flatMap((radius) => [-halfLength, 0, halfLength].flatMap((z) => [corner(radius, edge - 1, z), corner(radius, edge, z)])),
+    corner(outerRadius, edge, -halfLength),
+    corner(outerRadius, edge, halfLength),
+  ]);
+  return linesThrough([...ends, [0, 0, -1.2 * halfLength], [0, 0, 1.2 * halfLength]], rgba(OUTLINE_COLOUR, 0.4));
+}
+
+function outlineAlongBeam() {
+  const { innerRadius, outerRadius, halfLength } = data;
+  const ends = [1, -1].flatMap((up) => [
+    ...[innerRadius, outerRadius].flatMap((radius) => [[0, up * radius, -halfLength], [0, up * radius, halfLength]]),
+    ...[-halfLength, 0, halfLength].flatMap((z) => [[0, up * innerRadius, z], [0, up * outerRadius, z]]),
+  ]);
+  return linesThrough([...ends, [0, 0, -halfLength], [0, 0, halfLength]], rgba(OUTLINE_COLOUR, 0.65));
+}
+
+// (z, r) in place of (x, y), with r signed like y. A line that would jump between the halves shrinks to nothing.
+function alongBeam({ positions, count, topology }) {
+  const flat = new Float32Array(3 * count);
+  for (let at = 0; at < 3 * count; at += 3) {
+    const x = positions[at];
+    const y = positions[at + 1];
+    flat[at] = positions[at + 2];
+    flat[at + 1] = Math.sqrt(x * x + y * y) * (y < 0 ? -1 : 1);
+    if (topology === "line-list" && at % 6 && flat[at + 1] * flat[at - 2] < 0) flat.copyWithin(at, at - 3, at);
+  }
+  return flat;
+}

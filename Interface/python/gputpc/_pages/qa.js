@@ -1,0 +1,82 @@
+// Draws the report's numbers with Plotly. Plotly reads its labels as markup, so no name from a user is given to it.
+const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333"];
+const SYMBOLS = ["circle", "square-open", "diamond-open", "triangle-up-open", "x-thin-open"];
+const CONFIG = { responsive: true, displaylogo: false, modeBarButtons: [["resetScale2d", "toImage"]], toImageButtonOptions: { format: "svg" } };
+
+const colourOf = (run) => COLOURS[run % COLOURS.length];
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const centres = ({ edges, log }) => edges.slice(1).map((high, bin) => (log ? Math.sqrt(edges[bin] * high) : (edges[bin] + high) / 2));
+
+function axis({ label, unit, log }, more = {}) {
+  const text = label.replace("pT", "p<sub>T</sub>") + (unit ? ` (${unit})` : "");
+  const frame = { showline: true, mirror: true, linecolor: "#98a2b3", gridcolor: "#eef0f4", zeroline: false, ticks: "inside" };
+  return { title: { text, standoff: 6 }, type: log ? "log" : "linear", automargin: true, ...frame, ...more };
+}
+
+function layout(xaxis, yaxis) {
+  return { xaxis, yaxis, margin: { l: 58, r: 14, t: 8, b: 44 }, showlegend: false, font: { family: "system-ui, sans-serif", size: 12 } };
+}
+
+// Ticks at 1, 2 and 5, written out in full.
+function logTicks(log) {
+  const tickvals = [-3, -2, -1, 0, 1, 2, 3, 4, 5].flatMap((power) => [1, 2, 5].map((digit) => Number(`${digit}e${power}`)));
+  return log ? { tickvals, ticktext: tickvals.map(String), tickangle: 0 } : {};
+}
+
+function points(plot, curve, run) {
+  const x = centres(plot.x);
+  const bins = x.map((_, bin) => bin).filter((bin) => curve.value[bin] !== null);
+  const bars = (above, below) => ({ array: bins.map(above), arrayminus: bins.map(below), thickness: 1, width: 0, color: colourOf(run) });
+  return {
+    x: bins.map((bin) => x[bin]),
+    y: bins.map((bin) => curve.value[bin]),
+    error_x: bars((bin) => plot.x.edges[bin + 1] - x[bin], (bin) => x[bin] - plot.x.edges[bin]),
+    error_y: bars((bin) => curve.high[bin] - curve.value[bin], (bin) => curve.value[bin] - curve.low[bin]),
+    mode: "markers",
+    marker: { color: colourOf(run), symbol: SYMBOLS[run % SYMBOLS.length], size: 5.5 },
+    hovertemplate: "%{y:.4~g} at %{x:.3~g}<extra></extra>",
+  };
+}
+
+function unitGaussian({ x: { edges }, runs }) {
+  const height = (sum(runs[0].value) * (edges[1] - edges[0])) / Math.sqrt(2 * Math.PI);
+  const line = { color: "#667085", width: 1.2, dash: "dot", shape: "spline" };
+  return { x: edges, y: edges.map((x) => height * Math.exp((-x * x) / 2)), mode: "lines", line, hoverinfo: "skip" };
+}
+
+function drawPlot(element) {
+  const plot = data.plots[element.dataset.plot];
+  const { style } = element.dataset;
+  const traces = plot.runs.map((curve, run) => points(plot, curve, run));
+  if (style === "pull") traces.push(unitGaussian(plot));
+  const scale = style === "spectrum" ? { type: "log", dtick: 1 } : { rangemode: plot.y.label === "efficiency" ? "normal" : "tozero" };
+  return Plotly.newPlot(element, traces, layout(axis(plot.x, logTicks(plot.x.log)), axis(plot.y, scale)), CONFIG);
+}
+
+function drawMap(element) {
+  const { x, y, counts } = data.dEdxMap;
+  const tracks = counts[element.dataset.map];
+  const tickvals = [0, 1, 2, 3, 4, 5, 6];
+  const trace = {
+    type: "heatmap",
+    x: x.edges,
+    y: y.edges,
+    z: tracks.map((row) => row.map((count) => (count ? Math.log10(count) : null))),
+    customdata: tracks,
+    colorscale: "Viridis",
+    colorbar: { thickness: 8, outlinewidth: 0, tickvals, ticktext: tickvals.map((power) => 10 ** power), title: { text: "tracks", side: "right" } },
+    hovertemplate: "%{customdata} tracks<extra></extra>",
+    hoverongaps: false,
+  };
+  return Plotly.newPlot(element, [trace], layout(axis(x, logTicks(true)), axis(y, logTicks(true))), CONFIG);
+}
+
+const plotElements = [...document.querySelectorAll("[data-plot]")];
+for (const element of document.querySelectorAll("[data-run]")) {
+  const run = Number(element.dataset.run);
+  element.style.color = colourOf(run);
+  element.querySelector("input")?.addEventListener("change", ({ target }) => {
+    for (const plot of plotElements) Plotly.restyle(plot, { visible: target.checked }, run);
+  });
+}
+await Promise.all([...plotElements.map(drawPlot), ...[...document.querySelectorAll("[data-map]")].map(drawMap)]);

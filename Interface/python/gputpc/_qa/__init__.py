@@ -1,0 +1,1 @@
+"""`gputpc qa`: truth and tracks -> tables -> totals and plots -> report."""

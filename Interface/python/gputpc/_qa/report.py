@@ -1,0 +1,128 @@
+"""Pools the events of each run, and writes the page and its numbers."""
+
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from plotly.offline import get_plotlyjs
+
+from .. import _core
+from .._core import Error
+from .._files import replacing
+from .._frame import Frame
+from .._pages import write_page
+from .._results import find_result, no_result, read_tracks, result_folders
+from .estimates import Estimate
+from .plots import Plot, energy_loss_maps, plots
+from .sample import Sample, sample_event
+from .totals import Total, totals
+from .truth import Truth, events_with_truth
+
+Figure = TypeVar("Figure", Total, Plot)
+
+
+@dataclass
+class Pool:
+    """The events that every run has a result for."""
+
+    outputs: list[Path]
+    samples: list[list[Sample]] = field(default_factory=list)  # [event][run]
+    truth: str = "none"
+    left_out: list[str] = field(default_factory=list)  # a result that each other event lacks
+
+    def add(self, frame: Frame, *, is_only_frame: bool) -> None:
+        for index, (clusters, truth) in enumerate(events_with_truth(frame)):
+            places = 1 if not is_only_frame else 2 if len(frame) > 1 else 3  # a folder must not serve two events
+            candidates = [result_folders(frame, index, output)[:places] for output in self.outputs]
+            folders = [folder for each in candidates if (folder := find_result(each))]
+            if len(folders) < len(self.outputs):
+                self.left_out.append(next(str(each[0]) for each in candidates if not find_result(each)))
+                continue
+            self._note_truth(frame, truth)
+            self.samples.append([sample_event(frame, clusters, truth, read_tracks(folder, clusters)) for folder in folders])
+
+    def _note_truth(self, frame: Frame, truth: Truth | None) -> None:
+        kind = "none" if truth is None else "labels" if truth.particles is None else "particles"
+        if self.samples and kind != self.truth:
+            raise Error(f"{frame.folder}: its truth ({kind}) cannot be pooled with that of the events before it ({self.truth})")
+        self.truth = kind
+
+
+def write_report(source: Path, outputs: list[Path], page: Path) -> str:
+    """Returns a summary for the terminal."""
+    numbers_file = page.with_suffix(".json")
+    if numbers_file.name in ("frame.json", "result.json"):
+        raise Error(f"{page}: the numbers would go to {numbers_file.name}, a name that frames and results use")
+    pool = _pool(source, outputs)
+    runs = [Sample.pooled(list(events)) for events in zip(*pool.samples, strict=True)]
+    tables = _side_by_side([totals(run) for run in runs], lambda total: total.estimate)
+    sections = _side_by_side([plots(run) for run in runs], lambda plot: any(plot.bins))
+    numbers = {
+        "format": 1,
+        "version": _core.version(),
+        "frame": str(source),
+        "events": len(pool.samples),
+        "missing": pool.left_out,
+        "truth": pool.truth,
+        "runs": [_totals_json(output, [row[run] for rows in tables.values() for row in rows]) for run, output in enumerate(outputs)],
+        "plots": {each[0].key: _plot_json(each) for rows in sections.values() for each in rows},
+        "dEdxMap": energy_loss_maps(runs),
+    }
+    title = source.resolve().name
+    write_page(page, "qa.html", get_plotlyjs(), title=title, data=numbers, tables=tables, sections=sections, spell=_spell)
+    with replacing(numbers_file) as partial:
+        partial.write_text(json.dumps(numbers, allow_nan=False) + "\n")
+    return _summary(pool, tables, f"wrote {page} and {numbers_file}")
+
+
+def _pool(source: Path, outputs: list[Path]) -> Pool:
+    members = [] if (source / "frame.json").exists() else sorted(file.parent for file in source.glob("*/frame.json"))
+    pool = Pool(outputs)
+    for folder in members or [source]:
+        pool.add(Frame(folder), is_only_frame=len(members) < 2)
+    if not pool.samples:
+        raise no_result(pool.left_out[0])
+    return pool
+
+
+def _side_by_side(runs: list[dict[str, list[Figure]]], has_values: Callable[[Figure], object]) -> dict[str, list[tuple[Figure, ...]]]:
+    """Under each heading, one tuple of all runs for each figure. What no run has values for is dropped."""
+    rows = {heading: [row for row in zip(*(run[heading] for run in runs), strict=True) if any(map(has_values, row))] for heading in runs[0]}
+    return {heading: kept for heading, kept in rows.items() if kept}
+
+
+def _totals_json(output: Path, figures: list[Total]) -> dict[str, Any]:
+    return {
+        "name": str(output),
+        "totals": {total.key: total.estimate and total.estimate.value for total in figures},
+        "intervals": {total.key: total.estimate and total.estimate[1:] for total in figures},
+    }
+
+
+def _plot_json(runs: tuple[Plot, ...]) -> dict[str, Any]:
+    plot = runs[0]
+    curves = [{part: [each and getattr(each, part) for each in run.bins] for part in Estimate._fields} for run in runs]
+    return {"x": plot.x.as_json(), "y": {"label": plot.label, "unit": plot.unit}, "runs": curves}
+
+
+def _spell(estimate: Estimate | None) -> tuple[str, str]:
+    """The value and its error, rounded to two digits of the error."""
+    if estimate is None:
+        return "-", ""
+    error = (estimate.high - estimate.low) / 2
+    if not error:
+        return f"{estimate.value:,}" if isinstance(estimate.value, int) else f"{estimate.value:.4g}", ""
+    digits = min(max(1 - math.floor(math.log10(error)), 0), 3)
+    return f"{estimate.value:.{digits}f}", f"± {error:.{digits}f}"
+
+
+def _summary(pool: Pool, tables: dict[str, list[tuple[Total, ...]]], last_line: str) -> str:
+    lines = [f"{len(pool.samples)} event(s), truth: {pool.truth}"]
+    for row in (row for rows in tables.values() for row in rows):
+        lines.append(f"{row[0].key:18}" + "".join(f"{' '.join(_spell(total.estimate)):20}" for total in row).rstrip())
+    if pool.left_out:
+        lines.append(f"left out {len(pool.left_out)} event(s) without a result, such as {pool.left_out[0]}")
+    return "\n".join([*lines, last_line])

@@ -1,0 +1,177 @@
+"""Matches an event's tracks with its truth. The result is a few tables, which many events can be pooled into."""
+
+from dataclasses import dataclass, fields
+from typing import TypeAlias
+
+import numpy as np
+
+from .._checks import Array
+from .._clusters import Clusters
+from .._frame import Frame
+from .._geometry import CURVATURE, full_drift_time, measures_momentum, positions
+from .._results import COVARIANCE_DIAGONAL
+from .._tracks import Tracks, packed_hits
+from .truth import Truth
+
+Table: TypeAlias = dict[str, Array]
+
+GOOD_PURITY = 0.9
+GOOD_LEAST_HITS = 10
+LONG_SHARE_OF_ROWS = 0.46
+JUDGED_SHARE_OF_ROWS = 0.2
+REFERENCE_FIELD = 5.00668  # kG; momentum limits are for this field, and scale with the frame's
+CENTRAL_ETA = 0.9
+SOFT_PT, LEAST_PT, THROUGH_PT = 0.04, 0.15, 0.25  # GeV/c; above the last a particle leaves the TPC without spiralling
+ENTRY_CM = 15
+FIRST_HIT_CM = 5
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A table without columns could not be made. NaN stands for a value that an event does not have."""
+
+    events: Table
+    tracks: Table
+    particles: Table  # needs labels
+    fits: Table  # the best tracks of found primaries; needs the particles too
+
+    @staticmethod
+    def pooled(samples: list["Sample"]) -> "Sample":
+        tables = {field.name: [getattr(sample, field.name) for sample in samples] for field in fields(Sample)}
+        return Sample(
+            **{kind: {name: np.concatenate([part[name] for part in parts]) for name in parts[0]} for kind, parts in tables.items()}
+        )
+
+
+def sample_event(frame: Frame, clusters: Clusters, truth: Truth | None, tracks: Tracks) -> Sample:
+    hits = packed_hits(tracks)[1]
+    events = {
+        "clusters": np.array([len(clusters)]),
+        "attached": np.array([np.count_nonzero(np.bincount(hits))]),
+        "rows": np.array([len(frame.detector.rows)]),
+    }
+    table = _track_table(frame, tracks)
+    if truth is None:
+        return Sample(events, table, {}, {})
+
+    particle, shared = _match(truth, hits, table["hits"])
+    table |= {"shared": shared, "good": (shared >= GOOD_PURITY * table["hits"]) & (table["hits"] >= GOOD_LEAST_HITS)}
+    particles, best = _particle_table(frame, truth, table, particle)
+    if truth.particles is None:
+        return Sample(events, table, particles | _best_kinematics(table, best), {})
+
+    particles |= _true_kinematics(frame, truth.particles, particles)
+    through = particles["through"] & (particles["found"] > 0)
+    best_tracks = tracks[best[through]]
+    fits = _fit_table(frame, truth.particles[through], best_tracks) | {"at_first_hit": _at_first_hit(frame, clusters, best_tracks)}
+    return Sample(events, table, particles, fits)
+
+
+def _track_table(frame: Frame, tracks: Tracks) -> Table:
+    momentum = 1 if measures_momentum(frame) else np.nan
+    return {
+        "pt": tracks.pt * momentum,
+        "p": tracks.p * momentum,
+        "eta": tracks.eta,
+        "phi": tracks.phi,
+        "hits": tracks["nHits"].astype(np.int64),
+        "judged": tracks["nHits"] >= JUDGED_SHARE_OF_ROWS * len(frame.detector.rows),
+        "chi2": np.where(tracks["ndf"] > 0, tracks["chi2"] / np.maximum(tracks["ndf"], 1), np.nan),
+        "dEdx": np.where(tracks["dEdx"] > 0, tracks["dEdx"], np.nan),
+    }
+
+
+def _match(truth: Truth, hits: Array, sizes: Array) -> tuple[Array, Array]:
+    """For each track, the particle found in most of its clusters, and in how many."""
+    particles = len(truth.clusters_left)
+    labels, owner = truth.labels[hits], np.repeat(np.arange(len(sizes)), sizes)
+    counted = labels >= 0
+    counted[:, 1:] &= labels[:, 1:] != labels[:, :1]
+    pairs, counts = np.unique((owner[:, None] * particles + labels)[counted], return_counts=True)
+    commonest_last = np.argsort(counts, kind="stable")
+    track, candidate = np.divmod(pairs[commonest_last], particles)
+    particle, shared = np.zeros(len(sizes), np.int64), np.zeros(len(sizes), np.int64)
+    particle[track], shared[track] = candidate, counts[commonest_last]
+    return particle, shared
+
+
+def _particle_table(frame: Frame, truth: Truth, tracks: Table, particle: Array) -> tuple[Table, Array]:
+    """The table, and each particle's best track, or -1."""
+    rows, left = len(frame.detector.rows), truth.clusters_left
+    good = np.flatnonzero(tracks["good"])
+    longest_last = good[np.argsort(tracks["shared"][good], kind="stable")]
+    best = np.full(len(left), -1)
+    best[particle[longest_last]] = longest_last
+    table = {
+        "left": left,
+        "one_leg": np.minimum(left, rows),
+        "long": left >= LONG_SHARE_OF_ROWS * rows,
+        "judged": left >= JUDGED_SHARE_OF_ROWS * rows,
+        "found": np.bincount(particle[good], minlength=len(left)),
+        "on_best": np.append(tracks["shared"], 0)[best],
+    }
+    return table, best
+
+
+def _best_kinematics(tracks: Table, best: Array) -> Table:
+    """With labels alone, its best track stands for a found particle."""
+    return {name: np.append(tracks[name], np.nan)[best] for name in ("pt", "eta", "phi")}
+
+
+def _true_kinematics(frame: Frame, particles: Array, table: Table) -> Table:
+    calibration, pt = frame.calibration, np.hypot(particles["px"], particles["py"])
+    scaled_pt = pt * (REFERENCE_FIELD / abs(calibration.bz) if calibration.bz else 1)
+    whole = (particles["time0"] >= 0) & (particles["time0"] + full_drift_time(frame) <= calibration.time_bins) | (not calibration.time_bins)
+    long, judged = table["long"] & whole, table["judged"] & whole
+    from_vertex, central, stiff = particles["primary"] == 1, np.abs(particles["eta"]) < CENTRAL_ETA, scaled_pt >= LEAST_PT
+    primary = long & from_vertex & central & stiff
+    return {
+        "pt": pt,
+        "eta": particles["eta"],
+        "phi": np.arctan2(particles["py"], particles["px"]) % (2 * np.pi),
+        "long": long,
+        "judged": judged,
+        "primary": primary,
+        "primary_any_pt": long & from_vertex & central,
+        "primary_any_eta": long & from_vertex & stiff,
+        "secondary": long & ~from_vertex & stiff,
+        "secondary_any_pt": long & ~from_vertex,
+        "forward": judged & from_vertex & ~central & stiff,
+        "soft": judged & (scaled_pt >= SOFT_PT) & ~stiff,
+        "through": primary & (scaled_pt >= THROUGH_PT),
+    }
+
+
+def _fit_table(frame: Frame, particles: Array, tracks: Tracks) -> Table:
+    true, near = _carried_to_tracks(frame, particles, tracks)
+    pt = np.hypot(particles["px"], particles["py"]).astype(float)
+    table = {"pt": pt, "p": pt * np.hypot(1, true["tgl"]), "mass": particles["mass"], "near": near, "dEdx": tracks["dEdx"]}
+    for name, place in COVARIANCE_DIAGONAL.items():
+        table[name] = (tracks[name] - true[name]) * (1 if frame.calibration.bz or name != "qpt" else np.nan)
+        table[f"pull_{name}"] = table[name] / np.sqrt(np.maximum(tracks["cov"][:, place], 1e-20))
+    table["relative_pt"] = table["qpt"] / np.where(true["qpt"] != 0, true["qpt"], np.nan)
+    drift_per_bin = frame.calibration.drift_per_bin if frame.calibration.continuous else np.nan
+    table["time0"] = (tracks["time0"] - particles["time0"]) * drift_per_bin
+    return table
+
+
+def _carried_to_tracks(frame: Frame, particles: Array, tracks: Tracks) -> tuple[Table, Array]:
+    """The truth, carried along a helix to each track's plane, and which tracks lie near enough for that."""
+    cos, sin = np.cos(tracks["alpha"].astype(float)), np.sin(tracks["alpha"].astype(float))
+    pt = np.hypot(particles["px"], particles["py"]).astype(float)
+    x, y = cos * particles["x"] + sin * particles["y"], cos * particles["y"] - sin * particles["x"]
+    snp, csp = (cos * particles["py"] - sin * particles["px"]) / pt, (cos * particles["px"] + sin * particles["py"]) / pt
+    qpt, tgl, dx = particles["charge"] / pt, particles["pz"] / pt, tracks["x"] - x
+    snp_there = snp + CURVATURE * frame.calibration.bz * qpt * dx
+    near = (np.abs(dx) < ENTRY_CM) & (csp > 0.3) & (np.abs(snp_there) < 0.95)
+    slope = (snp + snp_there) / np.where(near, csp + np.sqrt(np.abs(1 - snp_there**2)), 1)
+    z = particles["z"] + tgl * dx * np.hypot(1, slope)
+    z += np.sign(particles["z"]) * frame.calibration.drift_per_bin * (tracks["time0"] - particles["time0"].astype(float))
+    return {"y": y + slope * dx, "z": z, "snp": snp_there, "tgl": tgl, "qpt": qpt}, near
+
+
+def _at_first_hit(frame: Frame, clusters: Clusters, tracks: Tracks) -> Array:
+    offsets, hits = packed_hits(tracks)
+    places = positions(frame, clusters, hits)
+    innermost = np.minimum.reduceat(np.hypot(places.x, places.y), offsets[:-1])
+    return np.less(np.abs(np.hypot(tracks["x"], tracks["y"]) - innermost), FIRST_HIT_CM)

@@ -1,0 +1,157 @@
+"""Clusters in, tracks out."""
+
+import logging
+import numbers
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core
+from ._checks import Array, PathLike, check_type, whole_number
+from ._clusters import Clusters, cluster_arrays
+from ._detector import Calibration, Detector, check_maps, row_shape
+from ._tracks import Tracks, track_arrays, tracks_from
+
+if TYPE_CHECKING:
+    from ._core import ClusterArrays
+
+
+@dataclass(frozen=True, kw_only=True)
+class Device:
+    """A processor that a back end can use. `platform` counts only for OpenCL."""
+
+    backend: str
+    platform: int
+    index: int
+    name: str
+    memory_bytes: int
+    is_gpu: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    """The declaration of a cut or switch."""
+
+    name: str
+    is_integer: bool
+    default: float
+    least: float
+    most: float
+    unit: str
+    help: str
+
+
+def devices() -> list[Device]:
+    """The devices of all back ends that work on this machine."""
+    return [Device(**fields) for fields in _core.devices()]
+
+
+def settings() -> dict[str, Setting]:
+    """All settings, by name."""
+    return {fields["name"]: Setting(**fields) for fields in _core.settings()}
+
+
+class Tracker:
+    """Reconstructs one frame after another. It releases the GIL while it works, and logs to the logger "gputpc".
+
+    `backend` is "AUTO", "GPU", "CPU", "CUDA", "HIP" or "OCL". `settings` maps names to values, or is a JSON file that does.
+    `memory_limit` is in bytes on the device. Threads that share a tracker take turns; trackers of their own run side by side.
+    """
+
+    def __init__(
+        self,
+        detector: Detector,
+        calibration: Calibration,
+        *,
+        backend: str = "AUTO",
+        settings: Mapping[str, float] | PathLike | None = None,
+        device: int | None = None,
+        platform: int | None = None,
+        threads: int | None = None,
+        memory_limit: int | None = None,
+    ) -> None:
+        check_type("backend", backend, str)
+        self._lock = threading.RLock()
+        self._settings = _settings_from({} if settings is None else settings)
+        self._core = _core.Tracker(
+            backend,
+            whole_number("device", device, absent=-1),
+            whole_number("platform", platform, absent=-1),
+            whole_number("threads", threads, absent=0, least=1),
+            whole_number("memory_limit", memory_limit, absent=0, least=1, most=2**63 - 1),
+            self._settings,
+            logging.getLogger("gputpc").info,
+        )
+        self.configure(detector=detector, calibration=calibration)
+
+    @property
+    def device(self) -> Device:
+        """Where the tracker runs."""
+        return Device(**self._core.device())
+
+    @property
+    def settings(self) -> dict[str, float]:
+        """The value of every setting."""
+        return {name: self._settings.get(name) for name in settings()}
+
+    def configure(self, detector: Detector, calibration: Calibration) -> None:
+        """Changes the detector or its calibration for the frames that follow. After an error the earlier ones still hold."""
+        check_maps(detector, calibration)
+        with self._lock:
+            self._core.configure(detector, calibration)
+            self._detector, self._calibration = detector, calibration
+
+    def process(self, clusters: Clusters) -> Tracks:
+        """Finds and fits the tracks. Their read-only arrays stay valid beyond later calls and the tracker itself."""
+        with self._lock:
+            return tracks_from(self._core.process(self._arrays(clusters)))
+
+    def refit(
+        self, clusters: Clusters, tracks: Tracks, *, track_par_cov: bool = False, outward: bool = False, reset_covariance: bool = True
+    ) -> Tracks:
+        """Fits tracks again with the present calibration. A track whose fit fails keeps its values and loses TrackFlag.OK.
+
+        `track_par_cov` uses ALICE's general track class in place of the fit's own model. `outward` renews the outer parameters.
+        """
+        check_type("tracks", tracks, Tracks)
+        for name, switch in {"track_par_cov": track_par_cov, "outward": outward, "reset_covariance": reset_covariance}.items():
+            check_type(name, switch, bool)
+        with self._lock:
+            return tracks_from(self._core.refit(self._arrays(clusters), track_arrays(tracks), track_par_cov, outward, reset_covariance))
+
+    def write_result(self, folder: PathLike, clusters: Clusters, tracks: Tracks) -> None:
+        """Writes tracks as `gputpc run` does, with a record of this tracker's settings and a hash of their input."""
+        check_type("tracks", tracks, Tracks)
+        with self._lock:
+            self._core.write_result(Path(folder), track_arrays(tracks), self._detector, self._calibration, self._arrays(clusters))
+
+    def empty_pinned(self, size: int, dtype: DTypeLike) -> Array:
+        """An uninitialised array in pinned memory, from which clusters reach a GPU several times faster."""
+        record = np.dtype(dtype)
+        count = whole_number("size", size, absent=0)
+        with self._lock:
+            return self._core.allocate_pinned(count * record.itemsize).view(record)
+
+    def _arrays(self, clusters: Clusters) -> "ClusterArrays":
+        check_type("clusters", clusters, Clusters)
+        shape = row_shape(self._detector)
+        if clusters.in_row is not None and clusters.in_row.shape != shape:
+            raise ValueError(f"in_row must have the detector's shape {shape}, not {clusters.in_row.shape}")
+        return cluster_arrays(clusters)
+
+
+def _settings_from(source: Mapping[str, float] | PathLike) -> _core.Settings:
+    chosen = _core.Settings()
+    if not isinstance(source, Mapping):
+        chosen.load(Path(source))
+        return chosen
+    for name, value in source.items():
+        check_type("a setting's name", name, str)
+        check_type(f"the setting {name}", value, numbers.Real)
+        chosen.set(name, float(value))
+    return chosen

@@ -1,0 +1,50 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+import uproot
+
+
+def read_root(file):
+    with uproot.open(file) as opened:
+        assert opened["tracks"].classname == "TTree"
+        return {name: opened["tracks"][name].array().tolist() for name in opened["tracks"].keys(recursive=False)}
+
+
+@pytest.mark.parametrize("chosen", [slice(None), [7, 2, 40], slice(0)], ids=["all", "some", "none"])
+@pytest.mark.parametrize(("kind", "read"), [("root", read_root), ("parquet", lambda file: pq.read_table(file).to_pydict())])
+def test_files_hold_every_field_and_each_tracks_clusters(tracks, tmp_path, chosen, kind, read):
+    tracks = tracks[chosen]
+    getattr(tracks, f"write_{kind}")(tmp_path / "out")
+    expected = {name: tracks[name].tolist() for name in tracks.records.dtype.names if name != "firstHit"}
+    expected["clusters"] = [tracks.hits[first : first + size].tolist() for first, size in tracks.records[["firstHit", "nHits"]]]
+    assert read(tmp_path / "out") == expected
+
+
+def test_a_write_that_fails_leaves_the_earlier_file(tracks, tmp_path, monkeypatch):
+    def fill_the_disk(_, file):
+        file.write_bytes(b"half")
+        raise OSError(28, "No space left on device")
+
+    file = tmp_path / "tracks.parquet"
+    file.write_bytes(b"earlier")
+    monkeypatch.setattr(pq, "write_table", fill_the_disk)
+    with pytest.raises(OSError, match=r"No space.*tracks\.parquet"):
+        tracks.write_parquet(file)
+    assert list(tmp_path.iterdir()) == [file]
+    assert file.read_bytes() == b"earlier"
+
+
+def test_the_example_finds_the_spectrum_that_went_in(tmp_path):
+    def count_and_median(script):
+        command = [sys.executable, Path(__file__).parents[2] / "examples/python" / script, "points.csv"]
+        words = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout.split()
+        return int(words[0]), float(words[-2])
+
+    made, found = count_and_median("make_table.py"), count_and_median("spectrum.py")
+    np.testing.assert_allclose(found, made, rtol=0.03)
+    assert len(read_root(tmp_path / "tracks.root")["qpt"]) == found[0]
+    assert "pT (GeV" in (tmp_path / "spectrum.html").read_text()
