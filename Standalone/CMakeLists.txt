@@ -1,0 +1,2 @@
+add_subdirectory(Simulation)
+add_subdirectory(Program)

@@ -1,0 +1,62 @@
+// `gputpc devices` and `gputpc settings`.
+#include <fmt/core.h>
+
+#include "Standalone/Program/Commands.h"
+#include "Standalone/Program/Console.h"
+
+namespace gputpc::program {
+
+namespace {
+
+constexpr const char* kSettingsIntroduction = R"(# Settings
+
+Every setting is a flag of `gputpc run` and `gputpc compare`, a key of a settings file, and a name in the C, C++ and
+Python APIs. Flags win over the file. A value outside its range, or an unknown name, is an error.
+
+    gputpc run FRAME --dEdx 0
+    echo '{"dEdx": 0, "mass": 0.938}' > protons.json
+    gputpc run FRAME --settings protons.json
+    gputpc run FRAME --settings tracks/tiny/result.json    # the settings that made an earlier result
+
+The settings are declared in `Definitions/GPUSettingsList.h`. `gputpc settings > docs/settings.md` writes this page.
+
+| name | default | range | unit | meaning |
+|---|---|---|---|---|)";
+
+std::string tableCell(std::string_view text)
+{
+  std::string cell;
+  for (const char letter : text) {
+    cell += letter == '|' ? "\\|" : std::string(1, letter);
+  }
+  return cell;
+}
+
+} // namespace
+
+ExitCode printDevices()
+{
+  Console console;
+  for (const BackendStatus& status : listBackends()) {
+    for (const Device& device : status.devices) {
+      console.print(fmt::format("{}, {}", describe(device), describeBytes(device.memoryBytes)));
+    }
+    if (status.devices.empty()) {
+      console.print(fmt::format("{} is unavailable: {}", backendName(status.backend), status.whyUnavailable));
+    }
+  }
+  return kSuccess;
+}
+
+ExitCode printSettings()
+{
+  Console console;
+  console.print(kSettingsIntroduction);
+  for (const SettingInfo& setting : Settings::list()) {
+    console.print(fmt::format("| `{}` | {:.7g} | {:.7g} to {:.7g}{} | {} | {} |", setting.name, setting.byDefault, setting.least,
+                              setting.most, setting.isInteger ? ", whole" : "", tableCell(setting.unit), tableCell(setting.help)));
+  }
+  return kSuccess;
+}
+
+} // namespace gputpc::program

@@ -1,0 +1,57 @@
+// The trackers of one device. With two on a GPU, one computes while the other copies in or out.
+// Each has a thread of its own, which keeps one team of OpenMP threads warm whoever asks.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <future>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "gputpc/Tracker.h"
+
+namespace gputpc::program {
+
+class Instances {
+ public:
+  using Work = std::function<void(Tracker&)>;
+
+  // Opens the first instance. Others are opened when work waits for them.
+  // Without a `count`, a GPU gets two for as long as its memory allows.
+  Instances(const Options& options, const Settings& settings, std::optional<int> count);
+  ~Instances();
+  Instances(const Instances&) = delete;
+  Instances& operator=(const Instances&) = delete;
+
+  const Tracker& first() const { return mFirst; }
+  const Device& device() const { return mDevice; }
+  int count() const { return mCount; }
+  std::shared_ptr<std::byte[]> allocatePinned(size_t bytes) { return mFirst.allocatePinned(bytes); }
+
+  // Waits for a free instance and for `work`, whose exception it passes on. Any thread may call it.
+  void run(size_t clusters, const Work& work);
+
+ private:
+  using QueuedWork = std::packaged_task<void(const std::function<Tracker&()>&)>;
+
+  void submit(const Work& work);
+  void serve(int index);
+  void keepOnly(int count);
+
+  Options mOptions;
+  Settings mSettings;
+  Tracker mFirst;
+  Device mDevice;
+  int mCount;
+  bool mMayShrink;
+
+  std::mutex mMutex;
+  std::condition_variable mChanged;
+  std::deque<QueuedWork> mQueue;
+  int mWanted, mAlive, mBusy = 0;
+  std::vector<std::jthread> mThreads;
+};
+
+} // namespace gputpc::program

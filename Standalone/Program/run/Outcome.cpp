@@ -1,0 +1,79 @@
+#include "Standalone/Program/run/Outcome.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "Standalone/Program/Console.h"
+
+namespace gputpc::program {
+
+namespace {
+
+std::string kernelTable(const std::vector<KernelTime>& kernels)
+{
+  double total = 0;
+  for (const KernelTime& kernel : kernels) {
+    total += kernel.milliseconds;
+  }
+  std::string table = fmt::format("\n{:>12}{:>7}{:>10}  {:<17}{}", "ms", "%", "launches", "step", "kernel");
+  for (const KernelTime& kernel : kernels) {
+    table += fmt::format("\n{:12.3f}{:7.1f}{:10}  {:<17}{}", kernel.milliseconds, 100 * kernel.milliseconds / total, kernel.launches,
+                         kernel.step, kernel.name);
+  }
+  return table + fmt::format("\n{:12.3f}{:7.1f}{:29}{}", total, 100., "", "all");
+}
+
+} // namespace
+
+double Outcome::medianMs() const
+{
+  std::vector<double> sorted = runsMs;
+  std::ranges::sort(sorted);
+  return (sorted.at((sorted.size() - 1) / 2) + sorted.at(sorted.size() / 2)) / 2;
+}
+
+void Summary::add(const Outcome& outcome)
+{
+  framesFinished += outcome.shareOfFrame;
+  if (outcome.status == Outcome::Status::Done) {
+    done++;
+    clusters += outcome.clusters;
+    tracks += outcome.tracks;
+  } else {
+    (outcome.status == Outcome::Status::Skipped ? skipped : failed)++;
+  }
+}
+
+std::string eventLabel(const std::string& name, std::optional<int64_t> event) { return event ? fmt::format("{}/{}", name, *event) : name; }
+
+std::string describe(const Outcome& outcome)
+{
+  const std::string label = eventLabel(outcome.name, outcome.event);
+  if (outcome.status == Outcome::Status::Skipped) {
+    return fmt::format("{}: finished earlier", label);
+  }
+  if (outcome.status == Outcome::Status::Failed) {
+    return fmt::format("{}: {}", label, outcome.error);
+  }
+  const std::string median = outcome.runsMs.size() > 1 ? fmt::format(" (median of {})", outcome.runsMs.size()) : "";
+  std::string text = fmt::format("{}: {} from {} in {:.2f} ms{}, {:.2f} M clusters/s, {}", label, counted(outcome.tracks, "track"),
+                                 counted(outcome.clusters, "cluster"), outcome.medianMs(), median, outcome.clustersPerSecond() / 1e6,
+                                 describeBytes(outcome.peakDeviceBytes));
+  if (outcome.sliceBins > 0) {
+    text += fmt::format(", in slices of {} time bins", outcome.sliceBins);
+  }
+  if (outcome.refitMs > 0) {
+    text += fmt::format("; refit in {:.2f} ms, {} failed", outcome.refitMs, outcome.refitFailures);
+  }
+  return outcome.kernels.empty() ? text : text + kernelTable(outcome.kernels);
+}
+
+std::string describe(const Summary& summary)
+{
+  return fmt::format("{} done, {} skipped, {} failed: {} in {:.2f} s; sustained {:.1f} events/s, {:.2f} M clusters/s",
+                     counted(summary.done, "event"), summary.skipped, summary.failed, counted(summary.tracks, "track"), summary.seconds,
+                     summary.eventsPerSecond(), summary.clustersPerSecond() / 1e6);
+}
+
+} // namespace gputpc::program

@@ -1,0 +1,62 @@
+#include "Standalone/Program/run/Placement.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace gputpc::program {
+
+namespace {
+
+// Those of one back end, since several may offer the same card.
+std::vector<Device> usableGPUs(const Options& wanted, const Node& node)
+{
+  const bool anyBackend = wanted.backend == Backend::Auto || wanted.backend == Backend::AnyGPU;
+  std::vector<Device> gpus;
+  for (const BackendStatus& status : node.backends) {
+    if (gpus.empty() && (anyBackend || status.backend == wanted.backend)) {
+      std::ranges::copy_if(status.devices, std::back_inserter(gpus), [&](const Device& device) {
+        return device.isGPU && (device.backend != Backend::OCL || wanted.platform < 0 || device.platform == wanted.platform);
+      });
+    }
+  }
+  return gpus;
+}
+
+} // namespace
+
+Placement placeOnNode(const Options& wanted, const RankPlace& place, const Node& node)
+{
+  Placement placement{wanted, place.ranksOnNode > 1};
+  const std::vector<Device> gpus = usableGPUs(wanted, node);
+  if (wanted.device < 0 && !gpus.empty()) {
+    const Device& gpu = gpus[place.rankOnNode % gpus.size()];
+    placement.options.backend = gpu.backend;
+    placement.options.platform = gpu.platform;
+    placement.options.device = gpu.index;
+    placement.sharesDevice = static_cast<size_t>(place.ranksOnNode) > gpus.size();
+  }
+  if (wanted.threads == 0 && std::getenv("OMP_NUM_THREADS") == nullptr) {
+    placement.options.threads = std::clamp(node.cores / place.ranksOnNode, 1, node.coresOfRank);
+  }
+  return placement;
+}
+
+Placement placeHere(const Options& wanted, const RankPlace& place)
+{
+  if (place.ranksOnNode == 1) {
+    return {wanted};
+  }
+  Node node;
+  if (wanted.backend != Backend::CPU) {
+    node.backends = listBackends();
+  }
+  node.cores = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+  cpu_set_t allowed;
+  node.coresOfRank = sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : node.cores;
+  return placeOnNode(wanted, place, node);
+}
+
+} // namespace gputpc::program

@@ -1,0 +1,122 @@
+#include "Standalone/Program/run/Ranks.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <future>
+#include <utility>
+
+#include "Standalone/Program/run/Report.h"
+
+namespace gputpc::program {
+
+namespace {
+
+bool isAboveOne(const char* variable)
+{
+  const char* value = std::getenv(variable);
+  return value != nullptr && std::strtol(value, nullptr, 10) > 1;
+}
+
+// By Open MPI's mpirun, by a launcher that speaks PMI, or by Slurm through PMIx.
+bool launchedAsSeveralRanks()
+{
+  return isAboveOne("OMPI_COMM_WORLD_SIZE") || isAboveOne("PMI_SIZE") ||
+         (std::getenv("PMIX_RANK") != nullptr && isAboveOne("SLURM_STEP_NUM_TASKS"));
+}
+
+// The module lies among the plugins, beside the library.
+std::unique_ptr<Messenger> openMessenger()
+{
+  Dl_info library{};
+  dladdr(version(), &library);
+  const std::filesystem::path file = std::filesystem::path(library.dli_fname).parent_path() / "gputpc" / "libgputpc_mpi.so";
+  void* module = dlopen(file.c_str(), RTLD_NOW | RTLD_GLOBAL); // MPI's own plugins need its symbols
+  void* open = module != nullptr ? dlsym(module, kOpenMessenger) : nullptr;
+  if (open == nullptr) {
+    throw Error(fmt::format("several ranks need a gputpc that was built with MPI: {}", dlerror()));
+  }
+  std::unique_ptr<Messenger> messenger(reinterpret_cast<OpenMessenger>(open)());
+  if (!messenger) {
+    throw Error("this MPI library lacks MPI_THREAD_SERIALIZED");
+  }
+  return messenger;
+}
+
+uint64_t hashOf(const std::vector<std::filesystem::path>& frames)
+{
+  std::string all;
+  for (const std::filesystem::path& frame : frames) {
+    all += frame.string() + '\0';
+  }
+  return std::hash<std::string>()(all);
+}
+
+} // namespace
+
+Ranks::Ranks(const std::vector<std::filesystem::path>& frames)
+    : mMessenger(launchedAsSeveralRanks() ? openMessenger() : nullptr),
+      mPlace(mMessenger ? mMessenger->place() : RankPlace{}),
+      mFrames(frames.size()),
+      mNextFrame(mPlace.ranks)
+{
+  if (mMessenger && !mMessenger->agree(hashOf(frames))) {
+    throw Error("the ranks were given different frames; give each the whole list, and they share it");
+  }
+}
+
+void Ranks::share(const std::function<void()>& work, const Collector& collect)
+{
+  if (mPlace.rank > 0) {
+    work();
+    mMessenger->send({0, Message::Kind::Finished});
+    return;
+  }
+  mCollect = collect;
+  std::future<void> ownShare = std::async(std::launch::async, work);
+  serveOthers();
+  ownShare.get();
+}
+
+void Ranks::serveOthers()
+{
+  for (int working = mPlace.ranks - 1; working > 0;) {
+    const Message message = mMessenger->receive();
+    if (message.kind == Message::Kind::WantsFrame) {
+      mMessenger->send({message.peer, Message::Kind::Frame, std::to_string(mNextFrame++)});
+    } else if (message.kind == Message::Kind::Outcome) {
+      mCollect(decodeOutcome(message.text));
+    } else {
+      working--;
+    }
+  }
+}
+
+// Each rank starts with the frame of its own number, so that none reads ahead while another has nothing to do.
+std::optional<size_t> Ranks::nextFrame()
+{
+  const std::scoped_lock lock(mAsking);
+  size_t frame = 0;
+  if (!std::exchange(mHasStarted, true)) {
+    frame = mPlace.rank;
+  } else if (mPlace.rank == 0) {
+    frame = mNextFrame++;
+  } else {
+    mMessenger->send({0, Message::Kind::WantsFrame});
+    frame = std::stoull(mMessenger->receive().text);
+  }
+  return frame < mFrames ? std::optional(frame) : std::nullopt;
+}
+
+void Ranks::deliver(Outcome outcome)
+{
+  outcome.rank = mPlace.rank;
+  if (mPlace.rank == 0) {
+    mCollect(outcome);
+  } else {
+    mMessenger->send({0, Message::Kind::Outcome, encode(outcome)});
+  }
+}
+
+} // namespace gputpc::program

@@ -1,0 +1,44 @@
+// Shares a run's frames among the processes of an MPI job. A process on its own is a job of one rank.
+// Rank 0 hands out the frames and collects the outcomes, beside its own share of the work.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "Standalone/Program/Commands.h"
+#include "Standalone/Program/run/Messenger.h"
+#include "Standalone/Program/run/Outcome.h"
+
+namespace gputpc::program {
+
+class Ranks {
+ public:
+  using Collector = std::function<void(const Outcome&)>;
+
+  // Joins the job, if a launcher started several ranks.
+  explicit Ranks(const std::vector<std::filesystem::path>& frames);
+
+  const RankPlace& place() const { return mPlace; }
+
+  // Runs `work` on every rank. Rank 0 gives all outcomes to `collect`, and returns when all ranks have finished.
+  void share(const std::function<void()>& work, const Collector& collect);
+
+  // For the threads of `work`. No frame is given out twice.
+  std::optional<size_t> nextFrame();
+  void deliver(Outcome outcome);
+
+ private:
+  void serveOthers();
+
+  std::unique_ptr<Messenger> mMessenger;
+  RankPlace mPlace;
+  size_t mFrames;
+  std::atomic<size_t> mNextFrame; // on rank 0
+  bool mHasStarted = false;
+  std::mutex mAsking;
+  Collector mCollect;
+};
+
+} // namespace gputpc::program

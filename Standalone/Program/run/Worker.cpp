@@ -1,0 +1,154 @@
+#include "Standalone/Program/run/Worker.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "Interface/files/Npy.h"
+#include "Interface/files/TrackArrays.h"
+#include "Standalone/Program/Console.h"
+#include "Standalone/Program/run/Resume.h"
+
+namespace gputpc::program {
+
+Worker::Worker(const RunRequest& request, Instances& instances, Interruption& interruption)
+    : mRequest(request), mInstances(instances), mInterruption(interruption)
+{
+}
+
+Outcome Worker::process(Job job)
+{
+  try {
+    if (job.frame) {
+      reconstruct(*job.frame, job.eventIndex, job.outcome);
+    }
+  } catch (const std::exception& failure) {
+    job.outcome.status = Outcome::Status::Failed;
+    job.outcome.error = causeOf(failure);
+  }
+  return job.outcome;
+}
+
+void Worker::reconstruct(const Frame& frame, size_t eventIndex, Outcome& outcome)
+{
+  const Event event = readPinned(frame, eventIndex);
+  const bool writes = !mRequest.output.empty();
+  mInstances.run(event.clusters.size(), [&](Tracker& tracker) {
+    tracker.configure(frame.detector(), frame.calibration());
+    Tracks tracks = timedRuns(tracker, event.clusters, outcome);
+    if (mRequest.task.refit) {
+      tracks = refit(tracker, event.clusters, tracks, *mRequest.task.refit, outcome);
+    }
+    if (writes) {
+      keep(tracks);
+    }
+  });
+  outcome.backend = backendName(mInstances.device().backend);
+  outcome.device = describe(mInstances.device());
+  if (writes) {
+    internal::Provenance provenance = internal::describeRun(mInstances.first(), frame, event.clusters);
+    provenance.refit = describe(mRequest.task.refit);
+    write(internal::resultFolder(mRequest.output, outcome.name, outcome.event), provenance);
+  }
+}
+
+Event Worker::readPinned(const Frame& frame, size_t eventIndex)
+{
+  Event event = frame.read(eventIndex, [this](size_t bytes) { return pinned(bytes); });
+  const std::span<const gputpc_space_point> points = event.clusters.points;
+  if (!points.empty()) {
+    const std::shared_ptr<std::byte[]> copy = pinned(points.size_bytes());
+    std::memcpy(copy.get(), points.data(), points.size_bytes());
+    event = {{.points = {reinterpret_cast<const gputpc_space_point*>(copy.get()), points.size()}}, copy};
+  }
+  return event;
+}
+
+// Pinning is slow and stalls a GPU, so there is room for the next event to be somewhat larger.
+std::shared_ptr<std::byte[]> Worker::pinned(size_t bytes)
+{
+  constexpr size_t kSpareBytes = 4'000'000;
+  if (!mPinned || bytes > mPinnedBytes) {
+    mPinned.reset();
+    mPinnedBytes = bytes + bytes / 8 + kSpareBytes;
+    mPinned = mInstances.allocatePinned(mPinnedBytes);
+  }
+  return mPinned;
+}
+
+// A report on one event alone is taken for a benchmark too.
+int Worker::warmUps(const Outcome& outcome) const
+{
+  const bool onlyEvent = mRequest.task.frames.size() == 1 && outcome.shareOfFrame == 1;
+  return mRequest.warmUps.value_or(mRequest.isBenchmark() || (onlyEvent && !mRequest.report.empty()) ? 1 : 0);
+}
+
+Tracks Worker::timedRuns(Tracker& tracker, const Clusters& clusters, Outcome& outcome) const
+{
+  for (int left = warmUps(outcome); left > 0; left--) {
+    tracker.process(clusters);
+  }
+  Tracks tracks;
+  std::vector<std::pair<double, Statistics>> runs;
+  for (int left = mRequest.runs; left > 0; left--) {
+    const Stopwatch stopwatch;
+    tracks = tracker.process(clusters);
+    const double milliseconds = stopwatch.milliseconds();
+    runs.emplace_back(milliseconds, tracker.statistics());
+  }
+  outcome.runsMs.clear();
+  for (const auto& [milliseconds, statistics] : runs) {
+    outcome.runsMs.push_back(milliseconds);
+    outcome.peakDeviceBytes = std::max(outcome.peakDeviceBytes, statistics.peakDeviceBytes);
+  }
+  std::ranges::sort(runs, {}, [](const auto& timed) { return timed.first; });
+  outcome.kernels = runs[(runs.size() - 1) / 2].second.kernels;
+  outcome.clusters = clusters.size();
+  outcome.tracks = tracks.tracks.size();
+  outcome.hits = tracks.hits.size();
+  outcome.sliceBins = tracks.sliceBins;
+  return tracks;
+}
+
+Tracks Worker::refit(Tracker& tracker, const Clusters& clusters, const Tracks& tracks, const RefitOptions& options, Outcome& outcome)
+{
+  mBeforeAndAfter.resize(mRequest.refitDebug ? tracks.tracks.size() : 0);
+  const auto record = [&](const Tracks& from, size_t column) {
+    for (size_t i = 0; i < mBeforeAndAfter.size(); i++) {
+      mBeforeAndAfter[i][column] = from.tracks[i];
+    }
+  };
+  record(tracks, 0);
+  const Stopwatch stopwatch;
+  Tracks refitted = tracker.refit(clusters, tracks, options);
+  outcome.refitMs = stopwatch.milliseconds();
+  refitted.sliceBins = outcome.sliceBins;
+  record(refitted, 1);
+
+  const Statistics statistics = tracker.statistics();
+  outcome.kernels.insert(outcome.kernels.end(), statistics.kernels.begin(), statistics.kernels.end());
+  outcome.peakDeviceBytes = std::max(outcome.peakDeviceBytes, statistics.peakDeviceBytes);
+  outcome.refitFailures =
+      std::ranges::count_if(refitted.tracks, [](const gputpc_track& track) { return (track.flags & GPUTPC_TRACK_OK) == 0; });
+  return refitted;
+}
+
+// A copy frees the instance for the next event while this one is written.
+void Worker::keep(const Tracks& tracks)
+{
+  mResult.tracks.assign(tracks.tracks.begin(), tracks.tracks.end());
+  mResult.hits.assign(tracks.hits.begin(), tracks.hits.end());
+  mResult.sliceBins = tracks.sliceBins;
+}
+
+void Worker::write(const std::filesystem::path& folder, const internal::Provenance& provenance)
+{
+  const auto delay = mInterruption.delay();
+  internal::writeResult(folder, mResult.view(), provenance);
+  const std::filesystem::path debugFile = folder / kRefitDebugFile;
+  std::filesystem::remove(debugFile); // an earlier run's
+  if (mRequest.refitDebug) {
+    internal::writeNpy(debugFile, internal::trackType(), {mBeforeAndAfter.size(), 2}, std::as_bytes(std::span(mBeforeAndAfter)));
+  }
+}
+
+} // namespace gputpc::program

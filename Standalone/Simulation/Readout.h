@@ -1,0 +1,73 @@
+// One pad row's electronics and cluster finder: ionisation, diffusion, noise, threshold, peaks, centres of gravity.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "Standalone/Simulation/Transport.h"
+#include "gputpc/records.h"
+
+namespace gputpc::simulation {
+
+// The two particles that gave most of a cluster's charge; -1 for none.
+using Label = std::array<int32_t, 2>;
+
+struct LabelledCluster {
+  gputpc_cluster cluster;
+  Label label;
+};
+
+// Holds one row's pads and time bins, and serves one row after another.
+class Readout {
+ public:
+  Readout(const Chamber& chamber, int timeBins);
+
+  // Adds one blob of charge for every twelve segments.
+  void addNoise(const Chamber::Row& row, std::vector<Segment>& segments, Random& random) const;
+
+  // The row's clusters in the order of time.
+  std::vector<LabelledCluster> read(const Chamber::Row& row, std::span<const uint8_t> deadPads, std::vector<Segment> segments,
+                                    Random& random);
+
+ private:
+  static constexpr int kMargin = 5; // empty cells on all sides, so that no search leaves the array
+  static constexpr int kStepsPerSigma = 256, kSigmasInTable = 4;
+
+  struct Shares {
+    Label particle{-1, -1};
+    std::array<float, 2> charge{};
+    void add(int32_t giver, float given);
+  };
+  struct Cell {
+    float adc = 0;
+    int summit = -1;
+    Shares shares;
+  };
+  // A normal distribution over pads or time bins.
+  struct Cloud {
+    double centre, sigma;
+  };
+  struct Profile {
+    int first;
+    std::array<float, 5> share;
+  };
+
+  void ionise(const Chamber::Row& row, const Segment& segment, Random& random);
+  Profile profileOf(Cloud cloud) const;
+  void spread(int pads, int32_t particle, double adc, Cloud inPad, Cloud inTime);
+  void digitise(std::span<const uint8_t> deadPads, Random& random);
+  int highestNeighbour(int cell, int reach) const;
+  int summit(int cell);
+  std::optional<LabelledCluster> gather(int pads, int peak);
+
+  const Chamber& mChamber;
+  int mTimeBins, mStride;
+  std::vector<Cell> mCells; // [time bin, pad]
+  std::vector<int> mTouched;
+  std::array<float, size_t{2} * kSigmasInTable * kStepsPerSigma> mNormalIntegral{};
+};
+
+} // namespace gputpc::simulation

@@ -1,0 +1,67 @@
+// Makes a frame with its truth, in memory:
+//
+//   Recipe recipe = recipeOf("tiny");             // from Cases.h; a plain Recipe is ALICE's TPC with nothing in it
+//   recipe.chamber = Chamber::uneven();           // or Chamber(anyDetector)
+//   recipe.chamber.bz = -2;
+//   recipe.given = {{.time0 = 0, .particles = {primary(1.5, 0.3, -0.2)}}};
+//   const SimulatedFrame frame = simulate(recipe);
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "Standalone/Simulation/Readout.h"
+#include "gputpc/Clusters.h"
+
+namespace gputpc::simulation {
+
+struct GivenCollision {
+  double time0 = 0; // time bins
+  std::vector<Particle> particles;
+};
+
+struct Recipe {
+  enum class Source { None, Collisions, CosmicMuons };
+
+  Chamber chamber = Chamber::alice();
+  uint64_t seed = 1;
+  double microseconds = 0; // the length of a continuous frame; 0 for one triggered event
+
+  Source source = Source::None;
+  double kHz = 50;   // collisions or muons, in a continuous frame
+  double dNdEta = 0; // primaries per unit of pseudorapidity, on average in a continuous frame; 0: minimum-bias Pb-Pb
+  Beam beam;
+  // Beside the source's. These come first in the truth and in this order, each followed by its decay's muon, if a pad row sees them.
+  std::vector<GivenCollision> given;
+
+  Processes processes;
+  double distortion = 0;         // the strength of the space charge; 1 shifts clusters by up to 3 cm
+  bool deadCards = false;        // kills random blocks of pads, and two whole stacks
+  std::vector<uint8_t> deadPads; // [sectors, rows, most pads in a row], 1 where dead; empty for none
+
+  int timeBins() const;
+};
+
+struct SimulatedFrame {
+  Detector detector;
+  Calibration calibration;
+  std::vector<gputpc_cluster> clusters; // by sector, row and time
+  std::vector<uint32_t> clustersInRow;  // [sectors, rows]
+  std::vector<Label> labels;            // one for each cluster
+  std::vector<TrueParticle> particles;
+  size_t collisions = 0;
+
+  Clusters view() const { return {.native = clusters, .nativeInRow = clustersInRow}; }
+};
+
+// Is told the share of the work that is done, by one thread at a time.
+using ProgressCallback = std::function<void(double)>;
+
+// The same frame at any number of OpenMP threads.
+SimulatedFrame simulate(const Recipe& recipe, const ProgressCallback& progress = {});
+
+// The clusters of a triggered frame in the lab frame, in the same order, without the correction.
+std::vector<gputpc_space_point> spacePoints(const SimulatedFrame& frame);
+
+} // namespace gputpc::simulation

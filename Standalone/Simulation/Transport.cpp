@@ -1,0 +1,241 @@
+#include "Standalone/Simulation/Transport.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace gputpc::simulation {
+
+namespace {
+
+constexpr double kCurvaturePerField = 2.99792458e-4; // 1/cm, at 1 kG and 1 GeV/c
+constexpr double kLongestPath = 1500;                // cm
+constexpr double kWallRadiationLengths = 0.03, kWallGrams = 0.9;
+constexpr double kIonisationsPerCm = 14; // at minimum ionisation
+constexpr double kLargestSideShift = 3;  // cm; a generous bound on the azimuthal distortion of strength 1
+
+float narrow(double value) { return static_cast<float>(value); }
+
+// Mean energy loss in GeV per g/cm2 (Bethe, for a neon mixture, restricted to what stays on the track).
+double stoppingPower(double momentum, double mass)
+{
+  const double betaGamma2 = std::max(momentum * momentum / (mass * mass), 1e-3);
+  const double beta2 = betaGamma2 / (1 + betaGamma2);
+  const double logarithm = std::log(1.022e6 * std::min(betaGamma2, 1e4) * std::min(1.022e6 * betaGamma2, 1e5) / (130. * 130.));
+  return 0.1535e-3 * 0.497 / beta2 * (logarithm - beta2);
+}
+
+double cTau(double mass)
+{
+  if (mass == kPion) {
+    return 780.4;
+  }
+  return mass == kKaon ? 371.1 : 1e30;
+}
+
+// One particle on its way.
+class Flight {
+ public:
+  Flight(const Chamber& chamber, const TransportOptions& options, const Particle& particle, Random& random, Trails& trails)
+      : mChamber(chamber),
+        mOptions(options),
+        mParticle(particle),
+        mEtaAtBirth(std::asinh(particle.momentum.z / particle.momentum.perp())),
+        mRandom(random),
+        mTrails(trails)
+  {
+  }
+
+  // Until it leaves, stops or decays. Returns the decay's muon.
+  std::optional<Particle> run()
+  {
+    const double decayPath = cTau(mParticle.mass) * mParticle.momentum.norm() / mParticle.mass * mRandom.exponential();
+    double path = 0;
+    while (path < kLongestPath && isInside() && !hasStopped()) {
+      if (path > decayPath && mOptions.processes.decays) {
+        const Vector momentum = decayDaughter(mParticle.momentum, mParticle.mass, kMuon, 0, mRandom);
+        return Particle{mParticle.position, momentum, kMuon, mParticle.charge, false};
+      }
+      path += step();
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Turn {
+    int sector = -1;
+    double cosAlpha = 0, sinAlpha = 0;
+  };
+  struct StepEnd {
+    int sector = -1;
+    Vector end; // as that sector reads it
+  };
+
+  bool isInside() const { return mParticle.position.perp() < mChamber.outerWall && std::abs(mParticle.position.z) < mChamber.halfLength; }
+  bool isInGas() const { return mParticle.position.perp() > mChamber.innerWall; }
+  bool hasStopped() const { return mParticle.momentum.norm() < std::max(0.03 * mParticle.mass, 2e-4); }
+
+  // A Boris rotation, then the matter. Returns the step's length.
+  double step()
+  {
+    const bool wasInGas = isInGas();
+    const double momentum = mParticle.momentum.norm();
+    const Vector before = mParticle.momentum * (1 / momentum);
+    const Vector turn = mChamber.fieldAt(mParticle.position + before * 0.5) * (-kCurvaturePerField * mParticle.charge / momentum);
+    const double length = std::min(wasInGas ? 1.0 : 3.0, 0.3 / (turn.norm() + 1e-9));
+    const Vector halfTurn = turn * (length / 2);
+    const Vector after = before + halfTurn.cross(before + halfTurn.cross(before)) * (2 / (1 + halfTurn.dot(halfTurn)));
+    const Vector nextPosition = mParticle.position + (before + after) * (length / 2);
+    if (wasInGas) {
+      deposit(nextPosition, after * momentum);
+    } else {
+      mLastStep = {};
+    }
+    mParticle.position = nextPosition;
+    mParticle.momentum = after * momentum;
+    if (mOptions.processes.matter) {
+      const bool wall = wasInGas != isInGas();
+      crossMatter(wall ? kWallRadiationLengths : length / mChamber.radiationLength, wall ? kWallGrams : length * mChamber.density);
+    }
+    return length;
+  }
+
+  void crossMatter(double radiationLengths, double grams)
+  {
+    const double mass = mParticle.mass, momentum = mParticle.momentum.norm();
+    const double energy = std::hypot(momentum, mass);
+    const double energyLeft = energy - grams * stoppingPower(momentum, mass);
+    const double angle = 0.0125 * energy / (momentum * momentum) * std::sqrt(radiationLengths);
+    const Vector along = mParticle.momentum * (1 / momentum);
+    const Vector across = along.cross(std::abs(along.z) < 0.9 ? Vector{0, 0, 1} : Vector{1, 0, 0}).unit();
+    const Vector kickUp = along.cross(across) * (angle * mRandom.normal());
+    const Vector kickAcross = across * (angle * mRandom.normal());
+    mParticle.momentum = (along + kickAcross + kickUp).unit() * (energyLeft > mass ? std::sqrt(energyLeft * energyLeft - mass * mass) : 0);
+  }
+
+  Vector toSector(Vector lab, int sector)
+  {
+    if (sector != mTurn.sector) {
+      mTurn = {sector, std::cos(mChamber.alpha(sector)), std::sin(mChamber.alpha(sector))};
+    }
+    return {mTurn.cosAlpha * lab.x + mTurn.sinAlpha * lab.y, mTurn.cosAlpha * lab.y - mTurn.sinAlpha * lab.x, lab.z};
+  }
+
+  // A lab point as the sector reads it: x and y in the sector's frame, z the drift length.
+  Vector measured(Vector lab, int sector)
+  {
+    const auto drift = [&](Vector point) { return mChamber.halfLength - mChamber.side(sector) * point.z; };
+    const Vector local = toSector(lab, sector);
+    Vector seen = local;
+    for (int iteration = 0; mOptions.distortion != 0 && iteration < 4; iteration++) {
+      seen = local - mChamber.correction(sector, seen.x, seen.y, drift(seen), mOptions.distortion);
+    }
+    return {seen.x, seen.y, drift(seen)};
+  }
+
+  int sectorThatReads(Vector lab)
+  {
+    const double phi = std::atan2(lab.y, lab.x);
+    const int sector = mChamber.sectorAt(phi, lab.z);
+    if (mOptions.distortion == 0) {
+      return sector;
+    }
+    const double toBorder = lab.perp() * (mChamber.sectorAngle() / 2 - std::abs(std::remainder(phi - mChamber.alpha(sector), 2 * kPi)));
+    if (toBorder > kLargestSideShift * std::abs(mOptions.distortion)) {
+      return sector;
+    }
+    const Vector seen = measured(lab, sector);
+    return mChamber.sectorAt(mChamber.alpha(sector) + std::atan2(seen.y, seen.x), lab.z);
+  }
+
+  // Shares the step to `nextPosition` among the rows above it.
+  void deposit(Vector nextPosition, Vector nextMomentum)
+  {
+    const Vector step = nextPosition - mParticle.position;
+    const int sector = sectorThatReads((mParticle.position + nextPosition) * 0.5);
+    const Vector first = sector == mLastStep.sector ? mLastStep.end : measured(mParticle.position, sector);
+    mLastStep = {sector, measured(nextPosition, sector)};
+    const Vector span = mLastStep.end - first;
+    const double ionisations =
+        kIonisationsPerCm * step.norm() * stoppingPower(mParticle.momentum.norm(), mParticle.mass) / stoppingPower(3.6, 1);
+    const double lowX = std::min(first.x, first.x + span.x), highX = std::max(first.x, first.x + span.x);
+    const auto fractionAt = [&](double x) { return std::clamp((x - first.x) / span.x, 0., 1.); };
+
+    auto row = std::ranges::partition_point(mChamber.rows, [&](const Chamber::Row& below) { return below.x + below.height / 2 <= lowX; });
+    for (; row != mChamber.rows.end() && row->x - row->height / 2 < highX; ++row) {
+      const double atInnerEdge = fractionAt(row->x - row->height / 2), atOuterEdge = fractionAt(row->x + row->height / 2);
+      const double from = std::min(atInnerEdge, atOuterEdge), share = std::abs(atOuterEdge - atInnerEdge);
+      const double padsPerCm = mChamber.side(sector) / row->padWidth;
+      const Vector start = first + span * from;
+      const double pad = start.y * padsPerCm + 0.5 * (row->pads - 1);
+      if (!(share > 0) || pad < -2 || pad > row->pads + 1) {
+        continue;
+      }
+      if (mIndex < 0) {
+        const Vector direction = (mParticle.momentum + (nextMomentum - mParticle.momentum) * from).unit();
+        recordTruth(mParticle.position + step * from, direction * mParticle.momentum.norm());
+      }
+      append({.pad = narrow(pad),
+              .padExtent = narrow(span.y * share * padsPerCm),
+              .time = narrow(mOptions.time0 + start.z / mChamber.driftPerBin),
+              .timeExtent = narrow(span.z * share / mChamber.driftPerBin),
+              .drift = narrow(std::max(start.z, 0.)),
+              .ionisations = narrow(ionisations * share),
+              .particle = mIndex,
+              .sectorRow = static_cast<uint32_t>(sector * mChamber.rowCount() + static_cast<int>(row - mChamber.rows.begin()))});
+    }
+  }
+
+  void recordTruth(Vector position, Vector momentum)
+  {
+    mIndex = static_cast<int32_t>(mTrails.particles.size());
+    mTrails.particles.push_back({narrow(position.x), narrow(position.y), narrow(position.z), narrow(momentum.x), narrow(momentum.y),
+                                 narrow(momentum.z), narrow(mParticle.mass), narrow(mOptions.time0), narrow(mEtaAtBirth), mParticle.charge,
+                                 mParticle.primary ? 1 : 0});
+  }
+
+  // Joins a piece to the one before it where both lie under one row, to save memory.
+  void append(const Segment& piece)
+  {
+    std::vector<Segment>& all = mTrails.segments;
+    for (size_t back = 1; back <= std::min<size_t>(3, all.size()); back++) {
+      Segment& last = all[all.size() - back];
+      const bool continues = last.sectorRow == piece.sectorRow && last.particle == piece.particle &&
+                             std::abs(last.pad + last.padExtent - piece.pad) < 0.01 &&
+                             std::abs(last.time + last.timeExtent - piece.time) < 0.01;
+      if (continues && std::abs(last.padExtent) + std::abs(last.timeExtent) < 3) {
+        last.padExtent += piece.padExtent;
+        last.timeExtent += piece.timeExtent;
+        last.ionisations += piece.ionisations;
+        return;
+      }
+    }
+    all.push_back(piece);
+  }
+
+  const Chamber& mChamber;
+  const TransportOptions& mOptions;
+  Particle mParticle;
+  double mEtaAtBirth;
+  int32_t mIndex = -1; // in the trails' particles, once a row has seen it
+  Turn mTurn;          // kept from step to step, for speed
+  StepEnd mLastStep;   // likewise
+  Random& mRandom;
+  Trails& mTrails;
+};
+
+} // namespace
+
+Trails transport(const Chamber& chamber, const TransportOptions& options, std::vector<Particle> particles, Random& random)
+{
+  Trails trails;
+  while (!particles.empty()) {
+    const std::optional<Particle> daughter = Flight(chamber, options, particles.back(), random, trails).run();
+    particles.pop_back();
+    if (daughter) {
+      particles.push_back(*daughter);
+    }
+  }
+  return trails;
+}
+
+} // namespace gputpc::simulation
