@@ -1,0 +1,199 @@
+#!/usr/bin/env python3
+"""Repeats the speed and memory figures of docs/results.md, and prints them as Markdown.
+
+Frames are simulated once and kept in --work. A row that fails is reported, and the others are still measured.
+"""
+
+import argparse
+import json
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+Report = dict[str, Any]
+LineWatcher = Callable[[int], None]
+
+WITHOUT_DEDX = ("--dEdx", "0")  # as in O2's figures
+
+
+@dataclass
+class Result:
+    work: str
+    measured: str
+    report: Report
+    o2: str = ""
+    below: str = ""  # a table of its own
+
+
+class Bench:
+    """Simulates frames and runs the program on them."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.args = args
+        self.scratch: Path = args.work / "gputpc-scratch"
+
+    def frame(self, recipe: str) -> Path:
+        case, *changes = [*recipe.split(), *self.args.simulate]
+        folder: Path = self.args.work / "_".join([case, *changes])
+        if not (folder / "frame.json").exists():
+            subprocess.run([self.args.gputpc, "simulate", case, folder, *changes], check=True, stdout=sys.stderr)
+        return folder
+
+    def series(self, recipes: list[str], events: int) -> Path:
+        """One frame of many events, which are links to those of the recipes in turn."""
+        frames = [self.frame(recipe).resolve() for recipe in recipes]
+        folder = self.scratch / "series"
+        folder.mkdir(parents=True)
+        description = json.loads((frames[0] / "frame.json").read_text())
+        (folder / "frame.json").write_text(json.dumps({**description, "clusters": "event.{}.dump"}))
+        for number in range(events):
+            (folder / f"event.{number}.dump").symlink_to(frames[number % len(frames)] / "event.0.dump")
+        return folder
+
+    def run(self, frame: Path, *flags: str | Path, after_event: LineWatcher | None = None) -> Report:
+        """`after_event` gets the program's process id whenever it has finished an event."""
+        report = self.scratch / "report.json"
+        backend = [] if "-c" in flags else ["--gpuType", self.args.gpuType]
+        command = [self.args.gputpc, "run", frame, "--report", report, *backend, *flags]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            for line in process.stdout or []:
+                if after_event and line.startswith(f"{frame.name}/"):
+                    after_event(process.pid)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        parsed: Report = json.loads(report.read_text())
+        return parsed
+
+    def time(self, recipe: str, *flags: str) -> Report:
+        runs = min(self.args.runs, 3) if "-c" in flags else self.args.runs
+        return self.run(self.frame(recipe), "--runs", str(runs), "--runsInit", "1", *flags)
+
+
+def timing(bench: Bench, recipe: str, flags: tuple[str, ...], note: str = "", o2: str = "") -> Result:
+    report = bench.time(recipe, *flags)
+    frame = report["frames"][0]
+    ms, size, clusters = frame["medianMs"], frame["peakDeviceBytes"], frame["clusters"]
+    measured = f"{ms:,.1f} ms, {size / 1e9:.2f} GB; a cluster: {ms * 1e6 / clusters:.2f} ns, {size / clusters:.0f} bytes"
+    measured += f"; {frame['tracks']:,} tracks"
+    if frame["sliceBins"]:
+        measured += f", slices of {frame['sliceBins']:,} bins"
+    return Result(f"`{recipe}`, {frame['backend']}{note}", measured, report, o2)
+
+
+def kernels(bench: Bench, recipe: str) -> Result:
+    report = bench.time(recipe, *WITHOUT_DEDX, "--debug", "1")
+    frame = report["frames"][0]
+    total = sum(kernel["milliseconds"] for kernel in frame["kernels"])
+    lines = [f"| kernel on `{recipe}` | step | launches | ms | % |", "|---|---|---|---|---|"]
+    for kernel in sorted(frame["kernels"], key=lambda kernel: -kernel["milliseconds"]):
+        ms = kernel["milliseconds"]
+        lines.append(f"| {kernel['name']} | {kernel['step']} | {kernel['launches']} | {ms:.2f} | {100 * ms / total:.1f} |")
+    return Result(f"`{recipe}`, {frame['backend']}, kernels one by one", f"{total:,.1f} ms", report, below="\n".join(lines))
+
+
+def stream(bench: Bench, recipes: list[str], events: int, name: str, write: bool) -> Result:
+    output = ["--output", str(bench.scratch / "tracks")] if write else []
+    report = bench.run(bench.series(recipes, events), *WITHOUT_DEDX, *output)
+    summary = report["summary"]
+    work = f"{events:,} {name} of {summary['clusters'] // events:,} clusters, {report['frames'][0]['backend']}"
+    measured = f"{summary['eventsPerSecond']:,.1f} a second, {summary['clustersPerSecond'] / 1e6:,.1f} M clusters a second"
+    return Result(work + (", from file to file" if write else ", from files to memory"), measured, report)
+
+
+def small_events(bench: Bench, write: bool) -> Result:
+    return stream(bench, [f"tiny dNdEta=15 seed={seed}" for seed in range(1, 11)], bench.args.events, "events", write)
+
+
+def sustained(bench: Bench, write: bool) -> Result:
+    return stream(bench, ["pbpb"], bench.args.frames, "`pbpb` frames", write)
+
+
+def soak(bench: Bench) -> Result:
+    resident: list[float] = []
+
+    def sample(pid: int) -> None:
+        if found := re.search(r"VmRSS:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text()):
+            resident.append(int(found[1]) * 1024)
+
+    def largest_in_quarters(values: list[float]) -> str:
+        edges = [len(values) * quarter // 4 for quarter in range(5)]
+        return ", ".join(f"{max(values[a:b]) / 1e6:.1f}" for a, b in zip(edges, edges[1:], strict=False) if a < b)
+
+    frame = bench.series([f"tiny dNdEta={density}" for density in (60, 5, 30, 15, 45)], bench.args.events)
+    report = bench.run(frame, "--instances", "1", "--output", bench.scratch / "tracks", after_event=sample)
+    device = [event["peakDeviceBytes"] for event in report["frames"]]
+    work = f"{len(device):,} frames through one instance, {report['frames'][0]['backend']}"
+    return Result(work, f"most MB in each quarter: host {largest_in_quarters(resident)}; device {largest_in_quarters(device)}", report)
+
+
+ROWS: dict[str, Callable[[Bench], Result]] = {
+    "timeframe": partial(timing, recipe="timeframe", flags=WITHOUT_DEDX, o2="718 ms, 6.1 GB"),
+    "pbpb": partial(timing, recipe="pbpb", flags=WITHOUT_DEDX, o2="138 ms, 1.1 GB"),
+    "central": partial(timing, recipe="central", flags=WITHOUT_DEDX, o2="104 ms, 0.7 GB"),
+    "distorted": partial(timing, recipe="timeframe distortion=1", flags=(), note=", dE/dx on", o2="1,987 ms for similar work"),
+    "timeframe-2GB": partial(timing, recipe="timeframe", flags=(*WITHOUT_DEDX, "--memSize", "2GB"), note=", in 2 GB"),
+    "pbpb-cpu": partial(timing, recipe="pbpb", flags=(*WITHOUT_DEDX, "-c", "--omp", "16"), note=", 16 threads", o2="4,860 ms"),
+    "central-cpu": partial(timing, recipe="central", flags=(*WITHOUT_DEDX, "-c", "--omp", "1"), note=", 1 thread", o2="7,790 ms"),
+    "small": partial(small_events, write=False),
+    "small-written": partial(small_events, write=True),
+    "sustained": partial(sustained, write=False),
+    "sustained-written": partial(sustained, write=True),
+    "soak": soak,
+    "kernels": partial(kernels, recipe="timeframe"),
+    "kernels-pbpb": partial(kernels, recipe="pbpb"),
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}; all if none is named")
+    parser.add_argument("--gputpc", default="build/bin/gputpc", help="the program")
+    parser.add_argument("--gpuType", default="CUDA", help="the back end of all rows but those of the CPU")
+    parser.add_argument("--work", type=Path, default=Path("build/benchmark"), help="where the frames are kept")
+    parser.add_argument("--runs", type=int, default=9, help="timed runs after one warm-up; at most 3 in the CPU's rows")
+    parser.add_argument("--events", type=int, default=1000, help="of the rows small and soak")
+    parser.add_argument("--frames", type=int, default=60, help="of the row sustained")
+    parser.add_argument("--simulate", action="append", default=[], metavar="NAME=VALUE", help="changes every frame, as in us=1000")
+    parser.add_argument("--json", type=Path, help="also keep each row's whole report in this file")
+    args = parser.parse_args()
+    if unknown := [row for row in args.rows if row not in ROWS]:
+        parser.error(f"there is no row {unknown[0]}")
+    if min(args.runs, args.events, args.frames) < 1:
+        parser.error("--runs, --events and --frames must be positive")
+    return args
+
+
+def main() -> int:
+    args = parse_arguments()
+    bench = Bench(args)
+    results: dict[str, Result] = {}
+    rows = list(dict.fromkeys(args.rows or ROWS))
+    print("| work | gputpc | O2 on an H100 and its host |\n|---|---|---|", flush=True)
+    for row in rows:
+        try:
+            result = results[row] = ROWS[row](bench)
+            print(f"| {result.work} | {result.measured} | {result.o2} |", flush=True)
+        except (subprocess.CalledProcessError, OSError) as error:
+            print(f"{row} failed: {error}", file=sys.stderr)
+        finally:
+            shutil.rmtree(bench.scratch, ignore_errors=True)
+        if args.json:
+            args.json.write_text(json.dumps({name: result.report for name, result in results.items()}))
+    for result in results.values():
+        if result.below:
+            print(f"\n{result.below}")
+    devices = {result.report["frames"][0]["device"] for result in results.values()}
+    print(f"\nMeasured on: {'; '.join(sorted(devices))}")
+    if args.simulate:
+        print(f"All frames were changed by: {' '.join(args.simulate)}")
+    return 0 if len(results) == len(rows) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
