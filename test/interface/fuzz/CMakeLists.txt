@@ -1,0 +1,19 @@
+# A project of its own, as libFuzzer needs clang. It compiles just the readers; run.sh builds and runs it.
+cmake_minimum_required(VERSION 3.25)
+project(GPUTPCFuzzers CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(root ${PROJECT_SOURCE_DIR}/../../..)
+include_directories(${root} ${root}/Definitions ${root}/Interface)
+add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -gline-tables-only -D_GLIBCXX_ASSERTIONS)
+add_link_options(-fsanitize=fuzzer,address,undefined)
+
+set(sources DetectorChecks Errors RecordChecks files/Csv files/Dump files/Files files/Json files/Maps files/Npy files/SpacePoints
+  files/TrackArrays)
+list(TRANSFORM sources REPLACE ".+" "${root}/Interface/\\0.cpp")
+add_library(readers STATIC ${sources})
+
+foreach(fuzzer CsvFuzzer DumpFuzzer NpyFuzzer)
+  add_executable(${fuzzer} ${fuzzer}.cpp)
+  target_link_libraries(${fuzzer} PRIVATE readers csv fmt)
+endforeach()

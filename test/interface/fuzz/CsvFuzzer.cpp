@@ -1,0 +1,9 @@
+#include "FuzzInput.h"
+#include "Interface/files/SpacePoints.h"
+
+using namespace gputpc;
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size)
+{
+  return fuzz::feed(data, size, [](const auto& file) { internal::readSpacePoints(file, fuzz::kDetector, fuzz::kCalibration); });
+}

@@ -1,0 +1,18 @@
+#include <cstdlib>
+#include <numeric>
+
+#include "FuzzInput.h"
+#include "Interface/files/Dump.h"
+
+using namespace gputpc;
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size)
+{
+  return fuzz::feed(data, size, [](const auto& file) {
+    const Event event = internal::readDump(file, fuzz::kDetector, fuzz::kCalibration, {});
+    const std::span<const uint32_t> counts = event.clusters.nativeInRow;
+    if (std::accumulate(counts.begin(), counts.end(), size_t{0}) != event.clusters.size()) {
+      std::abort();
+    }
+  });
+}

@@ -1,0 +1,12 @@
+#include "FuzzInput.h"
+#include "Interface/files/Maps.h"
+#include "Interface/files/TrackArrays.h"
+
+using namespace gputpc;
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size)
+{
+  const auto readCorrection = [](const auto& file) { internal::readCorrection(file, fuzz::kDetector); };
+  const auto readDeadPads = [](const auto& file) { internal::readDeadPads(file, fuzz::kDetector); };
+  return fuzz::feed(data, size, readCorrection, readDeadPads, internal::readTracks, internal::readHits);
+}
