@@ -13,6 +13,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,8 @@ class Bench:
         self.scratch: Path = args.work / "gputpc-scratch"
 
     def frame(self, recipe: str) -> Path:
-        case, *changes = [*recipe.split(), *self.args.simulate]
+        case, *changes = recipe.split()
+        changes += self.args.simulate
         folder: Path = self.args.work / "_".join([case, *changes])
         if not (folder / "frame.json").exists():
             subprocess.run([self.args.gputpc, "simulate", case, folder, *changes], check=True, stdout=sys.stderr)
@@ -123,7 +125,7 @@ def soak(bench: Bench) -> Result:
 
     def largest_in_quarters(values: list[float]) -> str:
         edges = [len(values) * quarter // 4 for quarter in range(5)]
-        return ", ".join(f"{max(values[a:b]) / 1e6:.1f}" for a, b in zip(edges, edges[1:], strict=False) if a < b)
+        return ", ".join(f"{max(values[a:b]) / 1e6:.1f}" for a, b in pairwise(edges) if a < b)
 
     frame = bench.series([f"tiny dNdEta={density}" for density in (60, 5, 30, 15, 45)], bench.args.events)
     report = bench.run(frame, "--instances", "1", "--output", bench.scratch / "tracks", after_event=sample)

@@ -17,20 +17,20 @@ constexpr const char* kExamples = R"(Examples:
   gputpc run --help)";
 
 constexpr const char* kRunExamples = R"(Examples:
-  gputpc run frames/tiny --output tracks                          tracks/tiny/tracks.npy and hits.npy
-  gputpc run frames/pbpb --gpuType CUDA --runs 10 --report t.json the median time of ten runs
-  gputpc run frames/pbpb -g --debug 1                             the time of each kernel
-  gputpc run -e events -s 100 -n 20 -c --omp 4                    twenty events on four CPU threads
-  gputpc run frames/tiny --output tracks --refit gpu --refitDebug tracks before and after a refit
-  mpirun -n 8 gputpc run frames/* --output tracks --resume        many GPUs; skips what is finished)";
+  gputpc run frames/tiny --output tracks                           # tracks/tiny/tracks.npy and hits.npy
+  gputpc run frames/pbpb --gpuType CUDA --runs 10 --report t.json  # the median time of ten runs
+  gputpc run frames/pbpb -g --debug 1                              # the time of each kernel
+  gputpc run -e events -s 100 -n 20 -c --omp 4                     # twenty events on four CPU threads
+  gputpc run frames/tiny --output tracks --refit gpu --refitDebug  # tracks before and after a refit
+  mpirun -n 8 gputpc run frames/* --output tracks --resume         # many GPUs; skips what is finished)";
 
 constexpr const char* kCompareExamples = R"(Every setting is a flag here too; `gputpc settings` lists them.
 The exit code is 0 for no difference, 1 for a difference and 2 for trouble.
 
 Examples:
-  gputpc compare frames/pbpb --gpuType CPU,CUDA,OCL                     back ends, after every stage
-  gputpc compare frames/tiny --gpuType CPU,CPU --otherSettings new.json the first stage that a setting changes
-  gputpc compare tracks-old tracks-new                                  lost, gained and changed tracks)";
+  gputpc compare frames/pbpb --gpuType CPU,CUDA,OCL                      # back ends, after every stage
+  gputpc compare frames/tiny --gpuType CPU,CPU --otherSettings new.json  # the first stage that a setting changes
+  gputpc compare tracks-old tracks-new                                   # lost, gained and changed tracks)";
 
 constexpr const char* kSimulateExamples = R"(
 Examples:

@@ -2,29 +2,30 @@
 
 namespace gputpc::program {
 
-namespace {
+InstancePlan automaticPlan(const Device& device)
+{
+  // A generous bound on an instance's memory: an event must never be cut into slices because another instance took its room.
+  constexpr size_t kBytesPerCluster = 200, kBytesAtLeast = 500'000'000;
+  const size_t bytesOfEach = device.memoryBytes / 2;
+  if (!device.isGPU || bytesOfEach <= kBytesAtLeast) {
+    return {};
+  }
+  return {2, (bytesOfEach - kBytesAtLeast) / kBytesPerCluster};
+}
 
-// A generous bound on an instance's memory. An event must never be cut into slices because a second instance took its room.
-constexpr size_t kBytesPerCluster = 200, kBytesAtLeast = 500'000'000;
-
-bool fitsTwice(size_t clusters, const Device& device) { return 2 * (kBytesAtLeast + kBytesPerCluster * clusters) <= device.memoryBytes; }
-
-} // namespace
-
-Instances::Instances(const Options& options, const Settings& settings, std::optional<int> count)
+Instances::Instances(const Options& options, const Settings& settings, const std::function<InstancePlan(const Device&)>& planFor)
     : mOptions(options),
       mSettings(settings),
       mFirst(options, settings),
       mDevice(mFirst.device()),
-      mCount(count.value_or(mDevice.isGPU && options.memoryLimit == 0 ? 2 : 1)),
-      mMayShrink(!count && mCount > 1),
-      mWanted(mCount),
-      mAlive(mCount)
+      mPlan(planFor(mDevice)),
+      mWanted(mPlan.count),
+      mAlive(mPlan.count)
 {
   mOptions.backend = mDevice.backend;
   mOptions.platform = mDevice.platform;
   mOptions.device = mDevice.index;
-  for (int index = 0; index < mCount; index++) {
+  for (int index = 0; index < mPlan.count; index++) {
     mThreads.emplace_back([this, index] { serve(index); });
   }
 }
@@ -33,14 +34,14 @@ Instances::~Instances() { keepOnly(0); }
 
 void Instances::run(size_t clusters, const Work& work)
 {
-  if (mMayShrink && fitsTwice(clusters, mDevice)) {
+  if (mPlan.mostClusters && clusters <= *mPlan.mostClusters) {
     try {
       submit(work);
       return;
-    } catch (const Error&) { // NOLINT(bugprone-empty-catch): other processes may hold the memory, so it is tried again alone
+    } catch (const Error&) { // other processes may hold the memory, so it is tried again alone
     }
   }
-  if (mMayShrink) {
+  if (mPlan.mostClusters) {
     keepOnly(1);
   }
   submit(work);

@@ -7,6 +7,7 @@
 #include <functional>
 #include <future>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -14,20 +15,28 @@
 
 namespace gputpc::program {
 
+struct InstancePlan {
+  int count = 1;
+  // If it is set, a larger event, or one that fails, leaves only one instance for the rest of the run.
+  std::optional<size_t> mostClusters{};
+};
+
+// Two on a GPU, for as long as its memory allows.
+InstancePlan automaticPlan(const Device& device);
+
 class Instances {
  public:
   using Work = std::function<void(Tracker&)>;
 
   // Opens the first instance. Others are opened when work waits for them.
-  // Without a `count`, a GPU gets two for as long as its memory allows.
-  Instances(const Options& options, const Settings& settings, std::optional<int> count);
+  Instances(const Options& options, const Settings& settings, const std::function<InstancePlan(const Device&)>& planFor);
   ~Instances();
   Instances(const Instances&) = delete;
   Instances& operator=(const Instances&) = delete;
 
   const Tracker& first() const { return mFirst; }
   const Device& device() const { return mDevice; }
-  int count() const { return mCount; }
+  int count() const { return mPlan.count; }
   std::shared_ptr<std::byte[]> allocatePinned(size_t bytes) { return mFirst.allocatePinned(bytes); }
 
   // Waits for a free instance and for `work`, whose exception it passes on. Any thread may call it.
@@ -44,8 +53,7 @@ class Instances {
   Settings mSettings;
   Tracker mFirst;
   Device mDevice;
-  int mCount;
-  bool mMayShrink;
+  InstancePlan mPlan;
 
   std::mutex mMutex;
   std::condition_variable mChanged;

@@ -110,6 +110,17 @@ std::string describeChoice(const RunRequest& request, const RankPlace& place, co
                      request.output.empty() ? "; without --output, no tracks are written" : "");
 }
 
+InstancePlan instancePlan(const RunRequest& request, const Placement& placement, const Device& device)
+{
+  if (request.isBenchmark()) {
+    return {};
+  }
+  if (request.instances) {
+    return {*request.instances};
+  }
+  return placement.sharesDevice || placement.options.memoryLimit > 0 ? InstancePlan{} : automaticPlan(device);
+}
+
 // One for each instance, and more to read and write meanwhile. A rank reads less far ahead, to leave frames to free ranks.
 int workerCount(const RunRequest& request, const RankPlace& place, const Instances& instances)
 {
@@ -135,8 +146,8 @@ ExitCode run(const RunRequest& request)
 
   Placement placement = placeHere(request.task.options, ranks.place());
   placement.options.log = [&](const std::string& message) { console.print(message); };
-  const bool alone = request.isBenchmark() || (placement.sharesDevice && !request.instances);
-  Instances instances(placement.options, request.task.settings, alone ? 1 : request.instances);
+  Instances instances(placement.options, request.task.settings,
+                      [&](const Device& device) { return instancePlan(request, placement, device); });
   console.print(describeChoice(request, ranks.place(), instances.device()));
 
   const auto work = [&] {
