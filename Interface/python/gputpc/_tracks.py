@@ -69,12 +69,12 @@ class Tracks:
     def pt(self) -> Array:
         """Transverse momentum in GeV/c, for unit charge; infinite for a straight track."""
         with np.errstate(divide="ignore", over="ignore"):
-            return np.reciprocal(np.abs(self["qpt"]))
+            return 1 / np.abs(self["qpt"])
 
     @property
     def p(self) -> Array:
         """Momentum in GeV/c."""
-        return np.multiply(self.pt, np.hypot(1, self["tgl"]))
+        return self.pt * np.hypot(1, self["tgl"])
 
     @property
     def eta(self) -> Array:
@@ -84,7 +84,7 @@ class Tracks:
     @property
     def phi(self) -> Array:
         """Azimuth of the momentum at the first cluster, from 0 to 2 pi."""
-        return np.mod(self["alpha"] + np.arcsin(self["snp"]), 2 * np.pi)
+        return (self["alpha"] + np.arcsin(self["snp"])) % (2 * np.pi)
 
     @property
     def charge(self) -> NDArray[np.int8]:

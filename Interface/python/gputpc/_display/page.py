@@ -35,7 +35,7 @@ def write_display(source: Path, output: Path | None, page: Path, number: int | N
         notes.append(f"A page holds only a random {scene['kept']:.0%} of these tracks and clusters.")
     if len(frame) > 1:
         notes.append(f"Event {frame.event_numbers[index]}, one of {len(frame)}; --event chooses another.")
-    library = distribution("pydeck").locate_file(DECK_GL).read_text(encoding="utf-8")
+    library = Path(str(distribution("pydeck").locate_file(DECK_GL))).read_text(encoding="utf-8")
     write_page(page, "display.html", library, title=frame.folder.name, frame=frame, notes=notes, data=scene)
     return "\n".join([*notes, f"wrote {page}"])
 

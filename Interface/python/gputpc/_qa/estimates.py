@@ -35,7 +35,7 @@ def percent(part: float, whole: float) -> Estimate | None:
 
 
 def share(chosen: Array) -> Estimate | None:
-    return percent(np.count_nonzero(chosen), len(chosen))
+    return percent(chosen.sum(), len(chosen))
 
 
 def percent_of_sums(parts: Array, wholes: Array) -> Estimate | None:

@@ -174,4 +174,4 @@ def _at_first_hit(frame: Frame, clusters: Clusters, tracks: Tracks) -> Array:
     offsets, hits = packed_hits(tracks)
     places = positions(frame, clusters, hits)
     innermost = np.minimum.reduceat(np.hypot(places.x, places.y), offsets[:-1])
-    return np.less(np.abs(np.hypot(tracks["x"], tracks["y"]) - innermost), FIRST_HIT_CM)
+    return np.abs(np.hypot(tracks["x"], tracks["y"]) - innermost) < FIRST_HIT_CM

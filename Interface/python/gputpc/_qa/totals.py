@@ -51,7 +51,7 @@ def clone_candidates(sample: Sample) -> Array:
 
 
 def at_middle_pt(fits: Table) -> Array:
-    return np.logical_and(fits["near"], (fits["pt"] > 0.5) & (fits["pt"] < 2))
+    return fits["near"] & (fits["pt"] > 0.5) & (fits["pt"] < 2)
 
 
 def _of_tracks(sample: Sample) -> Iterator[Total]:
