@@ -16,8 +16,13 @@ set_target_properties(gputpc_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH "
 add_custom_target(gputpc_python_package)
 add_dependencies(gputpc_python_package gputpc_python gputpc)
 
-# A wheel cannot hold the links of a versioned library, so the library goes in under the one name that the loader asks for.
 get_property(plugins GLOBAL PROPERTY GPUTPC_PLUGINS)
+if(SKBUILD)
+  set_target_properties(gputpc PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+  set_target_properties(gputpc ${plugins} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+
+# A wheel cannot hold the links of a versioned library, so the library goes in under the one name that the loader asks for.
 set(only_in_wheel COMPONENT python EXCLUDE_FROM_ALL)
 install(TARGETS gputpc_python DESTINATION gputpc ${only_in_wheel})
 install(FILES $<TARGET_FILE:GPUTPC> RENAME $<TARGET_SONAME_FILE_NAME:GPUTPC> DESTINATION gputpc/lib ${only_in_wheel})
