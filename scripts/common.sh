@@ -23,6 +23,21 @@ install_build_packages() {
   install_packages g++ cmake ninja-build libcli11-dev libcsv-dev libfmt-dev libxxhash-dev nlohmann-json3-dev "$@"
 }
 
+# With OpenCL's tools and PoCL, the tests compare two back ends on any machine.
+install_test_packages() {
+  install_build_packages ccache git libgmock-dev libgtest-dev libopenmpi-dev openmpi-bin python3-numpy \
+    clang-15 libclc-15 llvm-spirv-15 ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
+}
+
+install_hip_packages() {
+  install_packages hipcc libamdhip64-dev librocprim-dev rocm-device-libs
+}
+
+# run_ctest FOLDER [CTEST OPTION...]. Tests run side by side, so their threads must not spin while they wait.
+run_ctest() {
+  OMP_WAIT_POLICY=passive ctest --test-dir "$@" --parallel "$jobs" --timeout 900 --no-tests=error --output-on-failure
+}
+
 # configure FOLDER [CMAKE OPTION...]. A folder that is already configured keeps its generator.
 configure() {
   CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -B "$@"
@@ -30,3 +45,5 @@ configure() {
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 export CMAKE_BUILD_PARALLEL_LEVEL=$jobs
+# With relative paths, ccache serves the objects of one build to those in other folders.
+export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
