@@ -164,8 +164,8 @@ std::vector<std::vector<LabelledCluster>> readRows(const Recipe& recipe, const s
   inParallel(static_cast<int>(rows.size()), {progress, kTransportShare, 1}, [&](int sectorRow) {
     std::vector<Segment> segments;
     for (const Trails& collision : collisions) {
-      const auto underRow = std::ranges::equal_range(collision.segments, static_cast<uint32_t>(sectorRow), {}, &Segment::sectorRow);
-      segments.insert(segments.end(), underRow.begin(), underRow.end());
+      const auto startOf = [&](uint32_t index) { return std::ranges::lower_bound(collision.segments, index, {}, &Segment::sectorRow); };
+      segments.insert(segments.end(), startOf(sectorRow), startOf(sectorRow + 1));
     }
     std::optional<Readout>& kept = readoutOfThread[omp_get_thread_num()];
     Readout& readout = kept ? *kept : kept.emplace(chamber, recipe.timeBins());

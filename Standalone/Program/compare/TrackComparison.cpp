@@ -63,8 +63,8 @@ std::vector<Candidate> candidatesOf(const Tracks& first, const Tracks& second)
   for (uint32_t track = 0; track < first.tracks.size(); track++) {
     std::map<uint32_t, uint32_t> sharedWith;
     for (const uint32_t cluster : first.hitsOf(first.tracks[track])) {
-      for (const Use& use : std::ranges::equal_range(uses, cluster, {}, &Use::cluster)) {
-        sharedWith[use.track]++;
+      for (auto use = std::ranges::lower_bound(uses, cluster, {}, &Use::cluster); use != uses.end() && use->cluster == cluster; ++use) {
+        sharedWith[use->track]++;
       }
     }
     for (const auto& [other, shared] : sharedWith) {
