@@ -4,6 +4,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O2) # inside a project that chose no kind of build
+endif()
 
 # With visible symbols, a host's copy of an inline function could replace ours and change the bits.
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)

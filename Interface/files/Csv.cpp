@@ -84,7 +84,7 @@ class RowSplitter {
   bool mSkipsEmptyCells, mComplete = false;
 };
 
-bool names(std::string_view heading, const CsvColumn& column)
+bool isHeadingOf(std::string_view heading, const CsvColumn& column)
 {
   std::string name = lowerCase(heading.substr(0, heading.find_first_of("([")));
   std::erase_if(name, [](char letter) { return letter == ' ' || letter == '_' || letter == '-'; });
@@ -107,7 +107,8 @@ std::vector<std::string_view> missingFrom(const std::vector<std::string>& header
 {
   std::vector<std::string_view> missing;
   for (const CsvColumn& column : wanted) {
-    if (column.required && std::none_of(header.begin(), header.end(), [&](const std::string& heading) { return names(heading, column); })) {
+    if (column.required &&
+        std::none_of(header.begin(), header.end(), [&](const std::string& heading) { return isHeadingOf(heading, column); })) {
       missing.push_back(column.name);
     }
   }
@@ -173,7 +174,8 @@ void CsvTable::placeColumns(const std::vector<std::string>& header)
   mHeaderCells = header.size();
   mNamedCells = cellsWithoutTrailingEmpty(header);
   for (size_t place = 0; place < header.size(); place++) {
-    const auto column = std::find_if(mWanted.begin(), mWanted.end(), [&](const CsvColumn& wanted) { return names(header[place], wanted); });
+    const auto column =
+        std::find_if(mWanted.begin(), mWanted.end(), [&](const CsvColumn& wanted) { return isHeadingOf(header[place], wanted); });
     if (column == mWanted.end()) {
       continue;
     }

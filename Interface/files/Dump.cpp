@@ -15,12 +15,12 @@
 namespace gputpc::internal {
 namespace {
 
-constexpr uint32_t kMagic = 0x31764143; // "CAv1"
+constexpr uint32_t kDumpMagic = 0x31764143; // "CAv1"
 constexpr uint32_t kGeometryTag = 2, kNativeClustersTag = 10;
-constexpr uint64_t kEmptyEventBytes = 8, kHeaderBytes = 16, kMostBytes = uint64_t{64} << 30;
+constexpr uint64_t kEmptyEventBytes = 8, kHeaderBytes = 16, kLargestDump = uint64_t{64} << 30;
 constexpr uint32_t kStepsInUnit = 64; // of pad and time
 constexpr uint32_t kTimeMask = 0xFFFFFF;
-constexpr size_t kClustersForThread = 2'000'000, kMostThreads = 8;
+constexpr size_t kClustersForThread = 2'000'000, kMostReaders = 8;
 
 static_assert(sizeof(gputpc_cluster) == 12);
 
@@ -44,7 +44,7 @@ const char* contentOf(uint32_t sectionTag)
 // None for a dump without a section.
 std::optional<uint32_t> readClusterCount(const InputFile& file)
 {
-  if (file.valueAt<uint32_t>(0) != kMagic) {
+  if (file.valueAt<uint32_t>(0) != kDumpMagic) {
     fail("byte 0: it does not start with \"CAv1\", so it is no event dump");
   }
   if (const auto geometry = file.valueAt<uint32_t>(4); geometry != kGeometryTag) {
@@ -96,7 +96,7 @@ struct ClusterReader {
   void readAll() const
   {
     const size_t sectors = sectorCount(detector);
-    const size_t threads = std::min({clusters.size() / kClustersForThread, kMostThreads, size_t{std::thread::hardware_concurrency()}});
+    const size_t threads = std::min({clusters.size() / kClustersForThread, kMostReaders, size_t{std::thread::hardware_concurrency()}});
     if (threads < 2) {
       readSectors(0, sectors);
       return;
@@ -152,7 +152,7 @@ Event readDump(const std::filesystem::path& file, const Detector& detector, cons
     std::shared_ptr<std::byte[]> memory;
   };
   return within(file, [&] {
-    const InputFile input(file, kMostBytes);
+    const InputFile input(file, kLargestDump);
     const auto storage = std::make_shared<Storage>();
     storage->inRow.resize(sectorRowCount(detector));
     const std::optional<uint32_t> count = readClusterCount(input);
@@ -171,7 +171,7 @@ Event readDump(const std::filesystem::path& file, const Detector& detector, cons
 
 void writeDump(const std::filesystem::path& file, const Clusters& clusters)
 {
-  const std::array header{kMagic, kGeometryTag, kNativeClustersTag, static_cast<uint32_t>(clusters.native.size())};
+  const std::array header{kDumpMagic, kGeometryTag, kNativeClustersTag, static_cast<uint32_t>(clusters.native.size())};
   within(file, [&] {
     writeFile(file, {std::as_bytes(std::span(header)), std::as_bytes(clusters.native), std::as_bytes(clusters.nativeInRow)});
   });

@@ -11,12 +11,15 @@
 namespace gputpc {
 using namespace internal;
 namespace fs = std::filesystem;
-namespace {
 
+namespace internal {
 struct DumpFile {
   std::optional<int64_t> number;
   fs::path file;
 };
+} // namespace internal
+
+namespace {
 
 // The number that stands in a name where the pattern has {}.
 std::optional<int64_t> numberIn(std::string_view name, std::string_view pattern)

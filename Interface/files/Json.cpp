@@ -14,7 +14,7 @@ namespace {
 
 using Document = nlohmann::json;
 
-constexpr uint64_t kMostBytes = 16 << 20;
+constexpr uint64_t kLargestJson = 16 << 20;
 constexpr size_t kDeepest = 64;
 
 // A first pass over the text, for what the parser would let through or word in its own terms.
@@ -88,7 +88,7 @@ Json Json::parse(std::string_view text)
   return {std::make_shared<const Document>(Document::parse(text, nullptr, true, kAllowComments)), ""};
 }
 
-Json Json::load(const std::filesystem::path& file) { return parse(readText(file, kMostBytes)); }
+Json Json::load(const std::filesystem::path& file) { return parse(readText(file, kLargestJson)); }
 
 std::string Json::literal(const std::string& text) { return Document(text).dump(-1, ' ', false, Document::error_handler_t::replace); }
 
@@ -124,7 +124,8 @@ int64_t Json::integer(int64_t least, int64_t most) const
 
 std::string Json::text() const
 {
-  expect(isText() && mValue->get_ref<const std::string&>().find('\0') == std::string::npos, "text");
+  expect(isText(), "text");
+  expect(mValue->get_ref<const std::string&>().find('\0') == std::string::npos, "free of zero bytes");
   return mValue->get<std::string>();
 }
 

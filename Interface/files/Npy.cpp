@@ -10,7 +10,7 @@ namespace gputpc::internal {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
-constexpr uint64_t kMostBytes = uint64_t{64} << 30;
+constexpr uint64_t kLargestNpy = uint64_t{64} << 30;
 constexpr size_t kLongestHeader = 65535;
 constexpr size_t kMostDimensions = 32, kMostFields = 1024;
 
@@ -41,7 +41,7 @@ Shape shapeOf(const Json& list)
 {
   Shape shape;
   for (const Json& length : list.elements(0, kMostDimensions)) {
-    shape.push_back(length.integer(0, kMostBytes));
+    shape.push_back(length.integer(0, kLargestNpy));
   }
   return shape;
 }
@@ -49,8 +49,8 @@ Shape shapeOf(const Json& list)
 uint64_t product(uint64_t factor, const Shape& shape)
 {
   for (const uint64_t length : shape) {
-    if (__builtin_mul_overflow(factor, length, &factor) || factor > kMostBytes) {
-      fail("the shape {} is beyond the limit of {} bytes", shapeText(shape), kMostBytes);
+    if (__builtin_mul_overflow(factor, length, &factor) || factor > kLargestNpy) {
+      fail("the shape {} is beyond the limit of {} bytes", shapeText(shape), kLargestNpy);
     }
   }
   return factor;
@@ -77,7 +77,7 @@ std::string shapeText(const Shape& shape)
   return fmt::format("({}{})", text, shape.size() == 1 ? "," : "");
 }
 
-NpyFile::NpyFile(const std::filesystem::path& file) : mFile(file, kMostBytes)
+NpyFile::NpyFile(const std::filesystem::path& file) : mFile(file, kLargestNpy)
 {
   const std::string header = readHeader();
   within("header", [&] { parseHeader(header); });

@@ -11,7 +11,7 @@
 namespace gputpc::internal {
 namespace {
 
-constexpr uint64_t kMostBytes = uint64_t{4} << 30;
+constexpr uint64_t kLargestCsv = uint64_t{4} << 30;
 constexpr size_t kMostEvents = 1'000'000;
 
 enum Column : size_t { kX, kY, kZ, kSector, kRow, kCharge, kSigmaY, kSigmaZ, kEvent };
@@ -72,7 +72,7 @@ PointsByEvent readTable(std::string_view text, const Detector& detector, const C
 std::vector<PointEvent> readSpacePoints(const std::filesystem::path& file, const Detector& detector, const Calibration& calibration)
 {
   std::vector<PointEvent> events;
-  for (auto& [number, event] : within(file, [&] { return readTable(readText(file, kMostBytes), detector, calibration); })) {
+  for (auto& [number, event] : within(file, [&] { return readTable(readText(file, kLargestCsv), detector, calibration); })) {
     events.push_back(std::move(event));
     within(number ? fmt::format("{}: event {}", file.string(), *number) : file.string(),
            [&] { checkPointsFitDetector(events.back().points, detector, calibration); });
