@@ -41,6 +41,7 @@ class Browser(webdriver.Chrome):
         assert [entry["message"] for entry in self.get_log("browser") if entry["level"] == "SEVERE"] == []
 
     def picture(self, selector):
+        self.until(lambda: not self.all("[aria-busy=true]"))
         return np.asarray(Image.open(io.BytesIO(self.one(selector).screenshot_as_png)).convert("RGB"), int)
 
     def coloured_pixels(self, selector):
@@ -61,6 +62,7 @@ def chromium():
     for flag in (
         "headless=new",
         "no-sandbox",
+        "disable-gpu-compositing",
         "disable-dev-shm-usage",
         "use-angle=swiftshader",
         "enable-unsafe-swiftshader",

@@ -15,26 +15,28 @@ function makeViews() {
     { id: "space", camera: orbit, angles: { rotationX: 18, rotationOrbit: 52 }, extent: [diagonal, diagonal], outline },
     { id: "xy", camera: flat(), extent: [across, across], outline },
     { id: "zr", camera: flat(), extent: [2.2 * halfLength, 1.08 * across], outline: outlineAlongBeam(), place: alongBeam },
-  ].map((options) => new View({ ...options, onPick: select }));
+  ].map((options) => new View({ ...options, lines: () => shapeOf("lines"), onPick: select }));
 }
 
+// A shape is made when it is first shown, and kept until a filter that bears on it changes.
+const makers = {
+  loose: () => looseClusters(filter),
+  attached: () => attachedClusters(passingTracks(filter), filter, colouring),
+  lines: () => trackLines(passingTracks(filter), filter, colouring),
+};
+const shapeOf = (name) => (shapes[name] ??= makers[name]());
+
 function show() {
-  const ticked = (name) => byId(name).checked;
-  const bulk = ["loose", "attached", "lines"].filter(ticked).map((name) => shapes[name]);
-  for (const view of views) {
-    view.lines = shapes.lines;
-    view.show(bulk, [...(ticked("outline") ? [view.outline] : []), ...shapes.selection]);
-  }
+  const ticked = Object.keys(makers).filter((name) => byId(name).checked);
+  for (const view of views) view.show(ticked.map(shapeOf), [...(byId("outline").checked ? [view.outline] : []), ...shapes.selection]);
+  const clusters = ticked.reduce((total, name) => total + (name === "lines" ? 0 : shapeOf(name).count), 0);
+  const outOf = (part, whole) => `${Math.min(part, whole).toLocaleString("en")} of ${whole.toLocaleString("en")}`;
+  byId("shown").textContent = `${outOf(shapeOf("lines").tracks, data.allTracks)} tracks\n${outOf(clusters, data.clusters)} clusters`;
 }
 
 function rebuild({ looseToo }) {
-  const chosen = passingTracks(filter);
-  shapes.lines = trackLines(chosen, filter, colouring);
-  shapes.attached = attachedClusters(chosen, filter, colouring);
-  if (looseToo) shapes.loose = looseClusters(filter);
-  const [tracksShown, clustersShown] = [new Set(shapes.lines.trackOfLine).size, shapes.attached.count + shapes.loose.count];
-  const outOf = (part, whole) => `${Math.min(part, whole).toLocaleString("en")} of ${whole.toLocaleString("en")}`;
-  byId("shown").textContent = `${outOf(tracksShown, data.allTracks)} tracks\n${outOf(clustersShown, data.clusters)} clusters`;
+  shapes.lines = shapes.attached = undefined;
+  if (looseToo) shapes.loose = undefined;
   show();
 }
 
@@ -98,7 +100,6 @@ function connectRange(name, scale, values) {
     requestAnimationFrame(() => {
       pending = false;
       rebuild({ looseToo: name === "time" });
-      for (const view of views) view.move();
     });
   };
   for (const end of [0, 1]) {
@@ -145,7 +146,7 @@ byId("pt").hidden = !trackCount || !data.hasMomentum;
 byId("colours").hidden = !trackCount;
 for (const name of ["lines", "attached", "loose", "outline"]) byId(name).addEventListener("change", show);
 byId("reset").addEventListener("click", () => views.forEach((view) => view.look(view.home())));
-rebuild({ looseToo: true });
+show();
 await Promise.all(views.map((view) => view.drawn)).catch((error) => {
   byId("shown").textContent = `This page needs WebGL 2: ${error.message}`;
   throw error;

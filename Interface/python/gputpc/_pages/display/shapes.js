@@ -38,10 +38,10 @@ function passingTracks(filter) {
 const hitPasses = (hit, filter) => data.continuous || within(driftTime(hits[3 * hit + 2] * data.step), filter.time);
 const trackColour = (track, { values, scale }, opacity) => rgba(paletteColour(scale.share(values[track])), opacity);
 
-// Lines through the tracks' clusters. A stiff track needs only some of them.
+// Lines through the tracks' clusters. Every second one is enough, and fewer on a stiff track.
 function trackLines(chosen, filter, colouring) {
-  const shape = new Shape("line-list", (2 * hits.length) / 3);
-  shape.trackOfLine = [];
+  const shape = new Shape("line-list", hits.length / 3);
+  Object.assign(shape, { trackOfLine: [], tracks: 0 });
   for (const track of chosen) {
     const colour = trackColour(track, colouring, opacityFor(chosen.length, 600));
     const stride = clamp(Math.round(20 * tracks.pt[track]), 2, 8);
@@ -53,6 +53,7 @@ function trackLines(chosen, filter, colouring) {
       shape.addHit(next, colour);
       shape.trackOfLine.push(track);
     }
+    if (shape.trackOfLine.at(-1) === track) shape.tracks++;
   }
   return shape;
 }

@@ -1,8 +1,9 @@
 // One of the three pictures, drawn by deck.gl.
 const CLICK_REACH = 8; // pixels
-const SLOW_FRAME = 40; // ms
-const QUICK_FRAME = 22;
-const REST = 250; // ms without a move, after which all is drawn again
+const FLUID_FRAME = 25; // ms; what a picture may take while it moves
+const SLOW_FRAME = 300; // ms; a picture at rest that took longer gains no more detail unasked
+const REST = 200; // ms without a change
+const LEAST_VERTICES = 1e4;
 
 // deck.gl's own layers make a small mesh of every point and line. Plain GL points and lines carry millions.
 class ShapeLayer extends deck.Layer {
@@ -21,9 +22,9 @@ class ShapeLayer extends deck.Layer {
       in vec4 colour;
       out vec4 vColour;
       void main() {
-        gl_Position = project_position_to_clipspace(position, vec3(0.0), vec3(0.0));
+        gl_Position = project_common_position_to_clipspace(vec4(position - project.coordinateOrigin, 1.0));
         gl_PointSize = ${(shape.pointSize * devicePixelRatio).toFixed(1)};
-        vColour = colour;
+        vColour = vec4(colour.rgb, min(colour.a * layer.opacity, 1.0));
       }`;
     const fs = `#version 300 es
       precision highp float;
@@ -42,7 +43,8 @@ class ShapeLayer extends deck.Layer {
 
   draw() {
     const { shape, share } = this.props;
-    this.state.model.setVertexCount(Math.min(shape.count, 2 * Math.ceil((share * shape.count) / 2)));
+    this.state.model.setVertexCount(Math.min(shape.count, 2 * Math.ceil((share() * shape.count) / 2)));
+    this.state.model.shaderInputs.setProps({ layer: { opacity: share() ** -0.5 } }); // a sample is drawn brighter
     this.state.model.draw(this.context.renderPass);
   }
 }
@@ -51,16 +53,17 @@ const inSpace = ({ positions, count }) => positions.subarray(0, 3 * count);
 const layerIds = new WeakMap();
 let layersMade = 0;
 
+// After a change it draws as much as this machine does fluidly. At rest it adds the rest in a few steps.
 class View {
-  shapes = [];
-  budget = 2e5; // of vertices in a frame, while the picture moves; it follows the speed of the machine
-  lastMove = -Infinity;
-  moving = false;
+  vertices = 0; // that can be thinned out
+  fluid = 1e5; // vertices that fit into FLUID_FRAME
+  allowed = this.fluid; // in the next frame
 
   // `extent` is the width and height in cm that must fit; `place` gives a shape's positions in this view.
-  constructor({ id, camera, angles = {}, extent, outline, place = inSpace, onPick }) {
-    Object.assign(this, { element: document.getElementById(id), angles, extent, outline, place });
-    this.drawn = new Promise((onAfterRender, onError) => {
+  // `lines` gives the tracks that can be clicked.
+  constructor({ id, camera, angles = {}, extent, outline, place = inSpace, lines, onPick }) {
+    Object.assign(this, { element: document.getElementById(id), angles, extent, outline, place, lines });
+    this.drawn = new Promise((resolve, reject) => {
       this.deck = new deck.Deck({
         parent: this.element.querySelector(".canvas"),
         views: camera,
@@ -69,10 +72,12 @@ class View {
         parameters: { depthCompare: "always", depthWriteEnabled: false },
         onViewStateChange: ({ viewState }) => this.look(viewState),
         onClick: ({ x, y }) => onPick(this.trackAt(x, y)),
-        onAfterRender,
-        onError,
+        onBeforeRender: () => (this.frameStart = performance.now()),
+        onAfterRender: ({ gl }) => resolve(this.planNextFrame(gl)),
+        onError: reject,
       });
     });
+    this.element.querySelector("button").addEventListener("click", () => this.redraw(Infinity));
     this.showRuler(this.home().zoom);
   }
 
@@ -85,7 +90,7 @@ class View {
   look(viewState) {
     this.deck.setProps({ viewState });
     this.showRuler(viewState.zoom);
-    this.move();
+    this.allowed = this.fluid;
   }
 
   showRuler(zoom) {
@@ -93,48 +98,53 @@ class View {
     Object.assign(this.element.querySelector(".ruler"), { textContent: `${cm} cm`, style: `width: ${cm * 2 ** zoom}px` });
   }
 
-  // Only `bulk` is thinned out during a move.
+  // Only `bulk` is ever thinned out.
   show(bulk, details) {
-    Object.assign(this, { shapes: bulk, details });
-    this.render();
-  }
-
-  render() {
-    const vertices = this.shapes.reduce((total, shape) => total + shape.count, 0);
-    const share = this.moving ? Math.min(this.budget / vertices, 1) : 1;
-    const layer = (shape, part) => {
+    const layer = (shape, share) => {
       if (!layerIds.has(shape)) layerIds.set(shape, `shape${layersMade++}`);
-      return new ShapeLayer({ id: layerIds.get(shape), shape, place: this.place, share: part });
+      return new ShapeLayer({ id: layerIds.get(shape), shape, place: this.place, share });
     };
-    this.deck.setProps({ layers: [...this.shapes.map((shape) => layer(shape, share)), ...this.details.map((shape) => layer(shape, 1))] });
-    this.element.dataset.share = share;
+    this.vertices = bulk.reduce((total, shape) => total + shape.count, 0);
+    this.allowed = this.fluid;
+    this.deck.setProps({ layers: [...bulk.map((shape) => layer(shape, () => this.share())), ...details.map((shape) => layer(shape, () => 1))] });
   }
 
-  async move() {
-    this.lastMove = performance.now();
-    if (this.moving) return;
-    this.moving = true;
-    for (let before = performance.now(); before - this.lastMove < REST; ) {
-      this.render();
-      await new Promise(requestAnimationFrame);
-      const frame = performance.now() - before;
-      before += frame;
-      this.budget = clamp(this.budget * (frame > SLOW_FRAME ? 0.7 : frame < QUICK_FRAME ? 1.1 : 1), 5e3, 1e7);
-    }
-    this.moving = false;
-    this.render();
+  share() {
+    return Math.min(this.allowed / this.vertices, 1);
+  }
+
+  redraw(allowed) {
+    this.allowed = allowed;
+    this.deck.redraw("more detail");
+  }
+
+  planNextFrame(gl) {
+    gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4)); // waits for the GPU
+    const time = performance.now() - this.frameStart;
+    const [share, changed] = [this.share(), this.allowed === this.fluid];
+    const fitting = share * this.vertices * clamp(FLUID_FRAME / time, 0.5, 2);
+    if (time < FLUID_FRAME) this.fluid = Math.max(this.fluid, fitting);
+    else if (changed) this.fluid = Math.max(LEAST_VERTICES, fitting);
+    if (changed) this.allowed = this.fluid;
+
+    clearTimeout(this.refinement);
+    const refines = share < 1 && (changed || time < SLOW_FRAME);
+    if (refines) this.refinement = setTimeout(() => this.redraw(3 * this.allowed), changed ? REST : 0);
+    Object.assign(this.element.querySelector("button"), { hidden: share === 1 || refines, textContent: `${Math.ceil(100 * share)}% drawn: draw all` });
+    this.element.ariaBusy = refines;
   }
 
   // The track whose line passes nearest to a pixel, if one is in reach.
   trackAt(x, y) {
-    const positions = this.place(this.lines);
+    const lines = this.lines();
+    const positions = this.place(lines);
     const m = this.deck.getViewports()[0].pixelProjectionMatrix;
     const fromClick = (at) => {
       const row = (r) => m[r] * positions[at] + m[r + 4] * positions[at + 1] + m[r + 8] * positions[at + 2] + m[r + 12];
       return row(3) > 0 ? [row(0) / row(3) - x, row(1) / row(3) - y] : [NaN, NaN];
     };
     let [nearest, least] = [undefined, CLICK_REACH];
-    this.lines.trackOfLine.forEach((track, line) => {
+    lines.trackOfLine.forEach((track, line) => {
       const [ax, ay] = fromClick(6 * line);
       const [bx, by] = fromClick(6 * line + 3);
       const along = clamp((ax * (ax - bx) + ay * (ay - by)) / ((bx - ax) ** 2 + (by - ay) ** 2) || 0, 0, 1);
