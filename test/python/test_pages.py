@@ -42,6 +42,7 @@ class Browser(webdriver.Chrome):
 
     def picture(self, selector):
         self.until(lambda: not self.all("[aria-busy=true]"))
+        self.execute_script('document.querySelectorAll("figure > button:not([hidden])").forEach((drawAll) => drawAll.click())')
         return np.asarray(Image.open(io.BytesIO(self.one(selector).screenshot_as_png)).convert("RGB"), int)
 
     def coloured_pixels(self, selector):

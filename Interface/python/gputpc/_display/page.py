@@ -30,11 +30,11 @@ def write_display(source: Path, output: Path | None, page: Path, number: int | N
 
     notes = []
     if scene["continuous"]:
-        notes.append("Collision times {:g} to {:g}; --time chooses others.".format(*scene["window"]))
+        notes.append("This page holds the collision times {:g} to {:g} (option --time).".format(*scene["window"]))
     if scene["kept"] < 1:
         notes.append(f"A page holds only a random {scene['kept']:.0%} of these tracks and clusters.")
     if len(frame) > 1:
-        notes.append(f"Event {frame.event_numbers[index]}, one of {len(frame)}; --event chooses another.")
+        notes.append(f"Event {frame.event_numbers[index]}, one of {len(frame)} (option --event).")
     library = Path(str(distribution("pydeck").locate_file(DECK_GL))).read_text(encoding="utf-8")
     write_page(page, "display.html", library, title=frame.folder.name, frame=frame, notes=notes, data=scene)
     return "\n".join([*notes, f"wrote {page}"])
