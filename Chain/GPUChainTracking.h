@@ -24,11 +24,12 @@ struct TrackingInput {
   float largestAbsZ = 0; // of the points
 };
 
-// In pinned host memory that the chain owns, until its next call.
+// In host memory, which the chain uses again once nobody holds `storage`.
 struct TrackingOutput {
   std::span<const gputpc_track> tracks;
   std::span<const uint32_t> hits;
   uint32_t sliceBins = 0; // the length of the time slices; 0 if the frame was processed whole
+  std::shared_ptr<const void> storage;
 };
 
 struct RefitOptions {

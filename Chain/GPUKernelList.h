@@ -1,3 +1,36 @@
 // Every kernel, once: GPUTPC_KERNEL(name, class, iKernel). Ids, entry points and timers come from this list.
 GPUTPC_KERNEL(scanSumStretches, GPUScanKernel, GPUScanKernel::kSumStretches)
 GPUTPC_KERNEL(scanStretches, GPUScanKernel, GPUScanKernel::kScanStretches)
+GPUTPC_KERNEL(listBins, GPUBinsKernel, 0)
+
+GPUTPC_KERNEL(countClusters, GPUTPCConvertKernel, kCountHits)
+GPUTPC_KERNEL(convertClusters, GPUTPCConvertKernel, kPlaceHits)
+GPUTPC_KERNEL(countPoints, GPUTPCConvertPointsKernel, kCountHits)
+GPUTPC_KERNEL(convertPoints, GPUTPCConvertPointsKernel, kPlaceHits)
+GPUTPC_KERNEL(sortGrid, GPUTPCGridSorter, 0)
+
+GPUTPC_KERNEL(findNeighbours, GPUTPCNeighboursFinder, 0)
+GPUTPC_KERNEL(cleanNeighbours, GPUTPCNeighboursCleaner, 0)
+GPUTPC_KERNEL(findStartHits, GPUTPCStartHitsFinder, 0)
+GPUTPC_KERNEL(sortStartHits, GPUTPCStartHitsSorter, 0)
+GPUTPC_KERNEL(constructTracklets, GPUTPCTrackletConstructor, 0)
+GPUTPC_KERNEL(claimHits, GPUTPCHitClaimer, 0)
+GPUTPC_KERNEL(countSegments, GPUTPCTrackletSelector, GPUTPCTrackletSelector::kCount)
+GPUTPC_KERNEL(writeSegments, GPUTPCTrackletSelector, GPUTPCTrackletSelector::kWrite)
+
+GPUTPC_KERNEL(fitSegments, GPUTPCSegmentFit, 0)
+GPUTPC_KERNEL(matchSegments, GPUTPCSegmentMatcher, 0)
+GPUTPC_KERNEL(extrapolate, GPUTPCExtrapolationTracking, 0)
+GPUTPC_KERNEL(collectTracks, GPUTPCTrackCollector, 0)
+GPUTPC_KERNEL(removeClones, GPUTPCCloneRemover, 0)
+
+GPUTPC_KERNEL(fitTracks, GPUTPCFinalFit, 0)
+GPUTPC_KERNEL(enlistLegs, GPUTPCLooperMerger, GPUTPCLooperMerger::kEnlist)
+GPUTPC_KERNEL(matchLegs, GPUTPCLooperMerger, GPUTPCLooperMerger::kMatch)
+GPUTPC_KERNEL(pruneLegs, GPUTPCLooperMerger, GPUTPCLooperMerger::kPrune)
+GPUTPC_KERNEL(countTracks, GPUTPCTrackWriter, GPUTPCTrackWriter::kCount)
+GPUTPC_KERNEL(writeTracks, GPUTPCTrackWriter, GPUTPCTrackWriter::kWrite)
+
+GPUTPC_KERNEL(indexClusters, GPUHitOfClusterKernel, 0)
+GPUTPC_KERNEL(refitOwnModel, GPUTrackingRefitKernel, GPUTrackingRefitKernel::kOwnModel)
+GPUTPC_KERNEL(refitTrackParCov, GPUTrackingRefitKernel, GPUTrackingRefitKernel::kTrackParCov)

@@ -1,6 +1,19 @@
 // The source of every kernel in GPUKernelList.h.
 #pragma once
 
+#include "Base/GPUBins.h"
 #include "Base/GPUScanKernel.h"
-#include "Definitions/GPUKernelTemplate.h"
-#include "Definitions/GPULanes.h"
+#include "Merger/GPUTPCLooperMerger.h"
+#include "Merger/GPUTPCSegmentFit.h"
+#include "Merger/GPUTPCSegmentMatcher.h"
+#include "Merger/GPUTPCTrackCollector.h"
+#include "Refit/GPUTPCFinalFit.h"
+#include "Refit/GPUTPCTrackWriter.h"
+#include "Refit/GPUTrackingRefitKernel.h"
+#include "SectorTracker/GPUTPCConvertKernel.h"
+#include "SectorTracker/GPUTPCExtrapolationTracking.h"
+#include "SectorTracker/GPUTPCGridSorter.h"
+#include "SectorTracker/GPUTPCNeighboursFinder.h"
+#include "SectorTracker/GPUTPCStartHits.h"
+#include "SectorTracker/GPUTPCTrackletConstructor.h"
+#include "SectorTracker/GPUTPCTrackletSelector.h"

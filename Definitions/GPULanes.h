@@ -1,14 +1,135 @@
 // Lanes: one track a thread on a GPU, one track a SIMD lane on a CPU.
+// Track maths is a template on its lane type F. This file is F = float; GPUSimd.h gives the same words for vectors.
+// Lanes never mix, so a track's result does not depend on its neighbours or on their number.
 #pragma once
 
-#include "Definitions/GPUDefs.h"
+#include "Definitions/GPUSpan.h"
+
+#if defined(__HIP__)
+#include <hip/hip_runtime.h>
+#endif
 
 namespace gputpc::gpu {
 
 template <class F>
 constexpr int32_t kLanes = sizeof(F) / sizeof(float);
 
-// The lane type of this build: float, or a SIMD vector where the compiler's flags allow AVX2 or AVX-512.
-using NativeFloat = float;
+template <class F>
+struct LaneTypes {
+  using Int = int32_t;
+  using Mask = bool;
+};
+template <class F>
+using Int = typename LaneTypes<F>::Int;
+template <class F>
+using Mask = typename LaneTypes<F>::Mask;
+
+#if defined(__CUDACC__) || defined(__HIP__)
+GPUdi() float fma(float a, float b, float c) { return ::fmaf(a, b, c); }
+GPUdi() float sqrt(float a) { return ::sqrtf(a); }
+GPUdi() float abs(float a) { return ::fabsf(a); }
+GPUdi() int32_t bitsOf(float a) { return __float_as_int(a); }
+GPUdi() float floatWithBits(int32_t a) { return __int_as_float(a); }
+GPUdi() int32_t countBits(uint32_t a) { return __popc(a); }
+#else
+GPUdi() float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+GPUdi() float sqrt(float a) { return __builtin_sqrtf(a); }
+GPUdi() float abs(float a) { return __builtin_fabsf(a); }
+GPUdi() int32_t bitsOf(float a) { return __builtin_bit_cast(int32_t, a); }
+GPUdi() float floatWithBits(int32_t a) { return __builtin_bit_cast(float, a); }
+GPUdi() int32_t countBits(uint32_t a) { return __builtin_popcount(a); }
+#endif
+
+GPUdi() int32_t abs(int32_t a) { return a < 0 ? -a : a; }
+GPUdi() float toFloat(int32_t a) { return static_cast<float>(a); }
+// Towards zero. Back ends differ on values that do not fit, so clamp first.
+GPUdi() int32_t toInt(float a) { return static_cast<int32_t>(a); }
+
+template <class T>
+GPUdi() T select(bool condition, T yes, T no)
+{
+  return condition ? yes : no;
+}
+// Where `a` is NaN, both give `b`.
+template <class T>
+GPUdi() T min(T a, T b)
+{
+  return a < b ? a : b;
+}
+template <class T>
+GPUdi() T max(T a, T b)
+{
+  return a > b ? a : b;
+}
+
+GPUdi() bool any(bool mask) { return mask; }
+GPUdi() int32_t leastOfLanes(int32_t a) { return a; }
+GPUdi() int32_t mostOfLanes(int32_t a) { return a; }
+
+// for (int32_t i : lanesOf(mask)): the lanes in which it holds.
+struct LaneRange {
+  uint32_t bits;
+  int32_t index;
+
+  GPUdi() LaneRange begin() const { return *this; }
+  GPUdi() uint32_t end() const { return 0; }
+  GPUdi() int32_t operator*() const { return index; }
+  GPUdi() void operator++()
+  {
+    bits &= bits - 1;
+    index = countBits(~bits & (bits - 1));
+  }
+  GPUdi() bool operator!=(uint32_t none) const { return bits != none; }
+};
+GPUdi() LaneRange lanesOf(bool mask) { return {mask ? 1U : 0U, 0}; }
+
+// One lane of a number, or of a record of numbers.
+template <class T>
+GPUdi() T lane(T value, int32_t /*i*/)
+{
+  return value;
+}
+template <class T>
+GPUdi() void setLane(T& target, int32_t /*i*/, T value)
+{
+  target = value;
+}
+
+// What depends on the lane type alone.
+template <class F>
+struct Lanes {
+  // 0, 1, 2, ...
+  GPUdi() static int32_t indices() { return 0; }
+  // From and to consecutive values.
+  GPUdi() static float load(const float* from) { return *from; }
+  GPUdi() static void store(float* to, float value) { *to = value; }
+};
+
+// Each lane reads the number or the record at its own index, which must be valid in all lanes.
+template <class T>
+GPUdi() T gather(Span<const T> values, int32_t index)
+{
+  return values[index];
+}
+template <class T>
+GPUdi() T gather(Span<T> values, int32_t index)
+{
+  return values[index];
+}
+GPUdi() void scatter(Span<int32_t> values, int32_t index, int32_t value, bool mask)
+{
+  if (mask) {
+    values[index] = value;
+  }
+}
 
 } // namespace gputpc::gpu
+
+// NativeFloat is the lane type of this build.
+#if defined(__AVX2__) && defined(__FMA__) && !defined(GPUTPC_DEVICE_CODE)
+#include "Definitions/GPUSimd.h"
+#else
+namespace gputpc::gpu {
+using NativeFloat = float;
+} // namespace gputpc::gpu
+#endif

@@ -1,0 +1,67 @@
+// Finds hits by position. A row's cells hold about one hit each, and those of one time bin lie side by side.
+#pragma once
+
+#include "Base/GPUGeometry.h"
+
+namespace gputpc::gpu {
+
+// A search looks no further in one time bin, which bounds its work in a hot spot.
+constexpr int32_t kMostHitsInStrip = 48;
+
+GPUdi() int32_t cellsPerRow(Param param) { return param.grid.yBins * param.grid.time.count; }
+
+// The cells of one row that cover a rectangle: a strip of cells in each of some time bins.
+template <class F>
+struct GridWindow {
+  Int<F> firstBin, lastBin;
+  Int<F> corner, width; // the strip in time bin 0
+
+  GPUdi() Int<F> strip(Param param, Int<F> bin) const { return corner + (bin & (param.grid.time.count - 1)) * param.grid.yBins; }
+};
+
+template <class F>
+GPUdi() GridWindow<F> windowAround(Param param, Int<F> sector, Int<F> iRow, F halfWidth, F y, F reachY, Int<F> tick, Int<F> reachTicks)
+{
+  const GridShape grid = param.grid;
+  const F binsPerCm = 0.5F * toFloat(grid.yBins) / halfWidth;
+  const Int<F> left = toInt(clamp((y - reachY + halfWidth) * binsPerCm, 0, grid.yBins - 1));
+  const Int<F> right = toInt(clamp((y + reachY + halfWidth) * binsPerCm, 0, grid.yBins - 1));
+  const Int<F> firstBin = (tick - reachTicks) >> grid.time.shift;
+  const Int<F> lastBin = min((tick + reachTicks) >> grid.time.shift, firstBin + (grid.time.count - 1));
+  return {firstBin, lastBin, (sector * param.nRows + iRow) * cellsPerRow(param) + left, right - left + 1};
+}
+
+GPUdi() int32_t cellOf(Param param, const Hit<float>& hit)
+{
+  const GridWindow<float> window =
+      windowAround<float>(param, hit.sector(), hit.row(), param.rows[hit.row()].halfWidth, hit.y, 0, hit.tick, 0);
+  return window.strip(param, window.firstBin);
+}
+
+// The hit nearest to (y, tick) inside an ellipse with half axes of reachY and reachZ cm, or kNoHit.
+template <class F>
+GPUdi() Int<F> nearestHit(Param param, const ChamberBuffers& chamber, Int<F> sector, Int<F> iRow, const Row<F>& row, F y, Int<F> tick,
+                          F reachY, F reachZ, Mask<F> active)
+{
+  using I = Int<F>;
+  const GridWindow<F> window = windowAround(param, sector, iRow, row.halfWidth, y, reachY, tick, ticksIn(param, reachZ));
+  const F scaleTicks = reachY * param.driftPerTick;
+  F least = square(reachY * reachZ);
+  I nearest = kNoHit;
+  for (I bin = window.firstBin; any(active); bin += 1, active = active && bin <= window.lastBin) {
+    const I strip = window.strip(param, bin);
+    I index = gather(chamber.cells, strip);
+    const I end = select(active, min(I(gather(chamber.cells, strip + window.width)), index + kMostHitsInStrip), I(0));
+    for (; any(index < end); index += 1) {
+      const Hit<F> hit = gather(chamber.hits, min(index, max(end - 1, I(0))));
+      const F dy = (hit.y - y) * reachZ, dz = toFloat(hit.tick - tick) * scaleTicks;
+      const F distance = fma(dy, dy, dz * dz);
+      const Mask<F> nearer = index < end && distance < least;
+      assignIf(nearer, least, distance);
+      assignIf(nearer, nearest, index);
+    }
+  }
+  return nearest;
+}
+
+} // namespace gputpc::gpu

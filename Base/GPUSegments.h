@@ -1,0 +1,43 @@
+// The segments, as the stages after the selector see them.
+#pragma once
+
+#include "Base/GPULinks.h"
+#include "Base/GPUTrackSteps.h"
+
+namespace gputpc::gpu {
+
+struct Segments {
+  Span<Segment> records;
+  Span<int32_t> slots; // [segments, rows]
+  Span<uint32_t> counts;
+
+  GPUdi() uint32_t count() const { return min<uint32_t>(counts[kSegments], records.size); }
+  template <class F = float>
+  GPUdi() Slots<F> slotsOf(Param param, Int<F> segment) const
+  {
+    return {slots, segment * param.nRows, 1};
+  }
+};
+
+template <class F>
+struct RowRange {
+  Int<F> first, last;
+
+  GPUdi() void set(int32_t i, Extent extent)
+  {
+    setLane(first, i, int32_t{extent.firstRow});
+    setLane(last, i, int32_t{extent.lastRow});
+  }
+};
+
+template <class F>
+GPUdi() RowRange<F> rowsOf(const Segments& segments, Int<F> segment)
+{
+  RowRange<F> rows{};
+  for (const int32_t i : lanesOf(Mask<F>(true))) {
+    rows.set(i, segments.records[lane(segment, i)].extent);
+  }
+  return rows;
+}
+
+} // namespace gputpc::gpu

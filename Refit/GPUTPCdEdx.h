@@ -1,0 +1,44 @@
+// The truncated mean of a track's charges per cm, which leaves out the long tail of the energy loss.
+#pragma once
+
+#include "Refit/GPUTPCSmoother.h"
+
+namespace gputpc::gpu {
+
+template <class F>
+struct ChargeSum {
+  F count, sum;
+};
+
+template <class F>
+GPUdi() ChargeSum<F> chargesBelow(const RowNotes<F>& notes, int32_t steps, F limit)
+{
+  ChargeSum<F> below{0, 0};
+  for (int32_t step = 0; step < steps; step++) {
+    const F charge = notes.get(step, kCharge);
+    const Mask<F> counts = charge > 0 && charge < limit;
+    below.count += select(counts, F(1), F(0));
+    below.sum += select(counts, charge, F(0));
+  }
+  return below;
+}
+
+// The limit is found by bisection, which needs no sorting. The result hardly depends on its last digits.
+template <class F>
+GPUdi() F truncatedMean(Param param, const RowNotes<F>& notes, int32_t steps)
+{
+  constexpr int32_t kBisections = 7;
+  const ChargeSum<F> all = chargesBelow(notes, steps, F(1e30F));
+  const F wanted = max(param.settings.dEdxKeep * all.count, F(1)), mean = all.sum / max(all.count, F(1));
+  F low = mean / 16, high = mean * 4;
+  for (int32_t i = 0; i < kBisections; i++) {
+    const F limit = sqrt(low) * sqrt(high);
+    const Mask<F> enough = chargesBelow(notes, steps, limit).count >= wanted;
+    high = select(enough, limit, high);
+    low = select(enough, low, limit);
+  }
+  const ChargeSum<F> below = chargesBelow(notes, steps, low);
+  return fma(wanted - below.count, 0.5F * (low + high), below.sum) / wanted;
+}
+
+} // namespace gputpc::gpu
