@@ -14,7 +14,6 @@ target_link_libraries(gputpc_program PUBLIC gputpc_simulation fmt::fmt PRIVATE n
 add_executable(gputpc main.cpp CommandLine.cpp)
 target_link_libraries(gputpc PRIVATE gputpc_program CLI11::CLI11)
 add_dependencies(gputpc gputpc_plugins)
-target_link_options(gputpc PRIVATE LINKER:--allow-shlib-undefined) # until the chain is there
 
 # Optimising these two takes longer than they will ever run.
 set_source_files_properties(CommandLine.cpp run/Report.cpp PROPERTIES COMPILE_OPTIONS -O0)
