@@ -57,7 +57,7 @@ GPUdi() F searchWindow(Param param, F sigma, F extent)
 
 // Updates the track with the nearest hit, if that is near enough. Returns the hit, kNoHit or kBlindRow, and its score.
 template <class F>
-GPUdi() Int<F> takeHit(Param param, const ChamberBuffers& chamber, Track<F>& track, Int<F> iRow, const Crossing<F>& crossing, F& score,
+GPUdi() Int<F> takeHit(Param param, const ChamberBuffers& chamber, Track<F>& track, Int<F> iRow, const Crossing<F>& crossing, Changed<F> score,
                        Mask<F> active)
 {
   using I = Int<F>;

@@ -24,6 +24,14 @@ using Int = typename LaneTypes<F>::Int;
 template <class F>
 using Mask = typename LaneTypes<F>::Mask;
 
+// T&, from which T is not deduced: OpenCL would make the argument's address space part of T.
+template <class T>
+struct ReferenceTo {
+  using Type = T&;
+};
+template <class T>
+using Changed = typename ReferenceTo<T>::Type;
+
 #if defined(__CUDACC__) || defined(__HIP__)
 GPUdi() float fma(float a, float b, float c) { return ::fmaf(a, b, c); }
 GPUdi() float sqrt(float a) { return ::sqrtf(a); }
@@ -90,7 +98,7 @@ GPUdi() T lane(T value, int32_t /*i*/)
   return value;
 }
 template <class T>
-GPUdi() void setLane(T& target, int32_t /*i*/, T value)
+GPUdi() void setLane(Changed<T> target, int32_t /*i*/, T value)
 {
   target = value;
 }

@@ -22,7 +22,7 @@ GPUdi() T clamp(T a, Low low, High high)
 }
 
 template <class M, class T>
-GPUdi() void assignIf(M mask, T& target, T value)
+GPUdi() void assignIf(M mask, Changed<T> target, T value)
 {
   target = select(mask, value, target);
 }

@@ -106,7 +106,7 @@ struct GPUTPCTrackWriter : GPUKernelTemplate {
 
     int32_t time0 = args.ends[place.first].inner.time0;
     const bool fixed = !param.continuous || (track.flags & GPUTPC_TRACK_CROSSES_ELECTRODE) != 0;
-    const Time0Range<float> range = fixed ? Time0Range<float>{time0, time0} : time0Range<float>(param, earliest, latest);
+    const Time0Range<float> range = select(fixed, Time0Range<float>{time0, time0}, time0Range<float>(param, earliest, latest));
     time0 = clamp(time0, range.earliest, range.latest);
     track.time0 = toFloat(time0) * param.binsPerTick;
     track.time0Min = toFloat(range.earliest) * param.binsPerTick;

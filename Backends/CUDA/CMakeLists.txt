@@ -4,7 +4,8 @@ endif()
 
 gputpc_kernel_groups(groups DeviceKernel Backends/CUDA/DeviceKernelEntries.h cu)
 add_library(gputpc_nvcc_kernels OBJECT ${groups} DeviceScan.cu)
-target_compile_options(gputpc_nvcc_kernels PRIVATE --expt-relaxed-constexpr --fmad=false --prec-div=true --prec-sqrt=true --ftz=false)
+# Warning 554 is about the conversion of a Span<const T> to itself.
+target_compile_options(gputpc_nvcc_kernels PRIVATE --expt-relaxed-constexpr --diag-suppress=554 --fmad=false --prec-div=true --prec-sqrt=true --ftz=false)
 # The static runtime opens the driver only when it is first called.
 target_link_libraries(gputpc_nvcc_kernels PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
 

@@ -12,10 +12,11 @@ list(TRANSFORM GPUTPC_INCLUDE_FOLDERS PREPEND -I OUTPUT_VARIABLE includes)
 set(source ${CMAKE_CURRENT_SOURCE_DIR}/Kernels.clcpp)
 set(images ${CMAKE_CURRENT_BINARY_DIR}/kernels)
 
+# The warning about the assembler names in Kernels.clcpp has no switch of its own. The host compiler warns of the rest.
 function(gputpc_compile_opencl output)
   cmake_path(GET output FILENAME name)
   add_custom_command(OUTPUT ${output} DEPENDS ${source} DEPFILE ${output}.d VERBATIM COMMENT "Building OpenCL image ${name}"
-    COMMAND ${GPUTPC_OPENCL_CLANG} -cl-std=CLC++2021 -ffp-contract=off -cl-fp32-correctly-rounded-divide-sqrt -Wno-ignored-attributes
+    COMMAND ${GPUTPC_OPENCL_CLANG} -cl-std=CLC++2021 -ffp-contract=off -cl-fp32-correctly-rounded-divide-sqrt -w
             ${includes} ${ARGN} -MD -MF ${output}.d ${source} -o ${output})
 endfunction()
 
@@ -41,7 +42,7 @@ endif()
 if(GPUTPC_LIBCLC_NVPTX)
   gputpc_compile_opencl(${images}.ptx --target=nvptx64-nvidia-nvcl -march=sm_70 -O2 -S
                         -Xclang -cl-ext=+__opencl_c_generic_address_space,+__opencl_c_program_scope_global_variables
-                        -Xclang -mlink-builtin-bitcode -Xclang ${GPUTPC_LIBCLC_NVPTX} -Wno-linker-warnings)
+                        -Xclang -mlink-builtin-bitcode -Xclang ${GPUTPC_LIBCLC_NVPTX})
 else()
   gputpc_omit_image(${images}.ptx "no PTX, as libclc-15 was not found")
 endif()
