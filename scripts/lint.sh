@@ -18,10 +18,14 @@ files '*.'{h,c,C,cpp,cu,hip,clcpp} | xargs clang-format-14 --dry-run -Werror
 "$tools/bin/mypy" --cache-dir build/lint/mypy
 
 # This folder is only configured, for its list of compile commands. Files that it lacks get those of a neighbour.
-# The kernels are checked where the plugin for AVX2 instantiates them.
+# The kernels are checked where the plugin for AVX2 instantiates them, and the sources of a unity build together.
 configure build/lint -DGPUTPC_PYTHON=ON -DPython_EXECUTABLE="$tools/bin/python" -DGPUTPC_CPU_{BASELINE,AVX512}=OFF >/dev/null
 includes=(-I"$PWD" -I"$PWD/Definitions" -I"$PWD/Interface")
-{ files '*.cpp'; ls build/lint/Backends/CPU/*.cpp; } |
+unities=($(grep -o '[^" ]*/unity_[0-9]*_cxx\.cxx"' build/lint/compile_commands.json | grep ^/ | tr -d '"' | sort -u))
+{
+  ls "${unities[@]}" build/lint/Backends/CPU/*.cpp
+  files '*.cpp' | grep -vxFf <(sed -n "s|^#include \"$PWD/\(.*\)\"|\1|p" "${unities[@]}")
+} |
   xargs -n 1 -P "$jobs" clang-tidy-14 --quiet -p build/lint --extra-arg=-w "${includes[@]/#/--extra-arg=}"
 tidy $(files '*.c') -- -std=c99 "${includes[@]}"
 tidy $(files '*.clcpp') -- -cl-std=CLC++2021 --target=spir64 "${includes[@]}"
