@@ -8,6 +8,7 @@
 // NOLINTBEGIN(readability-identifier-naming)
 struct gputpc_tracker {
   gputpc::Tracker tracker;
+  gputpc::Tracks lastTracks{};
 };
 
 struct gputpc_frame {
@@ -60,6 +61,13 @@ void release(Handle* handle)
 }
 
 Tracker& trackerOf(gputpc_tracker* handle) { return required(handle, "tracker").tracker; }
+
+gputpc_tracks keep(gputpc_tracker& handle, const Tracks& tracks)
+{
+  const gputpc_tracks view = toC(tracks, handle.tracker.statistics());
+  handle.lastTracks = tracks;
+  return view;
+}
 
 gputpc_status listDevices(void (*visit)(void*, const gputpc_device*), void* context)
 {
@@ -118,8 +126,8 @@ gputpc_status process(gputpc_tracker* tracker, const gputpc_clusters* clusters, 
 {
   return attempt([&] {
     required(tracks, "tracks") = {};
-    const Tracks found = trackerOf(tracker).process(fromC(required(clusters, "clusters")));
-    *tracks = toC(found, tracker->tracker.statistics());
+    required(tracker, "tracker").lastTracks = {}; // so that their memory is used again
+    *tracks = keep(*tracker, tracker->tracker.process(fromC(required(clusters, "clusters"))));
   });
 }
 
@@ -131,7 +139,7 @@ gputpc_status refit(gputpc_tracker* tracker, const gputpc_clusters* clusters, ui
                                .outward = (flags & GPUTPC_REFIT_OUTWARD) != 0,
                                .resetCovariance = (flags & GPUTPC_REFIT_KEEP_COVARIANCE) == 0};
     const Tracks refitted = trackerOf(tracker).refit(fromC(required(clusters, "clusters")), fromC(required(tracks, "tracks")), options);
-    *tracks = toC(refitted, tracker->tracker.statistics());
+    *tracks = keep(*tracker, refitted);
   });
 }
 

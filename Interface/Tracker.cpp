@@ -59,7 +59,7 @@ const char* stepName(gpu::RecoStep step)
   return "utility";
 }
 
-Tracks publicTracks(const gpu::TrackingOutput& output) { return {output.tracks, output.hits, output.sliceBins}; }
+Tracks publicTracks(const gpu::TrackingOutput& output) { return {output.tracks, output.hits, output.sliceBins, output.storage}; }
 
 } // namespace
 

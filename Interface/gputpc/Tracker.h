@@ -35,11 +35,13 @@ struct Options {
   std::function<void(const std::string&)> log{}; // gets each message as one line; the library never prints
 };
 
-// A view of the tracker's memory, valid until its next process() or refit().
+// What a tracker returns stays valid for as long as this object or a copy lives, also beyond the tracker.
+// Let go of it before the next frame but one, and the tracker reuses its memory.
 struct Tracks {
   std::span<const gputpc_track> tracks{};
-  std::span<const uint32_t> hits{}; // indices of the input's clusters
-  uint32_t sliceBins = 0;           // the length of the time slices; 0 if the frame was processed whole
+  std::span<const uint32_t> hits{};      // indices of the input's clusters
+  uint32_t sliceBins = 0;                // the length of the time slices; 0 if the frame was processed whole
+  std::shared_ptr<const void> storage{}; // keeps what the spans view alive
 
   // In flight order.
   std::span<const uint32_t> hitsOf(const gputpc_track& track) const { return hits.subspan(track.firstHit, track.nHits); }

@@ -1,0 +1,223 @@
+#include "Interface/files/Results.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <csignal>
+#include <set>
+
+#include "Fixtures.h"
+#include "Interface/files/Files.h"
+
+namespace gputpc::test {
+namespace {
+using namespace internal;
+using Names = std::set<std::string>;
+
+const fs::path kFormat1 = GPUTPC_TEST_DATA "/result-format-1";
+
+class Results : public InScratchFolder {
+ protected:
+  void writeStored(const fs::path& to) const { writeResult(to, stored.view(), *stored.provenance); }
+  void writeLarger() const { writeResult(result, {std::vector<gputpc_track>(100), std::vector<uint32_t>(100)}, *stored.provenance); }
+  void expectStoredResult() const
+  {
+    EXPECT_TRUE(finishedResult(result));
+    EXPECT_EQ(rawBytes(readResult(result).view()), rawBytes(stored.view()));
+  }
+  static Names namesIn(const fs::path& parent)
+  {
+    Names names;
+    for (const auto& entry : fs::directory_iterator(parent)) {
+      names.insert(entry.path().filename());
+    }
+    return names;
+  }
+
+  StoredResult stored = readResult(kFormat1);
+  fs::path result = folder / "result";
+};
+using ResultsDeathTest = Results;
+
+// A write beyond the limit fails, as on a full disk, and raises SIGXFSZ, which goes to `handler`.
+class FileSizeLimit {
+ public:
+  FileSizeLimit(rlim_t bytes, sighandler_t handler) : mHandler(std::signal(SIGXFSZ, handler))
+  {
+    getrlimit(RLIMIT_FSIZE, &mLimit);
+    const rlimit lower{bytes, mLimit.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &lower);
+  }
+  ~FileSizeLimit()
+  {
+    setrlimit(RLIMIT_FSIZE, &mLimit);
+    std::signal(SIGXFSZ, mHandler);
+  }
+
+ private:
+  sighandler_t mHandler;
+  rlimit mLimit{};
+};
+
+TEST_F(Results, Format1KeepsOpening)
+{
+  ASSERT_EQ(stored.tracks.size(), 2U);
+  const gputpc_track& track = stored.tracks[1];
+  EXPECT_EQ(std::tie(track.x, track.qpt, track.cov[14], track.dEdx, track.outerQpt, track.time0Max),
+            std::make_tuple(100.F, 106.F, 121.F, 124.F, 133.F, 150.F));
+  EXPECT_EQ(std::tie(track.ndf, track.flags), std::make_tuple(1, 3U));
+  EXPECT_EQ(stored.view().hitsOf(track)[0], 7U);
+  EXPECT_EQ(stored.sliceBins, 2000U);
+  EXPECT_EQ(stored.provenance->backend, "CUDA");
+  EXPECT_EQ(Settings().load(kFormat1 / "result.json"), Settings().set("dEdx", 0).set("mass", 0.938).set("sliceBins", 2000));
+}
+
+TEST_F(Results, AreTheBytesThatNumPyWrites)
+{
+  writeStored(result);
+  EXPECT_EQ(namesIn(folder), Names{"result"});
+  for (const char* file : {"tracks.npy", "hits.npy", "result.json"}) {
+    EXPECT_EQ(contentOf(result / file), contentOf(kFormat1 / file)) << file;
+  }
+}
+
+TEST_F(Results, RecordHowTheyWereMade)
+{
+  const Settings settings = Settings().set("mass", 0.493);
+  Tracker tracker = smallTracker(settings);
+  const HelixEvent event;
+  const Tracks tracks = tracker.process(event.asNative());
+  writeResult(result, tracks, describeRun(tracker, smallDetector(), smallCalibration(), event.asNative()));
+  const StoredResult back = readResult(result);
+  EXPECT_EQ(rawBytes(back.view()), rawBytes(tracks));
+  EXPECT_EQ(back.provenance->version, version());
+  EXPECT_EQ(back.provenance->backend, "CPU");
+  EXPECT_EQ(back.provenance->inputHash, hashInput(smallDetector(), smallCalibration(), event.asNative()));
+  EXPECT_EQ(Settings().load(result / "result.json"), settings);
+}
+
+TEST_F(Results, EmptyInputGivesValidFiles)
+{
+  Tracker tracker = smallTracker();
+  const HelixEvent event;
+  std::vector<uint32_t> none(event.nativeInRow.size()), one = none;
+  one[0] = 1;
+  for (const Clusters& clusters : {Clusters{}, Clusters{.nativeInRow = none}, Clusters{event.asNative().native.first(1), one},
+                                   Clusters{.points = event.asPoints().points.first(1)}}) {
+    writeResult(result, tracker.process(clusters), describeRun(tracker, smallDetector(), smallCalibration(), clusters));
+    EXPECT_EQ(finishedResult(result).value().clusters, clusters.size());
+    EXPECT_EQ(rawBytes(readResult(result).view()), "");
+  }
+}
+
+TEST_F(Results, FullDiskLeavesEarlierFilesIntact)
+{
+  writeStored(result);
+  const fs::path report = write("report.json", "{}");
+  {
+    const FileSizeLimit limit(5000, SIG_IGN);
+    EXPECT_REFUSED(writeLarger(), "tracks.npy", "cannot write it");
+    EXPECT_REFUSED(writeTextAtomically(report, std::string(6000, ' ')), "report.json", "cannot write it");
+  }
+  expectStoredResult();
+  EXPECT_EQ(contentOf(report), "{}");
+  EXPECT_EQ(namesIn(folder), (Names{"report.json", "result"}));
+}
+
+TEST_F(ResultsDeathTest, KillLeavesNoHalfResult)
+{
+  const auto dieWhileWriting = [this] {
+    const FileSizeLimit limit(5000, [](int) { std::raise(SIGKILL); });
+    writeLarger();
+  };
+  EXPECT_EXIT(dieWhileWriting(), testing::KilledBySignal(SIGKILL), "");
+  EXPECT_FALSE(fs::exists(result));
+  writeStored(result);
+  EXPECT_EXIT(dieWhileWriting(), testing::KilledBySignal(SIGKILL), "");
+  expectStoredResult();
+  writeLarger();
+  EXPECT_EQ(readResult(result).tracks.size(), 100U);
+  EXPECT_EQ(namesIn(folder), Names{"result"});
+}
+
+TEST_F(Results, ReplacingKeepsTheUsersFiles)
+{
+  writeLarger();
+  const fs::path notes = write("result/plots/notes.txt", "mine");
+  writeStored(result / "");
+  expectStoredResult();
+  EXPECT_EQ(contentOf(notes), "mine");
+}
+
+TEST_F(Results, NeverReplaceAFrameOrAnotherFramesResult)
+{
+  stored.provenance->frame = write("a/run/frame.json", "{}").parent_path();
+  EXPECT_REFUSED(writeStored(folder / "a/run"), "it is a frame");
+  EXPECT_REFUSED(writeStored(folder / "a/run/frame.json"), "it is a file");
+  writeStored(result);
+  stored.provenance->inputHash = "after a new calibration";
+  writeStored(result);
+  stored.provenance->frame = folder / "b/run";
+  stored.provenance->inputHash = "another";
+  EXPECT_REFUSED(writeLarger(), "result of another frame", "a/run");
+  expectStoredResult();
+}
+
+TEST_F(Results, SecondWriterIsRefused)
+{
+  const fs::path underWay = write(".result.partial/hits.npy", "half");
+  const int stage = open(underWay.parent_path().c_str(), O_RDONLY);
+  ASSERT_EQ(flock(stage, LOCK_EX), 0);
+  EXPECT_REFUSED(writeStored(result), "another run is writing it");
+  EXPECT_EQ(contentOf(underWay), "half");
+  close(stage);
+}
+
+TEST_F(Results, DamageIsNamed)
+{
+  const auto editCopy = [this](const char* file, const std::string& from, const std::string& to) {
+    writeStored(result);
+    write(result / file, replaced(contentOf(kFormat1 / file), from, to));
+  };
+  editCopy("result.json", "\"format\": 1", "\"format\": 2");
+  EXPECT_REFUSED(readResult(result), "result.json", "format is 2");
+  editCopy("result.json", "\"hits\": 6", "\"hits\": 5");
+  EXPECT_FALSE(finishedResult(result));
+  editCopy("tracks.npy", "'qpt'", "'qPt'");
+  EXPECT_REFUSED(readResult(result), "tracks.npy", "\"qpt\" is missing");
+  fs::resize_file(result / "tracks.npy", 900);
+  EXPECT_FALSE(finishedResult(result));
+
+  stored.tracks[1].nHits++;
+  writeStored(result);
+  EXPECT_REFUSED(readResult(result), "track 1", "reach beyond");
+  stored.tracks[0].outerCov[3] = NAN;
+  writeStored(result);
+  EXPECT_REFUSED(readResult(result), "track 0: outerCov is nan");
+}
+
+TEST_F(Results, ArraysAloneOpenWithOtherFields)
+{
+  write("result/tracks.npy", replaced(contentOf(kFormat1 / "tracks.npy"), "'flags'", "'other'"));
+  fs::copy(kFormat1 / "hits.npy", result);
+  const StoredResult arrays = readResult(result);
+  EXPECT_FALSE(arrays.provenance);
+  EXPECT_EQ(arrays.tracks.at(1).qpt, 106);
+  EXPECT_EQ(arrays.tracks.at(1).flags, GPUTPC_TRACK_OK);
+}
+
+TEST(ResultNames, DifferForFramesOfOneName)
+{
+  const std::vector<fs::path> frames{"/d/a/run/", "/d/b/run/frame.json", "/d/./other", "/e/a-run", "/a/b-c/x", "/a-b/c/x", "/z/c/x",
+                                     "/z/b-c/x"};
+  EXPECT_EQ(resultNames(frames),
+            (std::vector<std::string>{"d-a-run", "b-run", "other", "e-a-run", "a-b-c-x", "a-b-c-x_", "z-c-x", "z-b-c-x"}));
+  EXPECT_REFUSED(resultNames(std::vector<fs::path>{"/d/run", "/d/x/../run/"}), "named twice");
+  EXPECT_EQ(resultFolder("out", "run", 7), "out/run/7");
+}
+
+} // namespace
+} // namespace gputpc::test
