@@ -181,14 +181,18 @@ class CompareFlags {
  public:
   explicit CompareFlags(CLI::App& command) : mTask(command, "")
   {
-    CLI::Option* backends = command.add_option("--gpuType", mBackends, "Two or more back ends; without it, FRAME is two output folders")
-                                ->delimiter(',')
-                                ->allow_extra_args(false)
-                                ->type_name("A,B");
+    command.add_option("--gpuType", mBackends, "Two or more back ends; without it, FRAME is two output folders")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("A,B");
     command.add_option("--otherSettings", mOtherSettings, "A JSON file of settings for all back ends but the first")->type_name("FILE");
-    for (CLI::Option* option : command.get_options([&](CLI::Option* flag) { return flag != backends && flag->nonpositional(); })) {
-      option->needs(backends);
-    }
+    command.callback([this, &command] {
+      for (const CLI::Option* given : command.parse_order()) {
+        if (mBackends.empty() && given->nonpositional()) {
+          throw CLI::RequiresError(given->get_name(), "--gpuType");
+        }
+      }
+    });
     command.footer(kCompareExamples);
   }
 
