@@ -84,7 +84,7 @@ check_root() {
   library=$(find "$scratch/for-root" -name libgputpc.so)
   ROOT_INCLUDE_PATH=$scratch/for-root/include quietly "${root[@]}" -l -b -q "$macro(\"$library\", \"tracks.root\", {\"frame\", \"second\"})"
   expect "$summary" "${root[@]}" -l -b -q -e 'TFile file("tracks.root"); auto tree = file.Get<TTree>("tracks");
-    printf("%lld tracks with %lld clusters\n", tree->GetEntries("frame == 1"), tree->Draw("clusters", "frame == 1", "goff"));'
+    printf("%lld tracks with %lld clusters\n", tree->GetEntries("frame == 1"), tree->Draw("clusters", "frame == 1", "goff")); gSystem->Exit(0);'
 }
 
 check_deb() {
@@ -95,7 +95,8 @@ check_deb() {
   local depends package
   depends=$(dpkg-deb --field package/gputpc_*.deb Depends)
   mkdir debian && touch debian/control # dpkg-shlibdeps wants one
-  dpkg-shlibdeps -O --ignore-missing-info unpacked/usr/bin/gputpc $(find unpacked -name libgputpc.so -o -name 'libgputpc_cpu*.so') 2>/dev/null >needed
+  quietly dpkg-shlibdeps -Oneeded --ignore-missing-info -lunpacked/usr/lib unpacked/usr/{bin/gputpc,lib/libgputpc.so,lib/gputpc/libgputpc_cpu*.so}
+  grep -q libcsv needed || fail "dpkg-shlibdeps did not see the library"
   for package in $(sed 's/^[^=]*=//; s/([^)]*)//g; s/,/ /g' needed); do
     [[ $depends == *"$package"* ]] || fail "the package needs $package, but depends only on $depends"
   done
