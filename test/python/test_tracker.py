@@ -73,7 +73,9 @@ def test_tracks_are_views_of_the_trackers_own_memory(frame, tracker):
     """It is used again once Python lets go of it, and no sooner."""
     held = tracker.process(frame[0])
     assert not held.records.flags.owndata and not held.records.flags.writeable
-    assert not np.shares_memory(tracker.process(frame[0]).records, held.records)
+    address = tracker.process(frame[0]).records.ctypes.data
+    assert address != held.records.ctypes.data
+    assert tracker.process(frame[0]).records.ctypes.data == address
 
 
 def test_other_threads_run_while_it_works(frame, tracker):

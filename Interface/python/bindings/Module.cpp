@@ -52,14 +52,7 @@ nb::tuple arraysOf(const Tracks& tracks, const Owner& owner)
   return nb::make_tuple(arrayOf<const uint8_t>(tracks.tracks, owner), arrayOf<const uint32_t>(tracks.hits, owner), tracks.sliceBins);
 }
 
-nb::tuple arraysOf(const Tracks& tracks)
-{
-  const auto kept = std::make_shared<internal::StoredResult>();
-  kept->tracks.assign(tracks.tracks.begin(), tracks.tracks.end());
-  kept->hits.assign(tracks.hits.begin(), tracks.hits.end());
-  kept->sliceBins = tracks.sliceBins;
-  return arraysOf(kept->view(), kept);
-}
+nb::tuple arraysOf(const Tracks& tracks) { return arraysOf(tracks, tracks.storage); }
 
 // The tracks, and how many clusters they were made from if the result says so.
 nb::tuple readResult(const Path& folder)
