@@ -10,6 +10,8 @@
 #include <vector>
 
 #include <TFile.h>
+#include <TROOT.h>
+#include <TSystem.h>
 #include <TTree.h>
 
 #include <gputpc/gputpc.h>
@@ -90,7 +92,7 @@ void reconstructFrame(const gputpc_api* api, gputpc_tracker* tracker, const std:
   }
 }
 
-void reconstruct(const char* library, const char* outputFile, const std::vector<std::string>& frames)
+void fillTree(const char* library, const char* outputFile, const std::vector<std::string>& frames)
 {
   const gputpc_api* api = loadApi(library);
   gputpc_tracker* tracker = nullptr;
@@ -107,4 +109,16 @@ void reconstruct(const char* library, const char* outputFile, const std::vector<
     throw std::runtime_error(std::string("cannot write ") + outputFile);
   }
   std::cout << output.tree.GetEntries() << " tracks in " << outputFile << "\n";
+}
+
+void reconstruct(const char* library, const char* outputFile, const std::vector<std::string>& frames)
+{
+  try {
+    fillTree(library, outputFile, frames);
+  } catch (const std::runtime_error& error) {
+    std::cerr << error.what() << "\n";
+    if (gROOT->IsBatch()) {
+      gSystem->Exit(1);
+    }
+  }
 }
