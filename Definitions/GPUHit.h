@@ -16,7 +16,7 @@ constexpr int32_t kHitShared = 16; // on more than one track
 constexpr int32_t kHitCutOff = 32; // by the row's end or a dead pad
 
 template <class F>
-struct alignas(16) alignas(F) Hit {
+struct alignas(kFourWords<F>) Hit {
   F y;
   Int<F> tick;
   Int<F> place; // from the lowest bit: row, sector, 16 bits of charge
@@ -56,7 +56,7 @@ struct alignas(16) alignas(F) Hit {
 
 // What the correction adds to a position, in the sector's frame.
 template <class F>
-struct alignas(16) alignas(F) Shift {
+struct alignas(kFourWords<F>) Shift {
   F x, y, z;
   F padding;
 };

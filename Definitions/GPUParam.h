@@ -10,15 +10,19 @@ constexpr int32_t kRowBits = 9, kSectorBits = 7;
 constexpr int32_t kMostSeedingRounds = 4;
 constexpr float kCurvaturePerKilogauss = -2.99792458e-4F; // d(snp)/dx = this x bz x qpt
 
+// The alignment of a record that a GPU reads in one load. Of two alignas, GCC 12 would keep only the last.
 template <class F>
-struct alignas(16) alignas(F) Row {
+constexpr uint32_t kFourWords = alignof(F) > 16 ? alignof(F) : 16;
+
+template <class F>
+struct alignas(kFourWords<F>) Row {
   F x, height;
   F padWidth;  // 0 where the detector does not give it
   F halfWidth; // of all its pads
 };
 
 template <class F>
-struct alignas(16) alignas(F) Sector {
+struct alignas(kFourWords<F>) Sector {
   F cosAlpha, sinAlpha, alpha;
   F side; // +1 for z > 0, else -1
 };
