@@ -45,7 +45,7 @@ def test_options(frame, arguments, exception, cause):
         ({}, {"time_bins": -1}, TypeError, "time_bins"),
         ({}, {"correction": np.zeros((36, 152, 3, 3, 3))}, TypeError, "float32"),
         ({}, {"correction": np.zeros((152, 36, 3, 3, 3), np.float32)}, ValueError, r"shape \(36, 152"),
-        ({}, {"correction": np.full((36, 152, 3, 3, 3), np.nan, np.float32)}, Error, "correction"),
+        ({}, {"correction": np.full((36, 152, 3, 3, 3), np.nan, np.float32)}, Error, "shift.*nan"),
         ({}, {"dead_pads": np.zeros((36, 152, 7), np.uint8)}, ValueError, "dead_pads"),
     ],
 )

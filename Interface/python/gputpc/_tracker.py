@@ -20,6 +20,8 @@ from ._tracks import Tracks, track_arrays, tracks_from
 if TYPE_CHECKING:
     from ._core import ClusterArrays
 
+LOGGER = logging.getLogger("gputpc")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Device:
@@ -85,8 +87,9 @@ class Tracker:
             whole_number("threads", threads, absent=0, least=1),
             whole_number("memory_limit", memory_limit, absent=0, least=1, most=2**63 - 1),
             self._settings,
-            logging.getLogger("gputpc").info,
+            LOGGER.info,
         )
+        LOGGER.info("running on %s: %s", self.device.backend, self.device.name)
         self.configure(detector=detector, calibration=calibration)
 
     @property

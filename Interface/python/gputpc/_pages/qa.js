@@ -17,9 +17,9 @@ function layout(xaxis, yaxis) {
   return { xaxis, yaxis, margin: { l: 58, r: 14, t: 8, b: 44 }, showlegend: false, font: { family: "system-ui, sans-serif", size: 12 } };
 }
 
-// Ticks at 1, 2 and 5, written out in full.
+// Ticks at 1 and 3 in each decade, written out in full.
 function logTicks(log) {
-  const tickvals = [-3, -2, -1, 0, 1, 2, 3, 4, 5].flatMap((power) => [1, 2, 5].map((digit) => Number(`${digit}e${power}`)));
+  const tickvals = [-3, -2, -1, 0, 1, 2, 3, 4, 5].flatMap((power) => [1, 3].map((digit) => Number(`${digit}e${power}`)));
   return log ? { tickvals, ticktext: tickvals.map(String), tickangle: 0 } : {};
 }
 
@@ -44,13 +44,21 @@ function unitGaussian({ x: { edges }, runs }) {
   return { x: edges, y: edges.map((x) => height * Math.exp((-x * x) / 2)), mode: "lines", line, hoverinfo: "skip" };
 }
 
+function scaleFor({ y, runs }, style) {
+  if (style === "spectrum") return { type: "log", dtick: 1 };
+  if (!["clones", "fakes"].includes(y.label)) return { rangemode: y.label === "efficiency" ? "normal" : "tozero" };
+  // The error bar of a bin with one track must not flatten all the others.
+  const highs = Float64Array.from(runs.flatMap((run) => run.high).filter((high) => high !== null)).sort();
+  const top = Math.min(Math.max(1.4 * Math.max(...runs.flatMap((run) => run.value)), 2 * highs[highs.length >> 1]), 105);
+  return { range: [-0.03 * top, top] };
+}
+
 function drawPlot(element) {
   const plot = data.plots[element.dataset.plot];
   const { style } = element.dataset;
   const traces = plot.runs.map((curve, run) => points(plot, curve, run));
   if (style === "pull") traces.push(unitGaussian(plot));
-  const scale = style === "spectrum" ? { type: "log", dtick: 1 } : { rangemode: plot.y.label === "efficiency" ? "normal" : "tozero" };
-  return Plotly.newPlot(element, traces, layout(axis(plot.x, logTicks(plot.x.log)), axis(plot.y, scale)), CONFIG);
+  return Plotly.newPlot(element, traces, layout(axis(plot.x, logTicks(plot.x.log)), axis(plot.y, scaleFor(plot, style))), CONFIG);
 }
 
 function drawMap(element) {
