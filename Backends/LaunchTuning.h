@@ -12,6 +12,26 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     case KernelName::scanSumStretches:
     case KernelName::scanStretches:
       return {.blockSize = 256, .leastBlocksPerSM = 4};
+    // Small blocks spread a small event over the whole device. A single wave keeps the scratch memory small.
+    case KernelName::constructTracklets:
+    case KernelName::fitTracks:
+      return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 1};
+    case KernelName::fitSegments:
+    case KernelName::extrapolate:
+    case KernelName::matchSegments:
+    case KernelName::refitOwnModel:
+    case KernelName::refitTrackParCov:
+      return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 32};
+    case KernelName::claimHits:
+    case KernelName::countSegments:
+    case KernelName::writeSegments:
+    case KernelName::collectTracks:
+    case KernelName::removeClones:
+    case KernelName::enlistLegs:
+    case KernelName::matchLegs:
+    case KernelName::pruneLegs:
+    case KernelName::writeTracks:
+      return {.blockSize = 64, .waves = 32};
     default:
       return {};
   }

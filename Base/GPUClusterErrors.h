@@ -54,9 +54,9 @@ GPUdi() Point<F> measure(Param param, const Track<F>& track, const Slopes<F>& sl
 
   // Ionisation is uneven along the track, which moves the centre in y and z together.
   const F alongY = footprint.extentY * param.settings.errorAngle, alongZ = footprint.extentZ * param.settings.errorAngle;
-  point.yy = fma(alongY, footprint.extentY, point.yy);
-  point.yz = alongY * footprint.extentZ;
-  point.zz = fma(alongZ, footprint.extentZ, point.zz);
+  point.yy = fma(alongY, footprint.extentY, point.yy) * param.settings.errorTails;
+  point.yz = alongY * footprint.extentZ * param.settings.errorTails;
+  point.zz = fma(alongZ, footprint.extentZ, point.zz) * param.settings.errorTails;
   if (!param.nativeClusters) {
     const F ownY = hit.widthY(), ownZ = hit.widthZ();
     assignIf(ownY > 0, point.yy, square(ownY));

@@ -19,6 +19,14 @@ struct Segments {
   }
 };
 
+GPUdi() EndSketch sketchOf(Param param, const Track<float>& end, int32_t tick, Extent extent)
+{
+  const Turn<float> toLab{param.sectors[end.sector].cosAlpha, -param.sectors[end.sector].sinAlpha};
+  const float csp = cosineOf(end.snp);
+  const Position<float> at = toLab({end.x, end.y, 0}), toward = toLab({csp, end.snp, 0});
+  return {at.x, at.y, toward.x, toward.y, end.tgl, sqrt(end.cov(kSnp, kSnp)) / csp, tick, extent.firstRow, extent.lastRow};
+}
+
 template <class F>
 struct RowRange {
   Int<F> first, last;

@@ -39,6 +39,7 @@ void layOutMerging(FrameBuffers& buffers, ArenaCursor& cursor, size_t segments)
 {
   cursor.rewind(kStageArena);
   cursor.place(buffers.merging.ends, kStageArena, segments);
+  cursor.place(buffers.merging.sketches, kStageArena, segments);
   cursor.place(buffers.merging.links, kStageArena, segments);
   cursor.place(buffers.merging.extended, kStageArena, segments);
 }

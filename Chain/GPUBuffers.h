@@ -60,6 +60,7 @@ struct FrameBuffers {
   } seeding;
   struct {
     Span<SegmentEnds> ends;
+    Span<EndSketch> sketches;
     Span<Link> links;
     Span<Extent> extended;
   } merging;

@@ -110,11 +110,11 @@ void Stages::mergeSegments()
   const Segments& segments = mBuffers.segments;
   const auto& merging = mBuffers.merging;
   const Bins innerEnds{mBuffers.endBinStarts, mBuffers.binPlaces.slice(0, mSegments.items), mBuffers.binItems};
-  sortIntoBins(innerEnds, [&] { mRec.runKernel<GPUTPCSegmentFit>(mSegments, {mChamber, segments, merging.ends, innerEnds}); });
+  sortIntoBins(innerEnds, [&] { mRec.runKernel<GPUTPCSegmentFit>(mSegments, {mChamber, segments, merging.ends, merging.sketches, innerEnds}); });
   show("segment fit", "ends", merging.ends, kSegments);
 
   mRec.fill(merging.links, 0);
-  mRec.runKernel<GPUTPCSegmentMatcher>(mSegments, {mChamber, segments, merging.ends, innerEnds, merging.links});
+  mRec.runKernel<GPUTPCSegmentMatcher>(mSegments, {mChamber, segments, merging.ends, merging.sketches, innerEnds, merging.links});
   show("matching", "links", merging.links, kSegments);
 
   mRec.runKernel<GPUTPCExtrapolationTracking>(mSegments, {mChamber, segments, merging.ends, merging.links, merging.extended});

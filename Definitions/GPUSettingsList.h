@@ -36,7 +36,8 @@ GPUTPC_SETTING(float, errorSplit, 0.015F, 0, 100, "", "The variance of a split o
 GPUTPC_SETTING(float, errorEdge, 1, 0, 100, "pads^2", "The variance of a cluster that the row's end or a dead pad cuts off")
 GPUTPC_SETTING(float, errorShared, 0.1F, 0, 10, "cm", "Added in quadrature for a cluster that is on several tracks")
 GPUTPC_SETTING(float, errorFloor, 0.01F, 0.001F, 10, "cm", "Added in quadrature for every native cluster")
-GPUTPC_SETTING(float, errorFloorPoints, 0.06F, 0.001F, 10, "cm", "Added in quadrature for every space point without errors of its own")
+GPUTPC_SETTING(float, errorFloorPoints, 0.08F, 0.001F, 10, "cm", "Added in quadrature for every space point without errors of its own")
+GPUTPC_SETTING(float, errorTails, 1.35F, 0.01F, 100, "", "Scales the variances above, which describe the core of the residuals, to cover their tails")
 GPUTPC_SETTING(float, sectorMargin, 1.5F, 0, 100, "cm", "The blind strip at each side of a sector, where the rows' pads are not given")
 
 // Seeding
@@ -58,8 +59,8 @@ GPUTPC_SETTING(float, maxSnp, 0.96F, 0.1F, 0.99F, "", "A track is followed up to
 GPUTPC_SETTING(float, followMinWindow, 0.6F, 0.01F, 10, "cm", "The search window of a track that is exactly known")
 GPUTPC_SETTING(float, followWindowSigmas, 3, 0, 100, "", "The window grows by this many errors of the prediction")
 GPUTPC_SETTING(float, followMaxWindow, 1.4F, 0.01F, 10, "cm", "The widest window, before the track's inclination is added")
-GPUTPC_SETTING(float, followMaxChi2, 25, 1, 1000, "", "A hit with a larger chi2 is not taken")
-GPUTPC_SETTING(float, followChi2Cost, 0.1F, 0, 10, "", "A hit scores 1 less this times its chi2; a track ends where its score is highest")
+GPUTPC_SETTING(float, followMaxChi2, 20, 1, 1000, "", "A hit with a larger chi2 is not taken")
+GPUTPC_SETTING(float, followChi2Cost, 0.13F, 0, 10, "", "A hit scores 1 less this times its chi2; a track ends where its score is highest")
 GPUTPC_SETTING(float, followGapCost, 0.7F, 0, 10, "", "What an empty row costs")
 GPUTPC_SETTING(float, followBlindCost, 0.1F, 0, 10, "", "What a row costs that is dead or between two sectors")
 GPUTPC_SETTING(float, followMaxDeficit, 6, 0, 1000, "", "Following stops this far below the highest score")
@@ -91,10 +92,10 @@ GPUTPC_SETTING(float, legMaxDeviation, 0.08F, 0.001F, 1, "", "That distance grow
 GPUTPC_SETTING(float, legMaxPath, 80, 0, 1000, "cm", "The longest unseen path from a leg's end to where it turns")
 
 // The fit
-GPUTPC_SETTING(float, softChi2, 5, 0.1F, 1000, "", "A hit with a larger chi2 gets a smaller weight")
-GPUTPC_SETTING(float, outlierChi2, 30, 1, 1e4F, "", "A hit this far from the smoothed track is rejected")
-GPUTPC_SETTING(float, kinkChi2, 30, 1, 1e6F, "", "A track is split where two helices fit it better than one by this much")
-GPUTPC_SETTING(float, kinkHitChi2, 12, 1, 1e4F, "", "The most that one hit adds to that")
+GPUTPC_SETTING(float, softChi2, 4, 0.1F, 1000, "", "A hit with a larger chi2 gets a smaller weight")
+GPUTPC_SETTING(float, outlierChi2, 25, 1, 1e4F, "", "A hit this far from the smoothed track is rejected")
+GPUTPC_SETTING(float, kinkChi2, 35, 1, 1e6F, "", "A track is split where two helices fit it better than one by this much, times its chi2 per degree of freedom if that exceeds 1")
+GPUTPC_SETTING(float, kinkHitChi2, 10, 1, 1e4F, "", "The most that one hit adds to that")
 GPUTPC_SETTING(int32_t, minTrackHits, 10, 3, 512, "hits of 152", "The shortest fitted track")
 GPUTPC_SETTING(float, dEdxKeep, 0.7F, 0.05F, 1, "", "The share of the lowest charges that the truncated mean keeps")
 // clang-format on

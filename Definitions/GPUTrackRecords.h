@@ -57,6 +57,14 @@ struct SegmentEnds {
   Track<float> inner, outer;
 };
 
+// Enough of a segment's end to tell whether it may meet another.
+struct alignas(16) EndSketch {
+  float x, y, towardX, towardY; // lab frame
+  float tgl, angleError;
+  int32_t tick;
+  int16_t firstRow, lastRow; // of the segment
+};
+
 GPUdi() bool risesOutward(GPUglobalref() const SegmentEnds& ends) { return ends.inner.tgl + ends.outer.tgl > 0; }
 
 // Mutual best matching: each item chooses the best one to go on with, and each takes the best of those that chose it.

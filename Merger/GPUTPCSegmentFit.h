@@ -12,6 +12,7 @@ struct GPUTPCSegmentFit : GPUKernelTemplate {
     ChamberBuffers chamber;
     Segments segments;
     Span<SegmentEnds> ends;
+    Span<EndSketch> sketches; // of the inner ends
     Bins innerEnds;
   };
 
@@ -31,12 +32,23 @@ struct GPUTPCSegmentFit : GPUKernelTemplate {
         const Track<F> track = fitStretch(param, args.chamber, slots, fromRow, endRow, direction, time0);
         for (const int32_t i : lanesOf(items.active)) {
           const int32_t segment = lane(items.index, i);
-          (direction > 0 ? args.ends[segment].outer : args.ends[segment].inner) = lane(track, i);
-          if (direction < 0 && lane(rows.first, i) > 0) {
-            args.innerEnds.enlist(segment, endBinOf(param, lane(track.sector, i), dipBinOf(lane(track.tgl, i)), lane(hits.first.tick, i)));
+          if (direction > 0) {
+            args.ends[segment].outer = lane(track, i);
+          } else {
+            keepInnerEnd(param, args, segment, lane(track, i), lane(hits.first.tick, i));
           }
         }
       }
+    }
+  }
+
+  GPUdi() static void keepInnerEnd(Param param, const Args& args, int32_t segment, const Track<float>& end, int32_t tick)
+  {
+    const Extent extent = args.segments.records[segment].extent;
+    args.ends[segment].inner = end;
+    if (extent.firstRow > 0) {
+      args.sketches[segment] = sketchOf(param, end, tick, extent);
+      args.innerEnds.enlist(segment, endBinOf(param, end.sector, dipBinOf(end.tgl), tick));
     }
   }
 

@@ -12,6 +12,7 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
     ChamberBuffers chamber;
     Segments segments;
     Span<const SegmentEnds> ends;
+    Span<const EndSketch> sketches;
     Bins innerEnds;
     Span<Link> links;
   };
@@ -37,23 +38,51 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
         continue;
       }
       const End end{args.ends[i].outer, args.chamber.hits[args.segments.slotsOf(param, segment)[extent.lastRow]]};
+      chooseFor(param, args, i, end, sketchOf(param, end.track, end.hit.tick, extent));
+    }
+  }
+
+  // It looks in its own sector and in the one that it heads for, on both sides. Only the likeliest end in each is tested in full.
+  GPUdi() static void chooseFor(Param param, const Args& args, uint32_t segment, const End& end, const EndSketch& sketch)
+  {
+    const Track<float>& track = end.track;
+    const int32_t heading = fma(slopesOf(track).y, 0.5F * param.settings.mergeMaxGap, track.y) > 0 ? 1 : -1;
+    const bool mayCross = sideOf(param, track.sector) * track.tgl < 4 * sqrt(track.cov(kTgl, kTgl));
+    uint32_t best = 0;
+    for (int32_t place = 0; place < (mayCross ? 4 : 2); place++) {
+      const bool across = place >= 2;
+      const int32_t beside = neighbourOf(param, track.sector, place % 2 * heading), sector = across ? oppositeOf(param, beside) : beside;
       const auto rank = [&](int32_t other) {
-        const float chi2 = match(param, args, extent, end, other).chi2;
-        return chi2 < param.settings.mergeMaxChi2 ? rankOf(1 - chi2 / param.settings.mergeMaxChi2, other) : 0;
+        const float distance = roughDistance(param, sketch, args.sketches[other], sideOf(param, track.sector), across);
+        return distance < 1 ? rankOf(1 - distance, other) : 0;
       };
-      // Its own sector and the one that it heads for, on both sides.
-      const int32_t heading = fma(slopesOf(end.track).y, 0.5F * param.settings.mergeMaxGap, end.track.y) > 0 ? 1 : -1;
-      uint32_t best = 0;
-      for (int32_t place = 0; place < 4; place++) {
-        const int32_t sector = neighbourOf(param, end.track.sector, place % 2 * heading);
-        const bool across = place >= 2;
-        best = max(best, bestEnd(param, args.innerEnds, across ? oppositeOf(param, sector) : sector, searchFrom(param, end, across), rank));
-      }
-      choose(args.links, i, best);
-      if (best != 0 && sideOf(param, args.ends[itemOf(best)].inner.sector) != sideOf(param, end.track.sector)) {
-        args.links[i].time0 = match(param, args, extent, end, itemOf(best)).time0;
+      if (const uint32_t likeliest = bestEnd(param, args.innerEnds, sector, searchFrom(param, end, across), rank); likeliest != 0) {
+        const Match found = match(param, args, sketch.lastRow, end, itemOf(likeliest));
+        const uint32_t rated = found.chi2 < param.settings.mergeMaxChi2 ? rankOf(1 - found.chi2 / param.settings.mergeMaxChi2, itemOf(likeliest)) : 0;
+        if (rated > best) {
+          best = rated;
+          args.links[segment].time0 = found.time0;
+        }
       }
     }
+    choose(args.links, segment, best);
+  }
+
+  // Below 1 if two ends may lie on one helix. On a circle, the chord between two points halves the angle between their directions.
+  GPUdi() static float roughDistance(Param param, const EndSketch& a, const EndSketch b, float side, bool across)
+  {
+    constexpr float kReach = 2, kAngle = 0.05F; // generous, as the two may have been corrected for different collision times
+    const float gap = param.rows[b.firstRow].x - param.rows[a.lastRow].x;
+    if (b.firstRow <= a.firstRow || b.lastRow <= a.lastRow || a.lastRow - b.firstRow > param.settings.mergeMaxOverlap || gap > param.settings.mergeMaxGap) {
+      return 1;
+    }
+    const float dx = b.x - a.x, dy = b.y - a.y, meanX = 0.5F * (a.towardX + b.towardX), meanY = 0.5F * (a.towardY + b.towardY);
+    const float path = (dx * meanX + dy * meanY) / max(square(meanX) + square(meanY), 0.5F), angle = kAngle + 3 * (a.angleError + b.angleError);
+    const float tgl = 0.5F * (a.tgl + b.tgl), dip = 1 + square(tgl);
+    const float drifted = side * toFloat(a.tick - b.tick) * param.driftPerTick, rise = tgl * path;
+    const float offZ = across ? max(abs(drifted) - abs(rise), 0.F) : drifted - rise;
+    const float offset2 = (square(dx * meanY - dy * meanX) + square(offZ) / dip) / square(fma(angle, abs(path), kReach));
+    return offset2 + square((a.tgl - b.tgl) / (angle * dip)) + 0.5F * abs(gap) / (param.settings.mergeMaxGap + 1);
   }
 
   // Beyond the electrode, a track's clusters come earlier again.
@@ -67,16 +96,11 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
             end.hit.tick + max(ahead, behind) + margin};
   }
 
-  GPUdi() static Match match(Param param, const Args& args, const Extent& extent, End inner, int32_t other)
+  GPUdi() static Match match(Param param, const Args& args, int32_t lastRow, End inner, int32_t other)
   {
     GPUconstantref() const GPUSettings& settings = param.settings;
-    const Extent next = args.segments.records[other].extent;
-    const int32_t gap = next.firstRow - extent.lastRow;
-    if (next.firstRow <= extent.firstRow || next.lastRow <= extent.lastRow || gap < -settings.mergeMaxOverlap ||
-        param.rows[next.firstRow].x - param.rows[extent.lastRow].x > settings.mergeMaxGap) {
-      return {kNoMatch, 0};
-    }
-    End outer{args.ends[other].inner, args.chamber.hits[args.segments.slotsOf(param, other)[next.firstRow]]};
+    const int32_t firstRow = args.sketches[other].firstRow, gap = firstRow - lastRow;
+    End outer{args.ends[other].inner, args.chamber.hits[args.segments.slotsOf(param, other)[firstRow]]};
     const bool across = sideOf(param, inner.track.sector) != sideOf(param, outer.track.sector);
     const bool fixesTime0 = across && param.continuous;
     int32_t time0 = fixesTime0 ? time0Range<float>(param, inner.hit.tick, outer.hit.tick).earliest : inner.track.time0;

@@ -52,7 +52,9 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
     resetCovariance(inner, F(0.01F), 1 + min(100 * outer.cov(kQpt, kQpt), F(1e3F)));
     const Smoothed<F> result = smoother.filterInward(param, chamber, inner);
 
-    const Mask<F> kinked = active && args.part == kWholeTracks && result.kink.gain() > param.settings.kinkChi2;
+    // Where the errors are too small for a track, all its differences of chi2 are too large.
+    const F misfit = max(result.chi2 / toFloat(2 * result.nHits + 1), F(1));
+    const Mask<F> kinked = active && args.part == kWholeTracks && result.kink.gain() > param.settings.kinkChi2 * misfit;
     for (const int32_t i : lanesOf(kinked)) {
       cut(param, args, lane(leg, i), lane(result.kink.row, i));
     }
