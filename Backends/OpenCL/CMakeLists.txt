@@ -40,7 +40,7 @@ else()
 endif()
 
 if(GPUTPC_LIBCLC_NVPTX)
-  gputpc_compile_opencl(${images}.ptx --target=nvptx64-nvidia-nvcl -march=sm_70 -O2 -S
+  gputpc_compile_opencl(${images}.ptx --target=nvptx64-nvidia-nvcl -march=sm_70 -O2 -mllvm -inline-threshold=10000 -S
                         -Xclang -cl-ext=+__opencl_c_generic_address_space,+__opencl_c_program_scope_global_variables
                         -Xclang -mlink-builtin-bitcode -Xclang ${GPUTPC_LIBCLC_NVPTX})
 else()
