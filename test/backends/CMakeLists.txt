@@ -1,4 +1,10 @@
-gputpc_add_test(test_backends SOURCES DispatcherTest.cpp LoaderTest.cpp LIBRARIES gputpc_core)
+gputpc_add_test(test_backends SOURCES ChainTest.cpp DispatcherTest.cpp FixedInputs.cpp LoaderTest.cpp
+                LIBRARIES gputpc_core ${GPUTPC_XXHASH_LIBRARY})
+target_include_directories(test_backends SYSTEM PRIVATE ${GPUTPC_XXHASH_INCLUDE})
+set_source_files_properties(ChainTest.cpp PROPERTIES COMPILE_DEFINITIONS GPUTPC_STORED_HASHES="${CMAKE_CURRENT_SOURCE_DIR}/hashes.txt")
+add_custom_target(renew_hashes COMMAND ${CMAKE_COMMAND} -E env GPUTPC_RENEW_HASHES=1 $<TARGET_FILE:test_backends> --gtest_filter=StoredHashes.*
+                  DEPENDS test_backends VERBATIM)
+
 if(TARGET gputpc_opencl)
   target_sources(test_backends PRIVATE OpenCLTest.cpp ${PROJECT_SOURCE_DIR}/Backends/OpenCL/BuildCache.cpp)
   target_include_directories(test_backends SYSTEM PRIVATE ${GPUTPC_OPENCL_BINDINGS} ${OpenCL_INCLUDE_DIR})
