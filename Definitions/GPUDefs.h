@@ -55,7 +55,11 @@ using uint64_t = ulong;
 #endif
 #else
 #define GPUd()
+#if defined(__OPTIMIZE__) && !defined(GPUTPC_CHECK_BOUNDS)
 #define GPUdi() inline __attribute__((always_inline))
+#else
+#define GPUdi() inline // inlined whole, a kernel with checks takes minutes to compile
+#endif
 #define GPUhd()
 #define GPUg()
 #define GPUshared()
