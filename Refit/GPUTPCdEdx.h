@@ -28,9 +28,15 @@ template <class F>
 GPUdi() F truncatedMean(Param param, const RowNotes<F>& notes, int32_t steps)
 {
   constexpr int32_t kBisections = 7;
-  const ChargeSum<F> all = chargesBelow(notes, steps, F(1e30F));
-  const F wanted = max(param.settings.dEdxKeep * all.count, F(1)), mean = all.sum / max(all.count, F(1));
-  F low = mean / 16, high = mean * 4;
+  F count = 0, low = 1e30F, high = 0;
+  for (int32_t step = 0; step < steps; step++) {
+    const F charge = notes.get(step, kCharge);
+    count += select(charge > 0, F(1), F(0));
+    assignIf(charge > 0 && charge < low, low, charge);
+    high = max(charge, high);
+  }
+  low = min(low, high);
+  const F wanted = max(param.settings.dEdxKeep * count, F(1));
   for (int32_t i = 0; i < kBisections; i++) {
     const F limit = sqrt(low) * sqrt(high);
     const Mask<F> enough = chargesBelow(notes, steps, limit).count >= wanted;
