@@ -95,7 +95,7 @@ struct GPUTrackingRefitKernel : GPUKernelTemplate {
     return atHit && nFitted >= 3 && chi2 < 1e9F && isSound(track);
   }
 
-  // The hits up to where the rows turn round.
+  // The hits before the one at which the rows turn round: that one may be the next leg's.
   GPUdi() static uint32_t legLength(const Hits& hits, uint32_t nHits)
   {
     const int32_t direction = hits[1].row() - hits[0].row();
@@ -103,7 +103,7 @@ struct GPUTrackingRefitKernel : GPUKernelTemplate {
     while (length < nHits && (hits[length].row() - hits[length - 1].row()) * direction > 0) {
       length++;
     }
-    return length;
+    return length < nHits ? length - 1 : length;
   }
 
   // Goes on from the parameters and the covariance that the track has at its other end.
