@@ -13,7 +13,7 @@ from .._geometry import CURVATURE, Positions, arrival_times, full_drift_time, me
 from .._results import COVARIANCE_DIAGONAL
 from .._tracks import TrackFlag, Tracks, packed_hits
 
-MOST_CLUSTERS = 4_000_000  # about 40 MB of HTML
+MOST_CLUSTERS = 4_000_000  # up to 60 MB of HTML
 STEPS = 32767  # positions travel as int16
 TRACK_FIELDS = ("x", "alpha", *COVARIANCE_DIAGONAL, "time0", "chi2", "ndf", "dEdx", "nHits", "flags")
 
@@ -70,7 +70,7 @@ def _first_window(frame: Frame, arrival: Array, tracks: Tracks) -> Window:
     start, end = min(tracks["time0"].min(initial=0), 0), max(tracks["time0"].max(initial=1), arrival.max(initial=0) - drift)
     if len(arrival) > MOST_CLUSTERS:
         start = max(start, -drift)
-        end = max(np.partition(arrival, MOST_CLUSTERS)[MOST_CLUSTERS] - drift, drift)
+        end = max(np.partition(arrival, MOST_CLUSTERS)[MOST_CLUSTERS] - drift, drift / 5)
     return float(np.floor(start)), float(np.ceil(end))
 
 
