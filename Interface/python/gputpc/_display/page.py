@@ -32,7 +32,7 @@ def write_display(source: Path, output: Path | None, page: Path, number: int | N
     if scene["continuous"]:
         notes.append("This page holds the collision times {:g} to {:g} (option --time).".format(*scene["window"]))
     if scene["kept"] < 1:
-        notes.append(f"A page holds only a random {scene['kept']:.0%} of these tracks and clusters.")
+        notes.append(f"A page holds only a random {math.floor(100 * scene['kept'])}% of these tracks and clusters.")
     if len(frame) > 1:
         notes.append(f"Event {frame.event_numbers[index]}, one of {len(frame)} (option --event).")
     library = Path(str(distribution("pydeck").locate_file(DECK_GL))).read_text(encoding="utf-8")

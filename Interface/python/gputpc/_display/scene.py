@@ -70,7 +70,7 @@ def _first_window(frame: Frame, arrival: Array, tracks: Tracks) -> Window:
     start, end = min(tracks["time0"].min(initial=0), 0), max(tracks["time0"].max(initial=1), arrival.max(initial=0) - drift)
     if len(arrival) > MOST_CLUSTERS:
         start = max(start, -drift)
-        end = max(np.partition(arrival, MOST_CLUSTERS)[MOST_CLUSTERS] - drift, drift / 5)
+        end = max(np.partition(arrival, MOST_CLUSTERS)[MOST_CLUSTERS] - drift - 1, drift / 5)
     return float(np.floor(start)), float(np.ceil(end))
 
 
