@@ -22,11 +22,19 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     case KernelName::refitOwnModel:
     case KernelName::refitTrackParCov:
       return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 32};
+    // The blocks that run at one time work on neighbouring tracks, whose hits then stay in the cache.
     case KernelName::claimHits:
+    case KernelName::markLostHits:
+    case KernelName::claimTrackHits:
+    case KernelName::countSharedHits:
+    case KernelName::removeClones:
+      return {.blockSize = 64, .waves = 1};
+    case KernelName::indexClusters:
+    case KernelName::findNeighbours:
+      return {.blockSize = 128, .waves = 64};
     case KernelName::countSegments:
     case KernelName::writeSegments:
     case KernelName::collectTracks:
-    case KernelName::removeClones:
     case KernelName::enlistLegs:
     case KernelName::matchLegs:
     case KernelName::pruneLegs:

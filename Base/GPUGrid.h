@@ -1,4 +1,4 @@
-// Finds hits by position. A row's cells hold about one hit each, and those of one time bin lie side by side.
+// Finds hits by position. A row's cells hold about half a hit each, and those of one time bin lie side by side.
 #pragma once
 
 #include "Base/GPUGeometry.h"
@@ -8,7 +8,16 @@ namespace gputpc::gpu {
 // A search looks no further in one time bin, which bounds its work in a hot spot.
 constexpr int32_t kMostHitsInStrip = 48;
 
+template <class F>
+constexpr int32_t kHitsAtATime = kLanes<F> == 1 ? 4 : 1;
+
 GPUdi() int32_t cellsPerRow(Param param) { return param.grid.yBins * param.grid.time.count; }
+
+// Consecutive hits.
+template <class F>
+struct Strip {
+  Int<F> first, count;
+};
 
 // The cells of one row that cover a rectangle: a strip of cells in each of some time bins.
 template <class F>
@@ -17,6 +26,11 @@ struct GridWindow {
   Int<F> corner, width; // the strip in time bin 0
 
   GPUdi() Int<F> strip(Param param, Int<F> bin) const { return corner + (bin & (param.grid.time.count - 1)) * param.grid.yBins; }
+  GPUdi() Strip<F> hitsIn(Param param, Span<const uint32_t> cells, Int<F> bin) const
+  {
+    const Int<F> cell = strip(param, bin), first = gather(cells, cell), end = gather(cells, cell + width);
+    return {first, min(end - first, Int<F>(kMostHitsInStrip))};
+  }
 };
 
 template <class F>
@@ -48,17 +62,21 @@ GPUdi() Int<F> nearestHit(Param param, const ChamberBuffers& chamber, Int<F> sec
   const F scaleTicks = reachY * param.driftPerTick;
   F least = square(reachY * reachZ);
   I nearest = kNoHit;
-  for (I bin = window.firstBin; any(active); bin += 1, active = active && bin <= window.lastBin) {
-    const I strip = window.strip(param, bin);
-    I index = gather(chamber.cells, strip);
-    const I end = select(active, min(I(gather(chamber.cells, strip + window.width)), index + kMostHitsInStrip), I(0));
-    for (; any(index < end); index += 1) {
-      const Hit<F> hit = gather(chamber.hits, min(index, max(end - 1, I(0))));
-      const F dy = (hit.y - y) * reachZ, dz = toFloat(hit.tick - tick) * scaleTicks;
-      const F distance = fma(dy, dy, dz * dz);
-      const Mask<F> nearer = index < end && distance < least;
-      assignIf(nearer, least, distance);
-      assignIf(nearer, nearest, index);
+  // Most windows touch two strips at most. Reading both, and several hits at a time, lets the waits for memory overlap.
+  for (I bin = window.firstBin; any(active); bin += 2, active = active && bin <= window.lastBin) {
+    const Strip<F> a = window.hitsIn(param, chamber.cells, bin), b = window.hitsIn(param, chamber.cells, min(bin + 1, window.lastBin));
+    const I count = select(active, a.count + select(bin < window.lastBin, b.count, I(0)), I(0));
+    for (int32_t next = 0; any(next < count); next += kHitsAtATime<F>) {
+      GPUunroll() for (int32_t i = next; i < next + kHitsAtATime<F>; i++)
+      {
+        const I index = select(i < count, select(i < a.count, a.first, b.first - a.count) + i, a.first);
+        const Hit<F> hit = gather(chamber.hits, index);
+        const F dy = (hit.y - y) * reachZ, dz = toFloat(select(i < count, hit.tick, tick) - tick) * scaleTicks;
+        const F distance = fma(dy, dy, dz * dz);
+        const Mask<F> nearer = i < count && distance < least;
+        assignIf(nearer, least, distance);
+        assignIf(nearer, nearest, index);
+      }
     }
   }
   return nearest;

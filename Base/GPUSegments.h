@@ -6,6 +6,13 @@
 
 namespace gputpc::gpu {
 
+// for (int32_t row : GPUblockRows(extent)): this thread's share of a track's rows, where a block works on one track.
+GPUdi() IndexRange shareOfRows(Extent extent, uint32_t thread, uint32_t threads)
+{
+  return {extent.firstRow + thread, extent.nHits > 0 ? extent.lastRow + 1U : 0, threads};
+}
+#define GPUblockRows(extent) shareOfRows(extent, get_local_id(0), get_local_size(0))
+
 struct Segments {
   Span<Segment> records;
   Span<int32_t> slots; // [segments, rows]

@@ -27,6 +27,8 @@ struct Crossing {
   Shift<F> shift;
   F y; // uncorrected
   Int<F> tick;
+  F sigmaY;
+  Slopes<F> slopes;
 };
 
 // The only place that knows a row's shape. The correction is smooth, so the last row's serves to find this row's.
@@ -44,7 +46,7 @@ GPUdi() Mask<F> stepToRow(Param param, const ChamberBuffers& chamber, Track<F>& 
   }
   const F drift = param.halfLength - sideOf(param, track.sector) * (track.z - crossing.shift.z);
   const Shift<F> shift = correctionAt(param, chamber, track.sector, iRow, row, track.y - crossing.shift.y, drift);
-  crossing = {row, shift, track.y - shift.y, tickOf(param, track.z - shift.z, track.sector, track.time0)};
+  crossing = {row, shift, track.y - shift.y, tickOf(param, track.z - shift.z, track.sector, track.time0), sqrt(track.cov(kY, kY)), slopesOf(track)};
   return active && abs(track.snp) < param.settings.maxSnp;
 }
 
@@ -55,32 +57,39 @@ GPUdi() F searchWindow(Param param, F sigma, F extent)
   return fma(min(abs(extent), F(10)), F(0.35F), min(window, F(param.settings.followMaxWindow)));
 }
 
-// Updates the track with the nearest hit, if that is near enough. Returns the hit, kNoHit or kBlindRow, and its score.
 template <class F>
-GPUdi() Int<F> takeHit(Param param, const ChamberBuffers& chamber, Track<F>& track, Int<F> iRow, const Crossing<F>& crossing, Changed<F> score,
-                       Mask<F> active)
+GPUdi() Int<F> hitAtCrossing(Param param, const ChamberBuffers& chamber, const Track<F>& track, Int<F> iRow, const Crossing<F>& crossing, Mask<F> active)
 {
-  using I = Int<F>;
+  const F reachY = searchWindow(param, crossing.sigmaY, crossing.row.height * crossing.slopes.y);
+  const F reachZ = searchWindow(param, sqrt(track.cov(kZ, kZ)), crossing.row.height * crossing.slopes.z);
+  return nearestHit(param, chamber, track.sector, iRow, crossing.row, crossing.y, crossing.tick, reachY, reachZ, active);
+}
+
+// What a row adds to a track: a hit, kNoHit or kBlindRow.
+template <class F>
+struct RowResult {
+  Int<F> hit;
+  F score;
+};
+
+// Updates the track with a hit, if there is one and it is near enough.
+template <class F>
+GPUdi() RowResult<F> takeHit(Param param, const ChamberBuffers& chamber, Track<F>& track, Int<F> iRow, const Crossing<F>& crossing, Int<F> index)
+{
   GPUconstantref() const GPUSettings& settings = param.settings;
   const Row<F>& row = crossing.row;
-  const Slopes<F> slopes = slopesOf(track);
-  const F sigmaY = sqrt(track.cov(kY, kY)), reachY = searchWindow(param, sigmaY, row.height * slopes.y);
-  const F reachZ = searchWindow(param, sqrt(track.cov(kZ, kZ)), row.height * slopes.z);
-  const I index = nearestHit(param, chamber, track.sector, iRow, row, crossing.y, crossing.tick, reachY, reachZ, active);
-
-  const Hit<F> hit = gather(chamber.hits, max(index, I(0)));
-  const Point<F> measured = measure(param, track, slopes, hit, row, shiftedPosition(param, hit, row, track.time0, crossing.shift));
+  const Hit<F> hit = gather(chamber.hits, max(index, Int<F>(0)));
+  const Point<F> measured = measure(param, track, crossing.slopes, hit, row, shiftedPosition(param, hit, row, track.time0, crossing.shift));
   const Residual<F> residual = residualOf(measured, positionOf(track));
   const F chi2 = residual.chi2();
   const Mask<F> taken = update(track, residual.weighted(robustWeight(param, chi2)), index >= 0 && chi2 < settings.followMaxChi2);
 
-  Mask<F> blind = abs(crossing.y) + sigmaY + 0.5F * row.padWidth > row.halfWidth;
-  if (any(active && !taken)) {
+  Mask<F> blind = abs(crossing.y) + crossing.sigmaY + 0.5F * row.padWidth > row.halfWidth;
+  if (any(!taken)) {
     blind = blind || nearDeadPad(param, chamber.deadPads, track.sector, iRow, row, crossing.y);
   }
   const F missed = select(blind, F(-settings.followBlindCost), F(-settings.followGapCost));
-  score = select(taken, max(1 - settings.followChi2Cost * chi2, F(0)), missed);
-  return select(taken, index, select(blind, I(kBlindRow), I(kNoHit)));
+  return {select(taken, index, select(blind, Int<F>(kBlindRow), Int<F>(kNoHit))), select(taken, max(1 - settings.followChi2Cost * chi2, F(0)), missed)};
 }
 
 // From the row of the track's last hit to `endRow` at most. Fills the slots of the rows that it visits.
@@ -101,18 +110,18 @@ GPUdi() Progress<F> follow(Param param, const ChamberBuffers& chamber, Track<F> 
     }
     now.row += select(active, I(rules.direction), I(0));
     active = stepToRow(param, chamber, track, now.row, medium, crossing, active);
-    F score;
-    const I hit = takeHit(param, chamber, track, now.row, crossing, score, active);
+    const I nearest = hitAtCrossing(param, chamber, track, now.row, crossing, active);
+    const I owner = rules.owners.size > 0 ? I(gather(rules.owners, max(nearest, I(0)))) : I(0);
+    const RowResult<F> result = takeHit(param, chamber, track, now.row, crossing, nearest);
+    const I hit = result.hit;
     slots.set(now.row, hit, active);
 
     now.nHits += oneIf<F>(hit >= 0);
-    now.score += score;
+    now.score += result.score;
     const Mask<F> better = active && hit >= 0 && now.score > best.score;
     best = {select(better, now.row, best.row), select(better, now.nHits, best.nHits), select(better, now.score, best.score)};
     gap = select(hit >= 0, I(0), gap + oneIf<F>(hit == kNoHit));
-    if (rules.owners.size > 0) {
-      assignIf(hit >= 0, takenInARow, select(gather(rules.owners, max(hit, I(0))) != 0, takenInARow + 1, I(0)));
-    }
+    assignIf(hit >= 0, takenInARow, select(owner != 0, takenInARow + 1, I(0)));
     active = active && now.row != endRow && gap <= rules.maxGap && takenInARow < param.settings.followMaxTaken &&
              best.score - now.score < param.settings.followMaxDeficit;
   }

@@ -42,6 +42,7 @@ void layOutMerging(FrameBuffers& buffers, ArenaCursor& cursor, size_t segments)
   cursor.place(buffers.merging.sketches, kStageArena, segments);
   cursor.place(buffers.merging.links, kStageArena, segments);
   cursor.place(buffers.merging.extended, kStageArena, segments);
+  cursor.place(buffers.merging.nShared, kStageArena, segments);
 }
 
 void layOutFit(FrameBuffers& buffers, ArenaCursor& cursor, const GPUReconstruction& rec, const GPUParam& param, uint32_t segments)
@@ -65,10 +66,10 @@ FrameBuffers layOutFrame(ArenaCursor& cursor, const GPUReconstruction& rec, cons
 {
   FrameBuffers buffers{};
   const uint32_t clusters = capacities.clusters, copied = rec.sharesHostMemory() ? 0 : clusters;
-  cursor.place(buffers.grid.hits, kHitArena, clusters);
+  cursor.place(buffers.grid.hits, kHitArena, clusters + kLanePadding);
   cursor.place(buffers.grid.clusterOfHit, kHitArena, clusters);
   cursor.place(buffers.grid.cells, kHitArena, mostCells(param, clusters) + 1);
-  cursor.place(buffers.owners, kHitArena, clusters);
+  cursor.place(buffers.owners, kHitArena, clusters + kLanePadding);
   cursor.place(buffers.segments.counts, kHitArena, kCounts);
   cursor.place(buffers.input.clusters, kStageArena, capacities.nativeClusters ? copied : 0);
   cursor.place(buffers.input.points, kStageArena, capacities.nativeClusters ? 0 : copied);

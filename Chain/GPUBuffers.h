@@ -63,6 +63,7 @@ struct FrameBuffers {
     Span<EndSketch> sketches;
     Span<Link> links;
     Span<Extent> extended;
+    Span<uint32_t> nShared;
   } merging;
   struct {
     Span<Leg> legs;

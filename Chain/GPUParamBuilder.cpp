@@ -79,7 +79,10 @@ void planRounds(GPUParam& param)
       0, param.nRows - 1, 1, settings.seedMinChain, std::ranges::min(param.minHits), settings.seedSlopeY, settings.seedSlopeZ};
 }
 
-uint32_t cellsInRow(const GPUParam& param, uint32_t nHits) { return std::max(nHits / (2 * param.sectorsPerSide * param.nRows), 1U); }
+uint32_t cellsInRow(const GPUParam& param, uint32_t nHits)
+{
+  constexpr uint32_t kMostHits = 1 << 29; // keeps the cells' indices in range
+  return std::max(std::min(nHits, kMostHits) / (param.sectorsPerSide * param.nRows), 1U); }
 
 uint32_t endTimeBins(const GPUParam& param, uint32_t nHits)
 {
@@ -93,14 +96,14 @@ int32_t shiftFor(const GPUParam& param, float length)
   return static_cast<int32_t>(std::bit_width(static_cast<uint32_t>(length * param.ticksPerCm / std::numbers::sqrt2_v<float>)));
 }
 
-// Square cells of about one hit each. In an empty frame they stay small, and the time bins wrap round.
+// Two cells a hit, each twice as long in time as in y. In an empty frame they stay small, and the time bins wrap round.
 GridShape gridFor(const GPUParam& param, uint32_t nHits, float frameLength)
 {
   constexpr float kSmallestCell = 2, kLargestCell = 8;
   const uint32_t cells = cellsInRow(param, nHits);
   const float width = 2 * param.rows[param.nRows / 2].halfWidth;
-  const float side = std::clamp(std::sqrt(width * frameLength / static_cast<float>(cells)), kSmallestCell, kLargestCell);
-  const float yBins = std::clamp(width / side / std::numbers::sqrt2_v<float>, 1.F, std::sqrt(static_cast<float>(cells)));
+  const float side = std::clamp(std::sqrt(2 * width * frameLength / static_cast<float>(cells)), kSmallestCell, kLargestCell);
+  const float yBins = std::clamp(width / side * std::numbers::sqrt2_v<float>, 1.F, std::sqrt(static_cast<float>(cells)));
   const uint32_t timeBins = std::bit_floor(static_cast<uint32_t>(static_cast<float>(cells) / yBins));
   return {{shiftFor(param, side), static_cast<int32_t>(timeBins)}, static_cast<int32_t>(cells / timeBins)};
 }

@@ -16,6 +16,8 @@ class ProfilerRange {
   GPUReconstruction& mRec;
 };
 
+LaunchGrid blockForEach(LaunchGrid grid) { return {.items = grid.items, .blockPerItem = true}; }
+
 } // namespace
 
 Stages::Stages(GPUReconstruction& rec, const GPUParam& param, const ConstantBuffers& constants, const FrameBuffers& buffers,
@@ -39,7 +41,7 @@ void Stages::convert()
   const GridBuffers& grid = mBuffers.grid;
   mRec.fill(grid.cells, 0);
   if (mParam.nativeClusters != 0) {
-    const LaunchGrid rows{.items = mConstants.rowStarts.size - 1, .blockPerItem = true};
+    const LaunchGrid rows = blockForEach({mConstants.rowStarts.size - 1});
     const GPUTPCConvertKernel::Args args{mBuffers.input.clusters, mConstants.rowStarts, mConstants.deadPads, grid};
     mRec.runKernel<GPUTPCConvertKernel, kCountHits>(rows, args);
     mRec.exclusiveScan(grid.cells);
@@ -63,7 +65,7 @@ void Stages::findTracks()
   }
   selectSegments();
   mergeSegments();
-  fitTracks();
+  fitTracks(removeClones());
   joinLegs();
   writeTracks();
 }
@@ -86,7 +88,7 @@ void Stages::seedAndFollow(int32_t round)
 
   const Span<uint32_t> taken = owners.slice(0, round > 0 ? owners.size : 0);
   mRec.runKernel<GPUTPCTrackletConstructor>(mSeeds, {mChamber, taken, seeding.seeds, seeding.tracklets, seeding.scratch, counts, round});
-  mRec.runKernel<GPUTPCHitClaimer>(mSeeds, {seeding.tracklets, owners, counts, round});
+  mRec.runKernel<GPUTPCHitClaimer, GPUTPCHitClaimer::kClaim>(blockForEach(mSeeds), {seeding.tracklets, owners, counts, round, round + 1});
   show("following", "tracklets", seeding.tracklets.records, kSeeds);
   show("following", "owners", owners, mParam.nHits);
 }
@@ -95,7 +97,8 @@ void Stages::selectSegments()
 {
   const ProfilerRange range(mRec, "selection");
   const Segments& segments = mBuffers.segments;
-  const GPUTPCTrackletSelector::Args args{mBuffers.seeding.tracklets, mBuffers.owners, mBuffers.seeding.firstSegment, segments};
+  const GPUTPCTrackletSelector::Args args{mBuffers.seeding.tracklets, mBuffers.seeding.firstSegment, segments};
+  mRec.runKernel<GPUTPCHitClaimer, GPUTPCHitClaimer::kMarkLost>(blockForEach(mSeeds), {args.tracklets, mBuffers.owners, segments.counts, 0, mParam.nRounds});
   clearForObserver(segments.slots);
   mRec.runKernel<GPUTPCTrackletSelector, GPUTPCTrackletSelector::kCount>(mSeeds, args);
   mRec.exclusiveScan(args.firstSegment);
@@ -120,20 +123,29 @@ void Stages::mergeSegments()
   mRec.runKernel<GPUTPCExtrapolationTracking>(mSegments, {mChamber, segments, merging.ends, merging.links, merging.extended});
   show("extrapolation", "extents", merging.extended, kSegments);
 
-  mRec.fill(mBuffers.owners, 0);
-  mRec.runKernel<GPUTPCTrackCollector>(mSegments, {segments, merging.ends, merging.links, merging.extended, mBuffers.owners});
+  mRec.runKernel<GPUTPCTrackCollector>(mSegments, {segments, merging.ends, merging.links, merging.extended});
   show("collection", "tracks", segments.records, kSegments);
   show("collection", "slots", segments.slots, kSegments, mParam.nRows);
 }
 
-void Stages::fitTracks()
+Bins Stages::removeClones()
+{
+  const ProfilerRange range(mRec, "clone removal");
+  const Bins byLength{mBuffers.lengthBinStarts, mBuffers.binPlaces.slice(0, mSegments.items), mBuffers.binItems};
+  const GPUTPCCloneRemover::Args args{mBuffers.segments, mBuffers.owners, mBuffers.grid.hits, mBuffers.merging.nShared, byLength};
+  mRec.fill(args.owners, 0);
+  mRec.fill(args.nShared, 0);
+  mRec.runKernel<GPUTPCCloneRemover, GPUTPCCloneRemover::kClaim>(blockForEach(mSegments), args);
+  mRec.runKernel<GPUTPCCloneRemover, GPUTPCCloneRemover::kCountShared>(blockForEach(mSegments), args);
+  sortIntoBins(byLength, [&] { mRec.runKernel<GPUTPCCloneRemover, GPUTPCCloneRemover::kKeep>(blockForEach(mSegments), args); });
+  show("clone removal", "sharedHits", args.nShared, kSegments);
+  return byLength;
+}
+
+void Stages::fitTracks(const Bins& byLength)
 {
   const ProfilerRange range(mRec, "fit");
   const auto& fit = mBuffers.fit;
-  const Bins byLength{mBuffers.lengthBinStarts, mBuffers.binPlaces.slice(0, mSegments.items), mBuffers.binItems};
-  sortIntoBins(byLength, [&] {
-    mRec.runKernel<GPUTPCCloneRemover>(mSegments, {mBuffers.segments, mBuffers.owners, mBuffers.grid.hits, byLength});
-  });
   mRec.fill(fit.legs, 0);
   clearForObserver(fit.ends);
   for (const int32_t part : {GPUTPCFinalFit::kWholeTracks, GPUTPCFinalFit::kKinkParts}) {
@@ -160,12 +172,13 @@ void Stages::writeTracks()
 {
   const ProfilerRange range(mRec, "output");
   const auto& fit = mBuffers.fit;
-  const GPUTPCTrackWriter::Args args{mBuffers.segments, fit.legs,         fit.ends,       fit.links,  mBuffers.grid.clusterOfHit,
+  const GPUTPCTrackWriter::Args args{mBuffers.segments, fit.legs,         fit.ends,       fit.links,  
                                      fit.places,        fit.tracksBefore, fit.hitsBefore, fit.tracks, fit.clusters};
   mRec.runKernel<GPUTPCTrackWriter, GPUTPCTrackWriter::kCount>(mLegs, args);
   mRec.exclusiveScan(fit.tracksBefore);
   mRec.exclusiveScan(fit.hitsBefore);
   mRec.runKernel<GPUTPCTrackWriter, GPUTPCTrackWriter::kWrite>(mLegs, args);
+  mRec.runKernel<GPUTPCClusterIndexer>({fit.clusters.size}, {mBuffers.grid.clusterOfHit, mBuffers.segments.counts, fit.clusters});
   show("output", "tracks", fit.tracks, kTracks);
   show("output", "hits", fit.clusters, kTrackHits);
 }

@@ -21,7 +21,8 @@ class Stages {
   void seedAndFollow(int32_t round);
   void selectSegments();
   void mergeSegments();
-  void fitTracks();
+  Bins removeClones(); // gives the other tracks, by length
+  void fitTracks(const Bins& byLength);
   void joinLegs();
   void writeTracks();
 

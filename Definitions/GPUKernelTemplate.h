@@ -47,5 +47,7 @@ GPUdi() IndexRange shareOfItems(uint32_t count, uint32_t width, uint32_t thread,
 // for (uint32_t i : GPUitems(n)): this thread's items. GPUlaneGroups gives the first item of each group of lanes.
 #define GPUitems(count) shareOfItems(count, 1, get_global_id(0), get_global_size(0))
 #define GPUlaneGroups(count) shareOfItems(count, kLanes<F>, get_global_id(0), get_global_size(0))
+// The items of a whole block, whose threads share the work on each.
+#define GPUblockItems(count) shareOfItems(count, 1, get_group_id(0), get_num_groups(0))
 
 } // namespace gputpc::gpu

@@ -71,6 +71,7 @@ GPUdi() T max(T a, T b)
 }
 
 GPUdi() bool any(bool mask) { return mask; }
+GPUdi() int32_t countLanes(bool mask) { return mask ? 1 : 0; }
 GPUdi() int32_t leastOfLanes(int32_t a) { return a; }
 GPUdi() int32_t mostOfLanes(int32_t a) { return a; }
 
@@ -103,6 +104,8 @@ GPUdi() void setLane(Changed<T> target, int32_t /*i*/, T value)
   target = value;
 }
 
+constexpr uint32_t kLanePadding = 16;
+
 // What depends on the lane type alone.
 template <class F>
 struct Lanes {
@@ -111,6 +114,12 @@ struct Lanes {
   // From and to consecutive values.
   GPUdi() static float load(const float* from) { return *from; }
   GPUdi() static void store(float* to, float value) { *to = value; }
+  // The numbers or the records from `first` on. The buffer needs kLanePadding elements to spare.
+  template <class T>
+  GPUdi() static T loadFrom(Span<const T> values, uint32_t first)
+  {
+    return values[first];
+  }
 };
 
 // Each lane reads the number or the record at its own index, which must be valid in all lanes.
@@ -124,6 +133,13 @@ GPUdi() T gather(Span<T> values, int32_t index)
 {
   return values[index];
 }
+// Stores the lanes in which the mask holds, side by side. It may overwrite a whole vector's worth of values.
+GPUdi() void append(float* to, float value, bool mask)
+{
+  if (mask) {
+    *to = value;
+  }
+}
 GPUdi() void scatter(Span<int32_t> values, int32_t index, int32_t value, bool mask)
 {
   if (mask) {
@@ -134,7 +150,7 @@ GPUdi() void scatter(Span<int32_t> values, int32_t index, int32_t value, bool ma
 } // namespace gputpc::gpu
 
 // NativeFloat is the lane type of this build.
-#if defined(__AVX2__) && defined(__FMA__) && !defined(GPUTPC_DEVICE_CODE)
+#if defined(__AVX2__) && defined(__FMA__) && defined(__BMI2__) && !defined(GPUTPC_DEVICE_CODE)
 #include "Definitions/GPUSimd.h"
 #else
 namespace gputpc::gpu {

@@ -90,6 +90,7 @@ GPUdi() SimdInt select(SimdMask condition, SimdInt yes, SimdInt no)
 }
 
 GPUdi() bool any(SimdMask mask) { return simd::bits(mask.flags) != 0; }
+GPUdi() int32_t countLanes(SimdMask mask) { return std::popcount(simd::bits(mask.flags)); }
 GPUdi() bool lane(SimdMask mask, int32_t i) { return (simd::bits(mask.flags) >> i & 1) != 0; }
 GPUdi() LaneRange lanesOf(SimdMask mask) { return {simd::bits(mask.flags), std::countr_zero(simd::bits(mask.flags))}; }
 GPUdi() int32_t leastOfLanes(SimdInt a)
@@ -131,6 +132,17 @@ GPUdi() SimdInt fromEachLane(const Value& valueOfLane)
   (std::make_integer_sequence<int32_t, simd::kWidth>());
 }
 
+template <template <class> class Record, class Index>
+GPUdi() Record<SimdFloat> recordsAt(Span<const Record<float>> records, const Index& indexOfLane)
+{
+  static_assert(sizeof(Record<float>) == 4 * sizeof(float), "only records of four words can be gathered");
+  const auto words = simd::loadTransposed([&](int32_t i) { return reinterpret_cast<const float*>(&records[indexOfLane(i)]); });
+  Record<SimdFloat> result;
+  auto& [a, b, c, d] = result;
+  a.v = decltype(a.v)(words[0]), b.v = decltype(b.v)(words[1]), c.v = decltype(c.v)(words[2]), d.v = decltype(d.v)(words[3]);
+  return result;
+}
+
 template <>
 struct Lanes<SimdFloat> {
   GPUdi() static SimdInt indices()
@@ -144,7 +156,19 @@ struct Lanes<SimdFloat> {
     return values;
   }
   GPUdi() static void store(float* to, SimdFloat value) { std::memcpy(to, &value, sizeof(value)); }
+  GPUdi() static SimdInt loadFrom(Span<const uint32_t> values, uint32_t first)
+  {
+    GPUTPC_CHECK_INDEX(first + simd::kWidth - 1, values.size);
+    return bitsOf(load(reinterpret_cast<const float*>(&values[first])));
+  }
+  template <template <class> class Record>
+  GPUdi() static Record<SimdFloat> loadFrom(Span<const Record<float>> records, uint32_t first)
+  {
+    return recordsAt(records.slice(first, records.size - first), [](int32_t i) { return i; });
+  }
 };
+
+GPUdi() void append(float* to, SimdFloat values, SimdMask mask) { Lanes<SimdFloat>::store(to, simd::compress(mask.flags, values.v)); }
 
 // Indices are read back from memory, which costs less than taking them out of a register one by one.
 struct LaneIndices {
@@ -162,13 +186,8 @@ GPUdi() SimdInt gather(Span<T> values, SimdInt index)
 template <template <class> class Record>
 GPUdi() Record<SimdFloat> gather(Span<const Record<float>> records, SimdInt index)
 {
-  static_assert(sizeof(Record<float>) == 4 * sizeof(float), "only records of four words can be gathered");
   const LaneIndices indices(index);
-  const auto words = simd::loadTransposed([&](int32_t i) { return reinterpret_cast<const float*>(&records[indices.of[i]]); });
-  Record<SimdFloat> result;
-  auto& [a, b, c, d] = result;
-  a.v = decltype(a.v)(words[0]), b.v = decltype(b.v)(words[1]), c.v = decltype(c.v)(words[2]), d.v = decltype(d.v)(words[3]);
-  return result;
+  return recordsAt(records, [&](int32_t i) { return indices.of[i]; });
 }
 GPUdi() void scatter(Span<int32_t> values, SimdInt index, SimdInt value, SimdMask mask)
 {

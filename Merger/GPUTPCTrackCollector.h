@@ -12,7 +12,6 @@ struct GPUTPCTrackCollector : GPUKernelTemplate {
     Span<const SegmentEnds> ends;
     Span<const Link> links;
     Span<const Extent> extended;
-    Span<uint32_t> owners;
   };
 
   template <int iKernel, class F>
@@ -28,13 +27,6 @@ struct GPUTPCTrackCollector : GPUKernelTemplate {
       Segment track = collect(param, args, segment, slots);
       for (int32_t row = track.extent.firstRow; row <= track.extent.lastRow; row++) {
         track.extent.nHits += oneIf<float>(slots[row] >= 0);
-      }
-      // From here on, the longest track through a hit owns it.
-      const uint32_t claim = rankOf(toFloat(track.extent.nHits) / toFloat(param.nRows), i);
-      for (int32_t row = track.extent.firstRow; row <= track.extent.lastRow; row++) {
-        if (const int32_t hit = slots[row]; hit >= 0) {
-          raiseTo(args.owners[hit], claim);
-        }
       }
       args.segments.records[i] = track;
     }
@@ -60,40 +52,52 @@ struct GPUTPCTrackCollector : GPUKernelTemplate {
   }
 };
 
-// Drops the tracks that mostly run along longer ones, and enlists the others for the fit.
+// A block for each track. From here on, the longest track through a hit owns it.
+// A track that mostly runs along longer ones is a clone; the others mark the hits that they share, and enlist for the fit.
 struct GPUTPCCloneRemover : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::Merging;
+  enum { kClaim, kCountShared, kKeep };
   struct Args {
     Segments segments;
-    Span<const uint32_t> owners;
+    Span<uint32_t> owners;
     Span<Hit<float>> hits;
+    Span<uint32_t> nShared; // by track
     Bins byLength;
   };
 
   template <int iKernel, class F>
   GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
   {
-    for (const uint32_t i : GPUitems(args.segments.count())) {
-      const Extent extent = args.segments.records[i].extent;
-      if (extent.nHits == 0) {
-        continue;
-      }
-      const Slots<float> slots = args.segments.slotsOf(param, static_cast<int32_t>(i));
-      const auto isShared = [&](int32_t hit) { return hit >= 0 && itemOf(args.owners[hit]) != static_cast<int32_t>(i); };
-      int32_t nShared = 0;
-      for (int32_t row = extent.firstRow; row <= extent.lastRow; row++) {
-        nShared += oneIf<float>(isShared(slots[row]));
-      }
-      if (toFloat(nShared) > param.settings.cloneMaxSharedFraction * toFloat(extent.nHits)) {
-        continue;
-      }
-      args.byLength.enlist(i, lengthBinOf(i, extent.lastRow - extent.firstRow, param.nRows));
-      for (int32_t row = extent.firstRow; nShared > 0; row++) {
-        if (const int32_t hit = slots[row]; isShared(hit)) {
-          setBits(reinterpret_cast<GPUglobalref() uint32_t&>(args.hits[hit].shape), kHitShared);
-          nShared--;
+    for (const uint32_t track : GPUblockItems(args.segments.count())) {
+      const Extent extent = args.segments.records[track].extent;
+      if constexpr (iKernel == kKeep) {
+        const uint32_t nShared = args.nShared[track];
+        const bool kept = extent.nHits > 0 && static_cast<float>(nShared) <= param.settings.cloneMaxSharedFraction * toFloat(extent.nHits);
+        if (kept && get_local_id(0) == 0) {
+          args.byLength.enlist(track, lengthBinOf(track, extent.lastRow - extent.firstRow, param.nRows));
+        }
+        if (!kept || nShared == 0) {
+          continue;
         }
       }
+      const Slots<float> slots = args.segments.slotsOf(param, static_cast<int32_t>(track));
+      for (const int32_t row : GPUblockRows(extent)) {
+        if (const int32_t hit = slots[row]; hit >= 0) {
+          visit<iKernel>(args, track, rankOf(toFloat(extent.nHits) / toFloat(param.nRows), track), hit);
+        }
+      }
+    }
+  }
+
+  template <int pass>
+  GPUdi() static void visit(const Args& args, uint32_t track, uint32_t claim, int32_t hit)
+  {
+    if (pass == kClaim) {
+      raiseTo(args.owners[hit], claim);
+    } else if (args.owners[hit] != claim && pass == kCountShared) {
+      fetchAdd(args.nShared[track], 1);
+    } else if (args.owners[hit] != claim) {
+      setBits(reinterpret_cast<GPUglobalref() uint32_t&>(args.hits[hit].shape), kHitShared);
     }
   }
 };

@@ -14,7 +14,6 @@ struct GPUTPCTrackWriter : GPUKernelTemplate {
     Span<const Leg> legs;
     Span<const SegmentEnds> ends;
     Span<const Link> links;
-    Span<const uint32_t> clusterOfHit;
     Span<LegPlace> places;
     Span<uint32_t> tracksBefore, hitsBefore; // by leg, and one more; a track counts at its leg of lowest z
     Span<gputpc_track> tracks;
@@ -33,7 +32,7 @@ struct GPUTPCTrackWriter : GPUKernelTemplate {
         args.hitsBefore[i] = nHits;
         args.tracksBefore[i] = nHits > 0 ? 1 : 0;
       } else if (exists) {
-        writeClusters(param, args, leg);
+        writeHits(param, args, leg);
         if (args.tracksBefore[i] < min<uint32_t>(args.tracksBefore[i + 1], args.tracks.size)) {
           args.tracks[args.tracksBefore[i]] = trackOf(param, args, leg);
         }
@@ -73,7 +72,7 @@ struct GPUTPCTrackWriter : GPUKernelTemplate {
     return nHits;
   }
 
-  GPUdi() static void writeClusters(Param param, const Args& args, int32_t leg)
+  GPUdi() static void writeHits(Param param, const Args& args, int32_t leg)
   {
     const LegPlace place = args.places[leg];
     const Extent extent = args.legs[leg].extent;
@@ -81,7 +80,7 @@ struct GPUTPCTrackWriter : GPUKernelTemplate {
     uint32_t to = args.hitsBefore[place.head] + place.firstHit;
     for (int32_t step = 0; step <= extent.lastRow - extent.firstRow && to < args.clusters.size; step++) {
       if (const int32_t hit = slots[place.inward ? extent.lastRow - step : extent.firstRow + step]; hit >= 0) {
-        args.clusters[to++] = args.clusterOfHit[hit];
+        args.clusters[to++] = hit;
       }
     }
   }
@@ -122,6 +121,23 @@ struct GPUTPCTrackWriter : GPUKernelTemplate {
     Track<float> end = entry != inward ? args.ends[leg].inner : args.ends[leg].outer;
     end.z += sideOf(param, end.sector) * toFloat(time0 - end.time0) * param.driftPerTick;
     return inFlight(param, end, inward);
+  }
+};
+
+// Turns the tracks' hits into the indices that their clusters have in the input.
+struct GPUTPCClusterIndexer : GPUKernelTemplate {
+  static constexpr RecoStep kStep = RecoStep::Fit;
+  struct Args {
+    Span<const uint32_t> clusterOfHit, counts;
+    Span<uint32_t> clusters;
+  };
+
+  template <int iKernel, class F>
+  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  {
+    for (const uint32_t i : GPUitems(min<uint32_t>(args.counts[kTrackHits], args.clusters.size))) {
+      args.clusters[i] = args.clusterOfHit[args.clusters[i]];
+    }
   }
 };
 

@@ -39,7 +39,7 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
   template <int iKernel, class F>
   GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
   {
-    for (const uint32_t sectorRow : shareOfItems(args.rowStarts.size - 1, 1, get_group_id(0), get_num_groups(0))) {
+    for (const uint32_t sectorRow : GPUblockItems(args.rowStarts.size - 1)) {
       const int32_t sector = static_cast<int32_t>(sectorRow) / param.nRows, row = static_cast<int32_t>(sectorRow) % param.nRows;
       const uint32_t end = args.rowStarts[sectorRow + 1];
       for (uint32_t i = args.rowStarts[sectorRow] + get_local_id(0); i < end; i += get_local_size(0)) {

@@ -22,34 +22,30 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
   };
 
   static constexpr int32_t kCandidateBits = 5, kMostCandidates = 1 << kCandidateBits;
-  // The hits in another row, and the slopes of the lines to them.
+  // The free hits in another row, and the slopes of the lines to them.
+  template <class F>
   struct Candidates {
-    float slopeY[kMostCandidates], slopeZ[kMostCandidates];
-    int32_t hit[kMostCandidates];
-    int32_t count;
+    float slopeY[kMostCandidates + kLanes<F>], slopeZ[kMostCandidates + kLanes<F>];
+    float hitBits[kMostCandidates + kLanes<F>];
   };
 
   template <int iKernel, class F>
   GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
   {
     const SeedingRound round = param.rounds[args.round];
-    Candidates above{}, below{};
+    Candidates<F> above, below;
     for (const uint32_t i : GPUitems(param.nHits)) {
       int32_t up = kNoHit, down = kNoHit;
       const Hit<float> hit = args.chamber.hits[i];
       const int32_t row = hit.row();
       if (row > round.firstRow && row < round.lastRow && ((row - round.firstRow) & (round.rowStep - 1)) == 0 && args.owners[i] == 0) {
-        collect(param, args, round, hit, row + round.rowStep, above);
-        below.count = 0;
-        if (above.count > 0) {
-          collect(param, args, round, hit, row - round.rowStep, below);
-        }
+        const int32_t nAbove = collect(param, args, round, hit, row + round.rowStep, above);
+        const int32_t nBelow = nAbove > 0 ? collect(param, args, round, hit, row - round.rowStep, below) : 0;
         const float spacing = 0.5F * (param.rows[row + round.rowStep].x - param.rows[row - round.rowStep].x);
         const float maxKink = param.settings.neighboursTolerance / spacing + 0.5F * param.maxCurvature * spacing;
-        const int32_t pair = straightestPair<F>(above, below);
-        if (pair < bitsOf(square(maxKink))) {
-          up = above.hit[pair & (kMostCandidates - 1)];
-          down = below.hit[pair >> kCandidateBits & (kMostCandidates - 1)];
+        if (const int32_t pair = straightestPair(above, nAbove, below, nBelow); pair < bitsOf(square(maxKink))) {
+          up = bitsOf(above.hitBits[pair & (kMostCandidates - 1)]);
+          down = bitsOf(below.hitBits[pair >> kCandidateBits & (kMostCandidates - 1)]);
         }
       }
       args.neighbours.up[i] = up;
@@ -57,8 +53,9 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
     }
   }
 
-  GPUdi() static void collect(Param param, const Args& args, const SeedingRound& round, const Hit<float>& hit, int32_t iRow,
-                              Candidates& found)
+  // Here the lanes take consecutive hits of the grid. Returns the number of candidates.
+  template <class F>
+  GPUdi() static int32_t collect(Param param, const Args& args, const SeedingRound& round, const Hit<float>& hit, int32_t iRow, Candidates<F>& found)
   {
     const Row<float> row = param.rows[iRow];
     const float x = param.rows[hit.row()].x, dx = row.x - x, perCm = 1 / dx, perTick = perCm * param.driftPerTick;
@@ -67,36 +64,36 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
     const GridWindow<float> window = windowAround<float>(param, hit.sector(), iRow, row.halfWidth, radialY, reachY, hit.tick, reachTicks);
     int32_t count = 0;
     for (int32_t bin = window.firstBin; bin <= window.lastBin; bin++) {
-      const int32_t cell = window.strip(param, bin);
-      const uint32_t first = args.chamber.cells[cell],
-                     end = min<uint32_t>(args.chamber.cells[cell + window.width], first + kMostHitsInStrip);
-      for (uint32_t i = first; i < end && count < kMostCandidates; i++) {
-        const Hit<float> other = args.chamber.hits[i];
-        found.slopeY[count] = (other.y - hit.y) * perCm;
-        found.slopeZ[count] = toFloat(other.tick - hit.tick) * perTick;
-        found.hit[count] = static_cast<int32_t>(i);
-        // Without branches, which a processor would mispredict.
-        count += oneIf<float>(abs(other.y - radialY) <= reachY) & oneIf<float>(abs(other.tick - hit.tick) <= reachTicks) &
-                 oneIf<float>(args.owners[i] == 0);
+      const Strip<float> strip = window.hitsIn(param, args.chamber.cells, bin);
+      for (int32_t first = strip.first; first < strip.first + strip.count; first += kLanes<F>) {
+        const Int<F> index = Lanes<F>::indices() + first;
+        const Hit<F> other = Lanes<F>::loadFrom(args.chamber.hits, first);
+        const Mask<F> free = Lanes<F>::loadFrom(args.owners, first) == 0 && index < strip.first + strip.count;
+        const Int<F> ticks = select(free, other.tick, Int<F>(hit.tick)) - hit.tick;
+        const Mask<F> inside = free && abs(other.y - radialY) <= reachY && abs(ticks) <= reachTicks;
+        append(&found.slopeY[count], (other.y - hit.y) * perCm, inside);
+        append(&found.slopeZ[count], toFloat(ticks) * perTick, inside);
+        append(&found.hitBits[count], floatWithBits(index), inside);
+        count = min(count + countLanes(inside), kMostCandidates);
       }
     }
-    found.count = count;
+    return count;
   }
 
   // The bits of the least squared kink, with the lowest ones replaced by the pair's places in the two lists.
   template <class F>
-  GPUdi() static int32_t straightestPair(const Candidates& above, const Candidates& below)
+  GPUdi() static int32_t straightestPair(const Candidates<F>& above, int32_t nAbove, const Candidates<F>& below, int32_t nBelow)
   {
     constexpr int32_t kNoPair = 0x7FFFFFFF, kKinkMask = -(1 << 2 * kCandidateBits);
     Int<F> best = kNoPair;
-    for (int32_t d = 0; d < below.count; d++) {
+    for (int32_t d = 0; d < nBelow; d++) {
       const float slopeY = below.slopeY[d], slopeZ = below.slopeZ[d];
       const float inclination = 1 / fma(0.25F, fma(slopeY, slopeY, slopeZ * slopeZ), 1.F); // inclined tracks have wider clusters
-      for (int32_t u = 0; u < above.count; u += kLanes<F>) {
-        const F kinkY = Lanes<F>::load(&above.slopeY[u]) - slopeY, kinkZ = Lanes<F>::load(&above.slopeZ[u]) - slopeZ;
+      for (int32_t u = 0; u < nAbove; u += kLanes<F>) {
         const Int<F> place = Lanes<F>::indices() + u;
-        const Int<F> pair = (bitsOf(fma(kinkY, kinkY, kinkZ * kinkZ) * inclination) & kKinkMask) | place | d << kCandidateBits;
-        assignIf(place < above.count, best, min(best, pair));
+        const F kinkY = select(place < nAbove, Lanes<F>::load(&above.slopeY[u]), F(1e9F)) - slopeY;
+        const F kinkZ = select(place < nAbove, Lanes<F>::load(&above.slopeZ[u]), F(1e9F)) - slopeZ;
+        best = min(best, (bitsOf(fma(kinkY, kinkY, kinkZ * kinkZ) * inclination) & kKinkMask) | place | d << kCandidateBits);
       }
     }
     return leastOfLanes(best);

@@ -6,25 +6,33 @@
 
 namespace gputpc::gpu {
 
+// Marks a slot whose hit a heavier tracklet owns.
+constexpr int32_t kLostHit = 1 << 30;
+
+// A block for each tracklet. After each round its tracklets claim their hits; after the last, all mark those that they have lost.
 struct GPUTPCHitClaimer : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::SectorTracking;
+  enum { kClaim, kMarkLost };
   struct Args {
     Tracklets tracklets;
     Span<uint32_t> owners;
     Span<uint32_t> counts;
-    int32_t round;
+    int32_t firstRound, endRound;
   };
 
   template <int iKernel, class F>
   GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
   {
-    const uint32_t first = seedsBefore(args.counts, args.round, args.tracklets.records.size);
-    for (const uint32_t i : GPUitems(seedsBefore(args.counts, args.round + 1, args.tracklets.records.size) - first)) {
+    const uint32_t first = seedsBefore(args.counts, args.firstRound, args.tracklets.records.size);
+    for (const uint32_t i : GPUblockItems(seedsBefore(args.counts, args.endRound, args.tracklets.records.size) - first)) {
       const Tracklet tracklet = args.tracklets.records[first + i];
       const Slots<float> slots = args.tracklets.slotsOf(first + i);
-      for (int32_t row = tracklet.extent.firstRow; row <= tracklet.extent.lastRow && tracklet.extent.nHits > 0; row++) {
-        if (const int32_t hit = slots[row]; hit >= 0) {
+      for (const int32_t row : GPUblockRows(tracklet.extent)) {
+        const int32_t hit = slots[row];
+        if (hit >= 0 && iKernel == kClaim) {
           raiseTo(args.owners[hit], tracklet.weight);
+        } else if (hit >= 0) {
+          slots.set(row, hit | kLostHit, args.owners[hit] != tracklet.weight);
         }
       }
     }
@@ -37,7 +45,6 @@ struct GPUTPCTrackletSelector : GPUKernelTemplate {
   enum { kCount, kWrite };
   struct Args {
     Tracklets tracklets;
-    Span<const uint32_t> owners;
     Span<uint32_t> firstSegment; // by tracklet, and one more
     Segments segments;
   };
@@ -53,7 +60,7 @@ struct GPUTPCTrackletSelector : GPUKernelTemplate {
       uint32_t segment = iKernel == kWrite ? args.firstSegment[i] : 0;
       const uint32_t end = iKernel == kWrite ? min<uint32_t>(args.firstSegment[i + 1], args.segments.records.size) : param.nRows;
       for (int32_t row = tracklet.extent.lastRow; row - tracklet.extent.firstRow + 1 >= minHits && segment < end;) {
-        const Extent piece = pieceBelow(param, args.owners, tracklet, slots, minHits, row);
+        const Extent piece = pieceBelow(param, tracklet, slots, minHits, row);
         if (piece.nHits >= minHits) {
           if constexpr (iKernel == kWrite) {
             write(param, args.segments, segment, piece, slots);
@@ -77,7 +84,7 @@ struct GPUTPCTrackletSelector : GPUKernelTemplate {
 
   // Walks inward from `row`, which it moves on, to the next long gap. The outer rows are the cleaner ones,
   // so a tracklet earns there the right to share hits further in.
-  GPUdi() static Extent pieceBelow(Param param, Span<const uint32_t> owners, const Tracklet& tracklet, const Slots<float>& slots,
+  GPUdi() static Extent pieceBelow(Param param, const Tracklet& tracklet, const Slots<float>& slots,
                                    int32_t minHits, int32_t& row)
   {
     GPUconstantref() const GPUSettings& settings = param.settings;
@@ -85,7 +92,7 @@ struct GPUTPCTrackletSelector : GPUKernelTemplate {
     Extent piece{};
     for (int32_t gap = 0, nShared = 0; row >= tracklet.extent.firstRow && gap <= settings.trackFollowingMaxRowGap; row--) {
       const int32_t hit = slots[row];
-      const bool own = hit >= 0 && owners[hit] == tracklet.weight;
+      const bool own = hit >= 0 && hit < kLostHit;
       if (own || (hit >= 0 && toFloat(nShared + 1) <= settings.trackletMaxSharedFraction * max(toFloat(piece.nHits), leastCount))) {
         piece.firstRow = static_cast<int16_t>(row);
         piece.lastRow = max(piece.lastRow, piece.firstRow);
@@ -105,7 +112,7 @@ struct GPUTPCTrackletSelector : GPUKernelTemplate {
     segments.records[segment] = {piece, 0, 0};
     const Slots<float> to = segments.slotsOf(param, static_cast<int32_t>(segment));
     for (int32_t row = piece.firstRow; row <= piece.lastRow; row++) {
-      to.set(row, from[row], true);
+      to.set(row, from[row] >= kLostHit ? from[row] - kLostHit : from[row], true);
     }
   }
 };
