@@ -46,7 +46,8 @@ GPUdi() Mask<F> stepToRow(Param param, const ChamberBuffers& chamber, Track<F>& 
   }
   const F drift = param.halfLength - sideOf(param, track.sector) * (track.z - crossing.shift.z);
   const Shift<F> shift = correctionAt(param, chamber, track.sector, iRow, row, track.y - crossing.shift.y, drift);
-  crossing = {row, shift, track.y - shift.y, tickOf(param, track.z - shift.z, track.sector, track.time0), sqrt(track.cov(kY, kY)), slopesOf(track)};
+  crossing = {
+      row, shift, track.y - shift.y, tickOf(param, track.z - shift.z, track.sector, track.time0), sqrt(track.cov(kY, kY)), slopesOf(track)};
   return active && abs(track.snp) < param.settings.maxSnp;
 }
 
@@ -58,7 +59,8 @@ GPUdi() F searchWindow(Param param, F sigma, F extent)
 }
 
 template <class F>
-GPUdi() Int<F> hitAtCrossing(Param param, const ChamberBuffers& chamber, const Track<F>& track, Int<F> iRow, const Crossing<F>& crossing, Mask<F> active)
+GPUdi() Int<F> hitAtCrossing(Param param, const ChamberBuffers& chamber, const Track<F>& track, Int<F> iRow, const Crossing<F>& crossing,
+                             Mask<F> active)
 {
   const F reachY = searchWindow(param, crossing.sigmaY, crossing.row.height * crossing.slopes.y);
   const F reachZ = searchWindow(param, sqrt(track.cov(kZ, kZ)), crossing.row.height * crossing.slopes.z);
@@ -74,7 +76,8 @@ struct RowResult {
 
 // Updates the track with a hit, if there is one and it is near enough.
 template <class F>
-GPUdi() RowResult<F> takeHit(Param param, const ChamberBuffers& chamber, Track<F>& track, Int<F> iRow, const Crossing<F>& crossing, Int<F> index)
+GPUdi() RowResult<F> takeHit(Param param, const ChamberBuffers& chamber, Track<F>& track, Int<F> iRow, const Crossing<F>& crossing,
+                             Int<F> index)
 {
   GPUconstantref() const GPUSettings& settings = param.settings;
   const Row<F>& row = crossing.row;
@@ -89,7 +92,8 @@ GPUdi() RowResult<F> takeHit(Param param, const ChamberBuffers& chamber, Track<F
     blind = blind || nearDeadPad(param, chamber.deadPads, track.sector, iRow, row, crossing.y);
   }
   const F missed = select(blind, F(-settings.followBlindCost), F(-settings.followGapCost));
-  return {select(taken, index, select(blind, Int<F>(kBlindRow), Int<F>(kNoHit))), select(taken, max(1 - settings.followChi2Cost * chi2, F(0)), missed)};
+  return {select(taken, index, select(blind, Int<F>(kBlindRow), Int<F>(kNoHit))),
+          select(taken, max(1 - settings.followChi2Cost * chi2, F(0)), missed)};
 }
 
 // From the row of the track's last hit to `endRow` at most. Fills the slots of the rows that it visits.

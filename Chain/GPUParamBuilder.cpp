@@ -60,29 +60,44 @@ void describeField(GPUParam& param, const Detector& detector, float bz)
 }
 
 // Nearly every long track crosses one of a few bands of rows, and has only one chain there. So the bands find each such
-// track once, and the last round has few hits left. The outer bands come first, as they are the cleaner ones.
+// track once, and the later rounds have fewer hits left. The outer bands come first, as they are the cleaner ones.
 void planRounds(GPUParam& param)
 {
   const GPUSettings& settings = param.settings;
   const int32_t span = settings.seedBandRows / 2 * 2, bands = param.nRows >= 4 * span ? settings.seedBands : 0;
   for (int32_t band = 0; band < bands; band++) {
     const int32_t firstRow = (param.nRows - span) * (2 * (bands - band) - 1) * 2 / (4 * bands + 1);
-    param.rounds[param.nRounds++] = {firstRow,
-                                     firstRow + span,
-                                     2,
-                                     settings.seedBandMinChain,
-                                     scaledHits(settings.seedBandMinHits, param.nRows),
-                                     settings.seedBandSlopeY,
-                                     settings.seedBandSlopeZ};
+    param.rounds[param.nRounds++] = {.firstRow = firstRow,
+                                     .lastRow = firstRow + span,
+                                     .rowStep = 2,
+                                     .minChain = settings.seedBandMinChain,
+                                     .minHits = scaledHits(settings.seedBandMinHits, param.nRows),
+                                     .followedChain = 0,
+                                     .maxSlopeY = settings.seedBandSlopeY,
+                                     .maxSlopeZ = settings.seedBandSlopeZ};
   }
-  param.rounds[param.nRounds++] = {
-      0, param.nRows - 1, 1, settings.seedMinChain, std::ranges::min(param.minHits), settings.seedSlopeY, settings.seedSlopeZ};
+  const int32_t longChain = std::max(settings.seedLongChain, settings.seedMinChain);
+  SeedingRound everywhere{.firstRow = 0,
+                          .lastRow = param.nRows - 1,
+                          .rowStep = 1,
+                          .minChain = longChain,
+                          .minHits = std::ranges::min(param.minHits),
+                          .followedChain = 0,
+                          .maxSlopeY = settings.seedSlopeY,
+                          .maxSlopeZ = settings.seedSlopeZ};
+  param.rounds[param.nRounds++] = everywhere;
+  if (settings.seedMinChain < longChain) {
+    everywhere.minChain = settings.seedMinChain;
+    everywhere.followedChain = longChain;
+    param.rounds[param.nRounds++] = everywhere;
+  }
 }
 
 uint32_t cellsInRow(const GPUParam& param, uint32_t nHits)
 {
   constexpr uint32_t kMostHits = 1 << 29; // keeps the cells' indices in range
-  return std::max(std::min(nHits, kMostHits) / (param.sectorsPerSide * param.nRows), 1U); }
+  return std::max(std::min(nHits, kMostHits) / (param.sectorsPerSide * param.nRows), 1U);
+}
 
 uint32_t endTimeBins(const GPUParam& param, uint32_t nHits)
 {

@@ -75,13 +75,15 @@ void Stages::seedAndFollow(int32_t round)
   const ProfilerRange range(mRec, "seeding and following");
   const auto& seeding = mBuffers.seeding;
   const Span<uint32_t> owners = mBuffers.owners, counts = mBuffers.segments.counts;
-  mRec.runKernel<GPUTPCNeighboursFinder>(mHits, {mChamber, owners, seeding.neighbours, round});
-  mRec.runKernel<GPUTPCNeighboursCleaner>(mHits, seeding.neighbours);
-  show("neighbours", "up", seeding.neighbours.up, mParam.nHits);
+  if (mParam.rounds[round].followedChain == 0) {
+    mRec.runKernel<GPUTPCNeighboursFinder>(mHits, {mChamber, owners, seeding.neighbours, round});
+    mRec.runKernel<GPUTPCNeighboursCleaner>(mHits, seeding.neighbours);
+    show("neighbours", "up", seeding.neighbours.up, mParam.nHits);
+  }
 
   mRec.fill(seeding.starts.marks, 0);
   mRec.fill(seeding.starts.before, 0);
-  mRec.runKernel<GPUTPCStartHitsFinder>(mHits, {seeding.neighbours, seeding.starts, round});
+  mRec.runKernel<GPUTPCStartHitsFinder>(mHits, {seeding.neighbours, owners, seeding.starts, round});
   mRec.exclusiveScan(seeding.starts.before);
   mRec.runKernel<GPUTPCStartHitsSorter>({seeding.starts.marks.size}, {seeding.neighbours, seeding.starts, seeding.seeds, counts, round});
   show("start hits", "seeds", seeding.seeds, kSeeds);
@@ -98,7 +100,8 @@ void Stages::selectSegments()
   const ProfilerRange range(mRec, "selection");
   const Segments& segments = mBuffers.segments;
   const GPUTPCTrackletSelector::Args args{mBuffers.seeding.tracklets, mBuffers.seeding.firstSegment, segments};
-  mRec.runKernel<GPUTPCHitClaimer, GPUTPCHitClaimer::kMarkLost>(blockForEach(mSeeds), {args.tracklets, mBuffers.owners, segments.counts, 0, mParam.nRounds});
+  mRec.runKernel<GPUTPCHitClaimer, GPUTPCHitClaimer::kMarkLost>(blockForEach(mSeeds),
+                                                                {args.tracklets, mBuffers.owners, segments.counts, 0, mParam.nRounds});
   clearForObserver(segments.slots);
   mRec.runKernel<GPUTPCTrackletSelector, GPUTPCTrackletSelector::kCount>(mSeeds, args);
   mRec.exclusiveScan(args.firstSegment);
@@ -113,7 +116,9 @@ void Stages::mergeSegments()
   const Segments& segments = mBuffers.segments;
   const auto& merging = mBuffers.merging;
   const Bins innerEnds{mBuffers.endBinStarts, mBuffers.binPlaces.slice(0, mSegments.items), mBuffers.binItems};
-  sortIntoBins(innerEnds, [&] { mRec.runKernel<GPUTPCSegmentFit>(mSegments, {mChamber, segments, merging.ends, merging.sketches, innerEnds}); });
+  sortIntoBins(innerEnds, [&] {
+    mRec.runKernel<GPUTPCSegmentFit>(mSegments, {mChamber, segments, merging.ends, merging.sketches, innerEnds});
+  });
   show("segment fit", "ends", merging.ends, kSegments);
 
   mRec.fill(merging.links, 0);
@@ -172,8 +177,8 @@ void Stages::writeTracks()
 {
   const ProfilerRange range(mRec, "output");
   const auto& fit = mBuffers.fit;
-  const GPUTPCTrackWriter::Args args{mBuffers.segments, fit.legs,         fit.ends,       fit.links,  
-                                     fit.places,        fit.tracksBefore, fit.hitsBefore, fit.tracks, fit.clusters};
+  const GPUTPCTrackWriter::Args args{mBuffers.segments, fit.legs,       fit.ends,   fit.links,   fit.places,
+                                     fit.tracksBefore,  fit.hitsBefore, fit.tracks, fit.clusters};
   mRec.runKernel<GPUTPCTrackWriter, GPUTPCTrackWriter::kCount>(mLegs, args);
   mRec.exclusiveScan(fit.tracksBefore);
   mRec.exclusiveScan(fit.hitsBefore);

@@ -12,11 +12,10 @@ enum class RecoStep : uint32_t { Conversion, SectorTracking, Merging, Fit, Refit
 //   template <int iKernel, class F> GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
 // where F is the lane type. Args holds spans, followed by at most two 32-bit values.
 struct GPUKernelTemplate {
-  struct GPUSharedMemory {
-  };
+  struct GPUSharedMemory {};
 };
 
-#define GPUTPC_THREAD_PARAMETERS                                                                                \
+#define GPUTPC_THREAD_PARAMETERS                                                                            \
   int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory &smem, \
       GPUconstantref() const GPUParam &param, const Args &args
 

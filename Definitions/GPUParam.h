@@ -7,7 +7,7 @@
 namespace gputpc::gpu {
 
 constexpr int32_t kRowBits = 9, kSectorBits = 7;
-constexpr int32_t kMostSeedingRounds = 4;
+constexpr int32_t kMostSeedingRounds = 5;
 constexpr float kCurvaturePerKilogauss = -2.99792458e-4F; // d(snp)/dx = this x bz x qpt
 
 // The alignment of a record that a GPU reads in one load. Of two alignas, GCC 12 would keep only the last.
@@ -43,6 +43,7 @@ struct GridShape {
 struct SeedingRound {
   int32_t firstRow, lastRow, rowStep;
   int32_t minChain, minHits;
+  int32_t followedChain;      // if not 0, it goes on with the last round's chains, of which those of this length are done
   float maxSlopeY, maxSlopeZ; // against the radial direction; dz/dx
 };
 

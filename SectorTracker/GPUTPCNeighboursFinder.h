@@ -55,7 +55,8 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
 
   // Here the lanes take consecutive hits of the grid. Returns the number of candidates.
   template <class F>
-  GPUdi() static int32_t collect(Param param, const Args& args, const SeedingRound& round, const Hit<float>& hit, int32_t iRow, Candidates<F>& found)
+  GPUdi() static int32_t
+      collect(Param param, const Args& args, const SeedingRound& round, const Hit<float>& hit, int32_t iRow, Candidates<F>& found)
   {
     const Row<float> row = param.rows[iRow];
     const float x = param.rows[hit.row()].x, dx = row.x - x, perCm = 1 / dx, perTick = perCm * param.driftPerTick;

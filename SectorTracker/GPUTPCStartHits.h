@@ -32,6 +32,7 @@ struct GPUTPCStartHitsFinder : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::SectorTracking;
   struct Args {
     Neighbours neighbours;
+    Span<const uint32_t> owners;
     StartHits starts;
     int32_t round;
   };
@@ -39,15 +40,26 @@ struct GPUTPCStartHitsFinder : GPUKernelTemplate {
   template <int iKernel, class F>
   GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
   {
-    const int32_t minChain = param.rounds[args.round].minChain;
     for (const uint32_t i : GPUitems(param.nHits)) {
       const auto hit = static_cast<int32_t>(i);
       const bool lowest = args.neighbours.up[i] != kNoHit && args.neighbours.up[args.neighbours.down[i]] != hit;
-      if (lowest && chainLength(args.neighbours, hit, minChain) == minChain) {
+      if (lowest && isWanted(args, param.rounds[args.round], hit)) {
         setBits(args.starts.marks[i / 32], 1U << i % 32);
         fetchAdd(args.starts.before[i / 32], 1);
       }
     }
+  }
+
+  GPUdi() static bool isWanted(const Args& args, const SeedingRound round, int32_t hit)
+  {
+    if (round.followedChain == 0) {
+      return chainLength(args.neighbours, hit, round.minChain) == round.minChain;
+    }
+    int32_t length = 0, nFree = 0;
+    for (; hit != kNoHit && length < round.followedChain; hit = args.neighbours.up[hit], length++) {
+      nFree += oneIf<float>(args.owners[hit] == 0);
+    }
+    return length < round.followedChain && nFree >= round.minChain;
   }
 };
 

@@ -84,8 +84,7 @@ struct GPUTPCTrackletSelector : GPUKernelTemplate {
 
   // Walks inward from `row`, which it moves on, to the next long gap. The outer rows are the cleaner ones,
   // so a tracklet earns there the right to share hits further in.
-  GPUdi() static Extent pieceBelow(Param param, const Tracklet& tracklet, const Slots<float>& slots,
-                                   int32_t minHits, int32_t& row)
+  GPUdi() static Extent pieceBelow(Param param, const Tracklet& tracklet, const Slots<float>& slots, int32_t minHits, int32_t& row)
   {
     GPUconstantref() const GPUSettings& settings = param.settings;
     const float leastCount = settings.trackletMinSharedNormFactor * toFloat(minHits);
