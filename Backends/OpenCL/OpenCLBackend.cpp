@@ -34,6 +34,12 @@ std::vector<cl::Device> devicesOf(const cl::Platform& platform)
 
 bool isGPU(const cl::Device& device) { return (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0; }
 
+// OpenCL does not tell how many blocks fit one unit of a GPU. A kernel with a register budget is taken to use it up.
+uint32_t residentBlocks(const LaunchTuning& tuning)
+{
+  return tuning.leastBlocksPerSM > 1 ? tuning.leastBlocksPerSM : kResidentThreadsOfGPUUnit / std::max(tuning.blockSize, 64U);
+}
+
 class OpenCLBackend final : public Backend {
  public:
   OpenCLBackend(const cl::Device& device, int32_t blockSize)
@@ -44,7 +50,7 @@ class OpenCLBackend final : public Backend {
     for (const auto& [name, tuning] : tunedKernels(blockSize)) {
       const auto kernel = make<cl::Kernel>(program, ("gputpc_" + std::string(name)).c_str());
       const uint32_t threads = std::min<size_t>(tuning.blockSize, kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device));
-      const uint32_t resident = isGPU(device) ? kResidentThreadsOfGPUUnit / std::max(threads, 64U) : 1;
+      const uint32_t resident = isGPU(device) ? residentBlocks(tuning) : 1;
       mKernels.push_back({name, kernel, {threads, device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>() * resident * tuning.waves}});
     }
     mScanKernels = {idOf("scanSumStretches"), idOf("scanStretches")};

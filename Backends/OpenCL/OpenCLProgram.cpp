@@ -5,40 +5,41 @@
 
 #include "Backends/OpenCL/BuildCache.h"
 #include "Backends/OpenCL/KernelImages.h"
+#include "Backends/OpenCL/RegisterLimits.h"
 
 namespace gputpc::gpu {
 namespace {
 
 struct Image {
-  std::string_view bytes;
+  std::string bytes;
   bool isSPIRV = false;
 };
 
 bool contains(const std::string& text, const char* part) { return text.find(part) != std::string::npos; }
 
-Image carried(Image image, const std::string& format)
+std::string carried(std::string_view image, const std::string& format)
 {
-  if (image.bytes.empty()) {
+  if (image.empty()) {
     throw std::runtime_error("the driver takes " + format + ", which this plugin was built without");
   }
-  return image;
+  return std::string(image);
 }
 
 Image imageFor(const cl::Device& device, const std::string& platformName)
 {
   if (contains(platformName, "NVIDIA")) {
-    return carried({ptxImage()}, "PTX");
+    return {withRegisterLimits(carried(ptxImage(), "PTX"), tunedKernels(0))};
   }
   if (contains(device.getInfo<CL_DEVICE_IL_VERSION>(), "SPIR-V")) {
-    return carried({spirvImage(), true}, "SPIR-V");
+    return {carried(spirvImage(), "SPIR-V"), true};
   }
   if (contains(platformName, "Portable Computing Language")) {
-    return carried({bitcodeImage()}, "LLVM bitcode");
+    return {carried(bitcodeImage(), "LLVM bitcode")};
   }
   throw std::runtime_error("the driver of " + device.getInfo<CL_DEVICE_NAME>() + " takes neither SPIR-V, nor PoCL's bitcode, nor PTX");
 }
 
-cl::Program build(const cl::Context& context, const cl::Device& device, Image image)
+cl::Program build(const cl::Context& context, const cl::Device& device, const Image& image)
 {
   cl_int status = CL_SUCCESS;
   const size_t size = image.bytes.size();
@@ -66,7 +67,7 @@ cl::Program buildProgram(const cl::Context& context, const cl::Device& device)
   const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
   const Image image = imageFor(device, platform.getInfo<CL_PLATFORM_NAME>());
   const BuildCache cache(platform.getInfo<CL_PLATFORM_VERSION>() + device.getInfo<CL_DEVICE_NAME>() + device.getInfo<CL_DRIVER_VERSION>() +
-                         std::string(image.bytes));
+                         image.bytes);
   if (const std::string cached = cache.load(); !cached.empty()) {
     try {
       return build(context, device, {cached});

@@ -1,5 +1,6 @@
 // What only the OpenCL plugin has: platforms, the cache of builds, and the warning about rounding.
 #include "Backends/OpenCL/BuildCache.h"
+#include "Backends/OpenCL/RegisterLimits.h"
 #include "Backends/OpenCL/Rounding.h"
 #include "test/backends/Backends.h"
 
@@ -14,6 +15,13 @@ TEST(OpenCL, WarnsOfWrongRounding)
   EXPECT_EQ(roundingWarning("A", CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT | CL_FP_DENORM), "");
   EXPECT_THAT(roundingWarning("A", CL_FP_DENORM), HasSubstr("A cannot round division and square root correctly, so"));
   EXPECT_THAT(roundingWarning("A", CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT), HasSubstr("A flushes denormals"));
+}
+
+TEST(OpenCL, WritesRegisterLimitsIntoThePTX)
+{
+  const std::vector<TunedKernel> kernels{{"fit", {.blockSize = 64, .leastBlocksPerSM = 8}}, {"fitMore", {}}};
+  EXPECT_EQ(withRegisterLimits(".entry gputpc_fitMore()\n{}\n.entry gputpc_fit()\n{}", kernels),
+            ".entry gputpc_fitMore()\n{}\n.entry gputpc_fit()\n.maxnreg 128\n{}");
 }
 
 TEST(OpenCL, ChoosesPlatformAndDevice)
