@@ -58,7 +58,8 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
       };
       if (const uint32_t likeliest = bestEnd(param, args.innerEnds, sector, searchFrom(param, end, across), rank); likeliest != 0) {
         const Match found = match(param, args, sketch.lastRow, end, itemOf(likeliest));
-        const uint32_t rated = found.chi2 < param.settings.mergeMaxChi2 ? rankOf(1 - found.chi2 / param.settings.mergeMaxChi2, itemOf(likeliest)) : 0;
+        const uint32_t rated =
+            found.chi2 < param.settings.mergeMaxChi2 ? rankOf(1 - found.chi2 / param.settings.mergeMaxChi2, itemOf(likeliest)) : 0;
         if (rated > best) {
           best = rated;
           args.links[segment].time0 = found.time0;
@@ -73,11 +74,13 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
   {
     constexpr float kReach = 2, kAngle = 0.05F; // generous, as the two may have been corrected for different collision times
     const float gap = param.rows[b.firstRow].x - param.rows[a.lastRow].x;
-    if (b.firstRow <= a.firstRow || b.lastRow <= a.lastRow || a.lastRow - b.firstRow > param.settings.mergeMaxOverlap || gap > param.settings.mergeMaxGap) {
+    if (b.firstRow <= a.firstRow || b.lastRow <= a.lastRow || a.lastRow - b.firstRow > param.settings.mergeMaxOverlap ||
+        gap > param.settings.mergeMaxGap) {
       return 1;
     }
     const float dx = b.x - a.x, dy = b.y - a.y, meanX = 0.5F * (a.towardX + b.towardX), meanY = 0.5F * (a.towardY + b.towardY);
-    const float path = (dx * meanX + dy * meanY) / max(square(meanX) + square(meanY), 0.5F), angle = kAngle + 3 * (a.angleError + b.angleError);
+    const float path = (dx * meanX + dy * meanY) / max(square(meanX) + square(meanY), 0.5F),
+                angle = kAngle + 3 * (a.angleError + b.angleError);
     const float tgl = 0.5F * (a.tgl + b.tgl), dip = 1 + square(tgl);
     const float drifted = side * toFloat(a.tick - b.tick) * param.driftPerTick, rise = tgl * path;
     const float offZ = across ? max(abs(drifted) - abs(rise), 0.F) : drifted - rise;
@@ -88,11 +91,12 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
   // Beyond the electrode, a track's clusters come earlier again.
   GPUdi() static EndSearch searchFrom(Param param, const End& end, bool across)
   {
-    constexpr float kMarginZ = 3, kMarginTgl = 0.03F, kBackward = 0.3F;
+    constexpr float kMarginZ = 3, kMarginTgl = 0.02F, kBackward = 0.2F, kPathPerGap = 1.2F;
     const Track<float>& track = end.track;
-    const int32_t ahead = ticksIn(param, -sideOf(param, track.sector) * slopesOf(track).z * param.settings.mergeMaxGap);
+    const float path = min(kPathPerGap * param.settings.mergeMaxGap, abs(param.rows[param.nRows - 1].x - track.x) / cosineOf(track.snp));
+    const int32_t ahead = ticksIn(param, -sideOf(param, track.sector) * track.tgl * path);
     const int32_t behind = across ? -ahead : toInt(-kBackward * toFloat(ahead)), margin = ticksIn(param, kMarginZ);
-    return {track.tgl, kMarginTgl * (1 + square(track.tgl)) + 4 * sqrt(track.cov(kTgl, kTgl)), end.hit.tick + min(ahead, behind) - margin,
+    return {track.tgl, kMarginTgl * (1 + square(track.tgl)) + 3 * sqrt(track.cov(kTgl, kTgl)), end.hit.tick + min(ahead, behind) - margin,
             end.hit.tick + max(ahead, behind) + margin};
   }
 

@@ -90,6 +90,7 @@ Tracks Worker::timedRuns(Tracker& tracker, const Clusters& clusters, Outcome& ou
   Tracks tracks;
   std::vector<std::pair<double, Statistics>> runs;
   for (int left = mRequest.runs; left > 0; left--) {
+    tracks = {}; // or the tracker needs a second block for its result
     const Stopwatch stopwatch;
     tracks = tracker.process(clusters);
     const double milliseconds = stopwatch.milliseconds();
