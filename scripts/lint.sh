@@ -21,7 +21,7 @@ files '*.'{h,c,C,cpp,cu,hip,clcpp} | xargs clang-format-14 --dry-run -Werror
 # The kernels are checked where the plugin for AVX2 instantiates them, and the sources of a unity build together.
 configure build/lint -DGPUTPC_PYTHON=ON -DPython_EXECUTABLE="$tools/bin/python" -DGPUTPC_CPU_{BASELINE,AVX512}=OFF >/dev/null
 includes=(-I"$PWD" -I"$PWD/Definitions" -I"$PWD/Interface")
-unities=($(grep -o '[^" ]*/unity_[0-9]*_cxx\.cxx"' build/lint/compile_commands.json | grep ^/ | tr -d '"' | sort -u))
+unities=($(grep -o '[^" ]*/unity_[0-9a-z]*_cxx\.cxx"' build/lint/compile_commands.json | grep ^/ | tr -d '"' | sort -u))
 {
   ls "${unities[@]}" build/lint/Backends/CPU/*.cpp
   files '*.cpp' | grep -vxFf <(sed -n "s|^#include \"$PWD/\(.*\)\"|\1|p" "${unities[@]}")

@@ -1,0 +1,218 @@
+// The kernels' functions, hits, correction, first estimates and truncated mean, against answers in double precision.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "Base/GPUHelix.h"
+#include "Refit/GPUTPCdEdx.h"
+#include "Standalone/Simulation/Random.h"
+#include "test/tracking/Host.h"
+#include "test/tracking/MadeUp.h"
+
+namespace gputpc::test {
+namespace {
+
+using Hit = gpu::Hit<float>;
+using simulation::kPi;
+
+TEST(Maths, ArcTangentHoldsInAllDirectionsAndAtAllLengths)
+{
+  for (const double length : {1e-6, 1., 3e4}) {
+    for (int step = -999; step < 1000; step++) {
+      const auto y = static_cast<float>(length * std::sin(step * kPi / 1000)), x = static_cast<float>(length * std::cos(step * kPi / 1000));
+      ASSERT_NEAR(gpu::atan2(y, x), std::atan2(double{y}, double{x}), 1e-6) << y << ", " << x;
+    }
+  }
+  EXPECT_EQ(gpu::atan2(0.F, 0.F), 0);
+}
+
+TEST(Maths, SineAndCosineHoldOverTwoTurnsEachWay)
+{
+  for (int step = -2000; step <= 2000; step++) {
+    const auto angle = static_cast<float>(step * kPi / 500);
+    ASSERT_NEAR(gpu::sin(angle), std::sin(double{angle}), 1e-6) << angle;
+    ASSERT_NEAR(gpu::cos(angle), std::cos(double{angle}), 1e-6) << angle;
+  }
+}
+
+TEST(Maths, LogarithmHoldsOverFortyDecades)
+{
+  for (int step = -2000; step <= 2000; step++) {
+    const auto value = static_cast<float>(std::pow(10., step / 100.));
+    ASSERT_NEAR(gpu::log(value), std::log(double{value}), 2e-5) << value;
+  }
+}
+
+TEST(Maths, ClampTurnsNaNIntoTheLowerLimit) { EXPECT_EQ(gpu::clamp(std::nanf(""), 2, 5), 2); }
+
+void expectPackingKeeps(int sector, int row, const Hit::Extras& extras)
+{
+  const Hit hit = Hit::pack(sector, row, -1.5F, -77, extras);
+  EXPECT_EQ(std::tuple(hit.sector(), hit.row(), hit.y, hit.tick), std::tuple(sector, row, -1.5F, -77));
+  EXPECT_NEAR(hit.charge(), extras.charge, extras.charge / 500);
+  EXPECT_NEAR(hit.widthY(), extras.widthY, extras.widthY / 31);
+  EXPECT_NEAR(hit.widthZ(), extras.widthZ, extras.widthZ / 31);
+  EXPECT_NEAR(hit.offsetX(), extras.offsetX, 0.0101);
+  for (int flag = 1; flag <= gpu::kHitCutOff; flag *= 2) {
+    EXPECT_EQ(hit.has(flag), (extras.flags & flag) != 0);
+  }
+}
+
+TEST(HitPacking, KeepsEachFieldApartFromTheOthers)
+{
+  simulation::Random random(1, 0);
+  const auto between = [&](double low, double high) { return static_cast<float>(random.logUniform(low, high)); };
+  for (int i = 0; i < limits::kRows; i++) {
+    expectPackingKeeps(i % (2 * limits::kSectorsPerSide), i,
+                       {between(1e-3, 1e12), between(1e-3, 15), between(1e-3, 15), between(1, 6) - 3.5F, i % 64});
+  }
+  expectPackingKeeps(0, 0, {});
+}
+
+TEST(HitPacking, SaturatesBeyondItsRange)
+{
+  const Hit hit = Hit::pack(3, 4, 0, 0, {1, 100, 1e-9F, -1e4F, 0});
+  EXPECT_NEAR(hit.widthY(), 15, 1);
+  EXPECT_TRUE(hit.widthZ() > 0 && hit.widthZ() < 1e-3) << "0 would mean that there is no width";
+  EXPECT_NEAR(hit.offsetX(), -2.5, 0.1);
+}
+
+TEST(Correction, IsLinearBetweenItsKnotsAndConstantBeyond)
+{
+  constexpr int kPadKnots = 4, kDriftKnots = 6, kRow = 7;
+  const Detector detector = toyDetector();
+  Calibration calibration = toyCalibration();
+  calibration.correction = {kPadKnots, kDriftKnots, {0}};
+  const gpu::GPUParam param = toyParam(detector, calibration);
+
+  // Each component is linear in the shares of the pads and of the drift, so that interpolation gives it exactly.
+  const auto shiftAt = [](int sectorRow, float pad, float drift) {
+    return gpu::Shift<float>{pad - 2 * drift, 3 * pad * drift, 1e-3F * static_cast<float>(sectorRow), 0};
+  };
+  std::vector<gpu::Shift<float>> knots(2 * kToySectors * kToyRows * kPadKnots * kDriftKnots);
+  for (int i = 0; i < std::ssize(knots); i++) {
+    const int padKnot = i / kDriftKnots % kPadKnots, driftKnot = i % kDriftKnots;
+    knots[i] = shiftAt(i / (kDriftKnots * kPadKnots), padKnot / (kPadKnots - 1.F), driftKnot / (kDriftKnots - 1.F));
+  }
+  gpu::ChamberBuffers chamber{};
+  chamber.correction = spanOf(knots);
+
+  const PadRow row = detector.rows[kRow];
+  for (const int sector : {1, 2 * kToySectors - 1}) {
+    for (const float pad : {-0.2F, 0.F, 0.21F, 0.9F, 1.F, 1.3F}) {
+      for (const float drift : {-0.5F, 0.F, 0.33F, 0.97F, 1.F, 2.F}) {
+        const float y = (sector < kToySectors ? 1 : -1) * (pad - 0.5F) * (row.pads - 1) * row.padWidth;
+        const auto shift = gpu::correctionAt<float>(param, chamber, sector, kRow, param.rows[kRow], y, drift * detector.halfLength);
+        const auto expected = shiftAt(sector * kToyRows + kRow, std::clamp(pad, 0.F, 1.F), std::clamp(drift, 0.F, 1.F));
+        EXPECT_LT(std::hypot(shift.x - expected.x, shift.y - expected.y, shift.z - expected.z), 1e-5) << pad << ", " << drift;
+      }
+    }
+  }
+}
+
+// Of a collision at the tick `time0`.
+Hit hitOn(const Helix& helix, int row, int time0 = 0)
+{
+  const gputpc_space_point point = helix.points(row, row).at(0);
+  const State state = helix.inSector(point.sector, toyDetector().rows[row].x);
+  const double ticks = (toyDetector().halfLength - std::abs(point.z)) / toyCalibration().driftPerBin * 64;
+  return Hit::pack(point.sector, row, static_cast<float>(state.values[kY]), time0 + static_cast<int>(std::lround(ticks)), {});
+}
+
+TEST(FirstEstimate, HelixThroughThreeHitsIsTheirsAcrossSectorsAndBothWays)
+{
+  const gpu::GPUParam param = toyParam();
+  for (const Helix& helix : {Helix{}, Helix{-4, 0.1, -0.7, -3}, Helix{3, 2, 0.3, -35}}) {
+    for (const auto& [first, last] : {std::pair{0, 50}, std::pair{50, 0}}) {
+      const gpu::Track<float> track = gpu::helixThrough<float>(param, {}, {hitOn(helix, first), hitOn(helix, 22), hitOn(helix, last)}, 0);
+      const Values expected = helix.inSector(track.sector, param.rows[first].x).values;
+      EXPECT_EQ(track.x, param.rows[first].x);
+      EXPECT_NEAR(track.y, expected[kY], 1e-4);
+      EXPECT_NEAR(track.z, expected[kZ], 0.01);
+      EXPECT_NEAR(track.snp, expected[kSnp], 1e-3);
+      EXPECT_NEAR(track.tgl, expected[kTgl], 1e-3);
+      EXPECT_NEAR(track.qpt, expected[kQpt], 5e-3 * std::abs(helix.qpt));
+    }
+  }
+}
+
+TEST(FirstEstimate, HelixThroughOneHitThriceIsFinite)
+{
+  const Hit hit = hitOn({}, 5);
+  EXPECT_TRUE(gpu::isSound(gpu::helixThrough<float>(toyParam(), {}, {hit, hit, hit}, 0)));
+}
+
+TEST(FirstEstimate, ClosestApproachIsThatOfASearchAlongTheCircle)
+{
+  const gpu::GPUParam param = toyParam();
+  constexpr float kLineX = 4, kLineY = -7;
+  constexpr double kStep = 0.01;
+  for (const float qpt : {-5.F, 0.F, 0.2F, 3.F}) {
+    const gpu::Track<float> track{90, 5, 0, -0.07F * qpt, 0, qpt, {}, 3, 0}; // sector 3 lies along the lab's y
+    double x = -track.y - kLineX, y = track.x - kLineY, azimuth = kPi / 2 + std::asin(track.snp), path = 0;
+    for (; x * std::cos(azimuth) + y * std::sin(azimuth) > 0; path += kStep) {
+      const double halfTurn = kBending * kToyField * qpt * kStep / 2;
+      x -= kStep * std::cos(azimuth + halfTurn);
+      y -= kStep * std::sin(azimuth + halfTurn);
+      azimuth += 2 * halfTurn;
+    }
+    const gpu::Approach<float> approach = gpu::approachTo(param, track, kLineX, kLineY);
+    EXPECT_NEAR(approach.path, path, 2 * kStep) << qpt;
+    EXPECT_NEAR(approach.distance * approach.leftX, x, 2 * kStep) << qpt;
+    EXPECT_NEAR(approach.distance * approach.leftY, y, 2 * kStep) << qpt;
+  }
+}
+
+TEST(FirstEstimate, Time0OfATrackFromTheMiddleOfTheBeamIsExact)
+{
+  Calibration calibration = toyCalibration();
+  calibration.continuous = true;
+  const gpu::GPUParam param = toyParam(toyDetector(), calibration);
+  constexpr int kTime0 = 16'000'001;
+  for (const Helix& helix : {Helix{}, Helix{-3, 1, -0.8}}) {
+    const gpu::ThreeHits<float> hits{hitOn(helix, 0, kTime0), hitOn(helix, 25, kTime0), hitOn(helix, 50, kTime0)};
+    EXPECT_NEAR(gpu::estimateTime0(param, {}, hits).tick, kTime0, 8);
+  }
+}
+
+float truncatedMeanOf(const std::vector<float>& charges, float keep)
+{
+  gpu::GPUParam param = toyParam();
+  param.settings.dEdxKeep = keep;
+  const auto steps = static_cast<int>(charges.size());
+  std::vector<float> scratch(charges.size() * gpu::kNotesPerRow);
+  const gpu::RowNotes<float> notes{spanOf(scratch), 0, 1};
+  for (int step = 0; step < steps; step++) {
+    notes.set(step, gpu::kCharge, charges[step]);
+  }
+  return gpu::truncatedMean(param, notes, steps);
+}
+
+TEST(TruncatedMean, IsThatOfTheSortedCharges)
+{
+  simulation::Random random(2, 0);
+  for (const float outlier : {60.F, 6e4F, 1e9F}) {
+    for (const int count : {20, 60, 150}) {
+      std::vector<float> charges(count, outlier);
+      std::generate(charges.begin() + 1, charges.end(), [&] { return random.gamma(4, 40) + 3 / random.uniform(); });
+      std::vector<float> sorted = charges;
+      std::ranges::sort(sorted);
+      charges.insert(charges.begin() + 5, {0, gpu::kUnusedRow});
+      for (const float keep : {0.2F, 0.7F, 0.9F}) {
+        const auto kept = std::lround(keep * count);
+        const double expected = std::accumulate(sorted.begin(), sorted.begin() + kept, 0.) / kept;
+        EXPECT_NEAR(truncatedMeanOf(charges, keep), expected, 0.02 * expected) << count << " with " << outlier << ", keeping " << keep;
+      }
+    }
+  }
+}
+
+TEST(TruncatedMean, OfEqualChargesIsThatChargeAndOfNoneIsZero)
+{
+  EXPECT_NEAR(truncatedMeanOf({50, 50, 50, 50}, 0.7F), 50, 1);
+  EXPECT_EQ(truncatedMeanOf({0, gpu::kUnusedRow}, 0.7F), 0);
+}
+
+} // namespace
+} // namespace gputpc::test

@@ -1,0 +1,80 @@
+// A frame that is cut into slices of time gives the tracks of the whole one, each once.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+
+#include "test/tracking/Truth.h"
+
+namespace gputpc::test {
+namespace {
+
+// Ten drift times, with loopers that fill a whole one and tracks that cross the electrode.
+SimulatedFrame longFrame()
+{
+  std::vector<Spray> collisions;
+  for (int i = 0; i < 18; i++) {
+    collisions.push_back({.count = 12, .pt{0.15, 2}, .vertex{0, 0, 2. * i - 17}});
+    collisions.push_back({.count = 1, .pt{0.04, 0.05}, .eta{0.3, 0.4}, .vertex{125, 0, 2}, .mass = simulation::kElectron});
+  }
+  return simulate(continuous(collisions, 100, Chamber::generic(6, 66)));
+}
+
+void expectSameTracks(const Result& sliced, const Result& whole)
+{
+  const auto clustersOfTracks = [](const Result& result) {
+    std::multiset<std::vector<uint32_t>> all;
+    for (const gputpc_track& track : result.tracks) {
+      all.emplace(result.hitsOf(track).begin(), result.hitsOf(track).end());
+    }
+    return all;
+  };
+  ASSERT_GT(whole.tracks.size(), 200U);
+  EXPECT_EQ(whole.sliceBins, 0U);
+  EXPECT_EQ(sliced.tracks.size(), whole.tracks.size());
+  std::vector<std::vector<uint32_t>> changed;
+  std::ranges::set_difference(clustersOfTracks(whole), clustersOfTracks(sliced), std::back_inserter(changed));
+  EXPECT_LE(changed.size(), 2U) << "only a tie between two hits may fall the other way";
+}
+
+TEST(TimeSlices, LoseAndDoubleNoTrackAtTheSeams)
+{
+  const SimulatedFrame frame = longFrame();
+  const Result whole = reconstruct(frame);
+  for (const uint32_t sliceBins : {230U, 1000U, limits::kTimeBins}) {
+    SCOPED_TRACE(sliceBins);
+    const Result sliced = reconstruct(frame, Settings().set("sliceBins", sliceBins));
+    EXPECT_EQ(sliced.sliceBins, sliceBins);
+    expectSameTracks(sliced, whole);
+  }
+}
+
+TEST(TimeSlices, CutSpacePointsToo)
+{
+  const SimulatedFrame frame = longFrame();
+  const std::vector<gputpc_space_point> points = spacePoints(frame);
+  expectSameTracks(reconstruct(frame, points, Settings().set("sliceBins", 700)), reconstruct(frame, points));
+}
+
+TEST(TimeSlices, AreChosenWhereMemoryIsShortAndTheirLengthRepeatsTheBytes)
+{
+  const SimulatedFrame frame = longFrame();
+  const size_t limit = 40 * frame.clusters.size();
+  Tracker tracker = trackerFor(frame, {}, limit);
+  const Result sliced = process(tracker, frame.view());
+  ASSERT_GT(sliced.sliceBins, 0U);
+  EXPECT_LE(tracker.statistics().peakDeviceBytes, limit);
+  expectSameTracks(sliced, reconstruct(frame));
+  EXPECT_TRUE(reconstruct(frame, Settings().set("sliceBins", sliced.sliceBins)) == sliced);
+}
+
+TEST(TimeSlices, LeaveATriggeredEventWhole)
+{
+  const SimulatedFrame frame = simulate(triggered({.count = 10}));
+  const Result result = reconstruct(frame, Settings().set("sliceBins", 50));
+  EXPECT_EQ(result.sliceBins, 0U);
+  EXPECT_TRUE(result == reconstruct(frame));
+}
+
+} // namespace
+} // namespace gputpc::test
