@@ -43,6 +43,19 @@ GPUdi() Point<F> pointErrors(Param param, const Row<F>& row, const Footprint<F>&
   return {0, 0, fma(footprint.diffusionY, perElectron, floor), 0, fma(footprint.diffusionZ, perElectron, floor)};
 }
 
+// Ionisation is uneven along a track, which moves a cluster along it: the variance, over the squared extent.
+template <class F>
+GPUdi() F alongTrackError(Param param, const Row<F>& row, const Footprint<F>& footprint)
+{
+  if (!param.nativeClusters) {
+    return param.settings.errorAngle;
+  }
+  // The share of the streak that one cluster covers.
+  const F acrossPads = abs(footprint.extentY), inTime = abs(footprint.extentZ) * (param.ticksPerCm * param.binsPerTick) * row.padWidth;
+  const F reach = param.settings.clusterReach * row.padWidth, covered = reach / max(max(acrossPads, inTime), reach);
+  return fma(1 - square(covered), F(1.F / 12), F(param.settings.errorAngle));
+}
+
 // A hit at `position` as a measurement on the track's plane, which is near its own.
 template <class F>
 GPUdi() Point<F> measure(Param param, const Track<F>& track, const Slopes<F>& slopes, const Hit<F>& hit, const Row<F>& row,
@@ -52,8 +65,7 @@ GPUdi() Point<F> measure(Param param, const Track<F>& track, const Slopes<F>& sl
   const Footprint<F> footprint{row.height * slopes.y, row.height * slopes.z, drift * param.diffusionT2, drift * param.diffusionL2};
   Point<F> point = param.nativeClusters ? nativeErrors(param, hit, row, footprint) : pointErrors(param, row, footprint);
 
-  // Ionisation is uneven along the track, which moves the centre in y and z together.
-  const F alongY = footprint.extentY * param.settings.errorAngle, alongZ = footprint.extentZ * param.settings.errorAngle;
+  const F along = alongTrackError(param, row, footprint), alongY = footprint.extentY * along, alongZ = footprint.extentZ * along;
   point.yy = fma(alongY, footprint.extentY, point.yy) * param.settings.errorTails;
   point.yz = alongY * footprint.extentZ * param.settings.errorTails;
   point.zz = fma(alongZ, footprint.extentZ, point.zz) * param.settings.errorTails;

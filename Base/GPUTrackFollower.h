@@ -55,7 +55,7 @@ template <class F>
 GPUdi() F searchWindow(Param param, F sigma, F extent)
 {
   const F window = fma(sigma, F(param.settings.followWindowSigmas), F(param.settings.followMinWindow));
-  return fma(min(abs(extent), F(10)), F(0.35F), min(window, F(param.settings.followMaxWindow)));
+  return fma(min(abs(extent), F(10)), F(0.4F), min(window, F(param.settings.followMaxWindow)));
 }
 
 template <class F>

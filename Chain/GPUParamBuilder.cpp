@@ -136,7 +136,7 @@ GPUParam makeParam(const GPUSettings& settings, const Detector& detector, const 
       std::array{settings.minHitsStiff, settings.minHitsSoft, settings.minHitsSoftest}, param.minHits, [&](int32_t hits) {
         return settings.minNClustersTrackSeed < 0 ? scaledHits(hits, param.nRows) : std::max(settings.minNClustersTrackSeed, 3);
       });
-  param.minTrackHits = std::max(scaledHits(settings.minTrackHits, param.nRows), 3);
+  param.minTrackHits = std::max(std::min(settings.minTrackHits, param.nRows / 2), 3);
   planRounds(param);
   param.continuous = calibration.continuous ? 1 : 0;
   param.hasDeadPads = calibration.deadPads.empty() ? 0 : 1;

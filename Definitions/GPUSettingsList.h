@@ -19,7 +19,7 @@ GPUTPC_SETTING(float, minBetaGamma, 0.3F, 0.05F, 100, "", "No particle is taken 
 GPUTPC_SETTING(float, maxLossPerCm, 0.001F, 0, 0.01F, "1/cm", "The largest relative loss of momentum")
 GPUTPC_SETTING(float, stragglingLength, 10, 0, 1e4F, "cm", "The path over which the energy loss is as uncertain as it is large")
 GPUTPC_SETTING(float, minField, 0.1F, 0.01F, 100, "kG", "In a weaker field no momentum is measured")
-GPUTPC_SETTING(float, momentumWithoutField, 0.6F, 0.01F, 1000, "GeV/c", "Sets the scattering where no momentum is measured")
+GPUTPC_SETTING(float, momentumWithoutField, 0.75F, 0.01F, 1000, "GeV/c", "Sets the scattering where no momentum is measured")
 GPUTPC_SETTING(float, minPt, 0.04F, 0.005F, 10, "GeV/c at 5 kG", "The softest track that seeds are made for")
 
 // Cluster errors
@@ -28,6 +28,7 @@ GPUTPC_SETTING(float, electronsPerCm, 28, 1, 1e4F, "1/cm", "The ionisation assum
 GPUTPC_SETTING(float, errorPad, 0.19F, 0, 100, "pads^2", "What the pads add to one electron's variance")
 GPUTPC_SETTING(float, errorTimeBin, 0.1F, 0, 100, "time bins^2", "What the sampling adds to one electron's variance")
 GPUTPC_SETTING(float, errorAngle, 0.023F, 0, 1, "", "The variance from a track's inclination, over the square of its extent along the row")
+GPUTPC_SETTING(float, clusterReach, 4.4F, 1, 1000, "pads or time bins", "A longer streak falls apart into several native clusters, which may lie anywhere along it")
 GPUTPC_SETTING(float, responsePad, 0.2F, 0, 100, "pads^2", "The squared width of a point charge")
 GPUTPC_SETTING(float, responseTimeBin, 0.28F, 0, 100, "time bins^2", "The squared width of a point charge")
 GPUTPC_SETTING(float, errorExcessWidth, 1.7F, 0, 100, "", "The variance for each unit of squared width beyond the expected one")
@@ -36,7 +37,7 @@ GPUTPC_SETTING(float, errorSplit, 0.015F, 0, 100, "", "The variance of a split o
 GPUTPC_SETTING(float, errorEdge, 1, 0, 100, "pads^2", "The variance of a cluster that the row's end or a dead pad cuts off")
 GPUTPC_SETTING(float, errorShared, 0.1F, 0, 10, "cm", "Added in quadrature for a cluster that is on several tracks")
 GPUTPC_SETTING(float, errorFloor, 0.01F, 0.001F, 10, "cm", "Added in quadrature for every native cluster")
-GPUTPC_SETTING(float, errorFloorPoints, 0.08F, 0.001F, 10, "cm", "Added in quadrature for every space point without errors of its own")
+GPUTPC_SETTING(float, errorFloorPoints, 0.09F, 0.001F, 10, "cm", "Added in quadrature for every space point without errors of its own")
 GPUTPC_SETTING(float, errorTails, 1.35F, 0.01F, 100, "", "Scales the variances above, which describe the core of the residuals, to cover their tails")
 GPUTPC_SETTING(float, sectorMargin, 1.5F, 0, 100, "cm", "The blind strip at each side of a sector, where the rows' pads are not given")
 
@@ -52,6 +53,7 @@ GPUTPC_SETTING(int32_t, seedMinChain, 4, 3, 100, "hits", "The shortest chain tha
 GPUTPC_SETTING(float, seedSlopeY, 2, 0.01F, 10, "", "After the bands, the largest dy/dx against the radial direction")
 GPUTPC_SETTING(float, seedSlopeZ, 3.5F, 0.01F, 20, "", "After the bands, the largest dz/dx")
 GPUTPC_SETTING(float, neighboursTolerance, 0.7F, 0.01F, 10, "cm", "How far the third of three hits may lie off the line through two, beyond what curvature explains")
+GPUTPC_SETTING(float, neighboursSlopeTolerance, 0.6F, 0, 10, "", "Added in quadrature to that, times the length of the track's streak along the row")
 GPUTPC_SETTING(int32_t, seedRows, 20, 4, 512, "rows", "The three hits of a seed lie at most this far apart")
 GPUTPC_SETTING(float, seedError, 0.15F, 0.001F, 10, "cm", "The error of a hit in the circle through three")
 
@@ -95,8 +97,9 @@ GPUTPC_SETTING(float, legMaxPath, 80, 0, 1000, "cm", "The longest unseen path fr
 // The fit
 GPUTPC_SETTING(float, softChi2, 4, 0.1F, 1000, "", "A hit with a larger chi2 gets a smaller weight")
 GPUTPC_SETTING(float, outlierChi2, 25, 1, 1e4F, "", "A hit this far from the smoothed track is rejected")
-GPUTPC_SETTING(float, kinkChi2, 35, 1, 1e6F, "", "A track is split where two helices fit it better than one by this much, times its chi2 per degree of freedom if that exceeds 1")
+GPUTPC_SETTING(float, kinkChi2, 45, 1, 1e6F, "", "A track is split where two helices fit it better than one by this much, times its chi2 per degree of freedom if that exceeds 1")
+GPUTPC_SETTING(float, kinkChi2WithoutField, 150, 1, 1e6F, "", "The same where no momentum is measured, so that a soft track's scattering looks like kinks")
 GPUTPC_SETTING(float, kinkHitChi2, 10, 1, 1e4F, "", "The most that one hit adds to that")
-GPUTPC_SETTING(int32_t, minTrackHits, 10, 3, 512, "hits of 152", "The shortest fitted track")
+GPUTPC_SETTING(int32_t, minTrackHits, 10, 3, 512, "hits", "The shortest fitted track; at most half the rows")
 GPUTPC_SETTING(float, dEdxKeep, 0.7F, 0.05F, 1, "", "The share of the lowest charges that the truncated mean keeps")
 // clang-format on

@@ -54,7 +54,8 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
 
     // Where the errors are too small for a track, all its differences of chi2 are too large.
     const F misfit = max(result.chi2 / toFloat(2 * result.nHits + 1), F(1));
-    const Mask<F> kinked = active && args.part == kWholeTracks && result.kink.gain() > param.settings.kinkChi2 * misfit;
+    const float kinkChi2 = param.measuresMomentum ? param.settings.kinkChi2 : param.settings.kinkChi2WithoutField;
+    const Mask<F> kinked = active && args.part == kWholeTracks && result.kink.gain() > kinkChi2 * misfit;
     for (const int32_t i : lanesOf(kinked)) {
       cut(param, args, lane(leg, i), lane(result.kink.row, i));
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "Base/GPUGrid.h"
+#include "Base/GPUTrackModel.h"
 #include "Definitions/GPUKernelTemplate.h"
 
 namespace gputpc::gpu {
@@ -41,16 +42,27 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
       if (row > round.firstRow && row < round.lastRow && ((row - round.firstRow) & (round.rowStep - 1)) == 0 && args.owners[i] == 0) {
         const int32_t nAbove = collect(param, args, round, hit, row + round.rowStep, above);
         const int32_t nBelow = nAbove > 0 ? collect(param, args, round, hit, row - round.rowStep, below) : 0;
-        const float spacing = 0.5F * (param.rows[row + round.rowStep].x - param.rows[row - round.rowStep].x);
-        const float maxKink = param.settings.neighboursTolerance / spacing + 0.5F * param.maxCurvature * spacing;
-        if (const int32_t pair = straightestPair(above, nAbove, below, nBelow); pair < bitsOf(square(maxKink))) {
-          up = bitsOf(above.hitBits[pair & (kMostCandidates - 1)]);
-          down = bitsOf(below.hitBits[pair >> kCandidateBits & (kMostCandidates - 1)]);
+        if (nBelow > 0) {
+          const int32_t pair = straightestPair(above, nAbove, below, nBelow);
+          const int32_t u = pair & (kMostCandidates - 1), d = pair >> kCandidateBits & (kMostCandidates - 1);
+          if (isStraight(param, row, round.rowStep, {above.slopeY[u], above.slopeZ[u]}, {below.slopeY[d], below.slopeZ[d]})) {
+            up = bitsOf(above.hitBits[u]);
+            down = bitsOf(below.hitBits[d]);
+          }
         }
       }
       args.neighbours.up[i] = up;
       args.neighbours.down[i] = down;
     }
+  }
+
+  // The kink may come from the hits' errors, which grow with their streaks, and from the curvature.
+  GPUdi() static bool isStraight(Param param, int32_t row, int32_t rowStep, Slopes<float> above, Slopes<float> below)
+  {
+    const float spacing = 0.5F * (param.rows[row + rowStep].x - param.rows[row - rowStep].x);
+    const float streak2 = square(0.5F * param.rows[row].height) * (square(above.y + below.y) + square(above.z + below.z));
+    const float tolerance = sqrt(fma(streak2, square(param.settings.neighboursSlopeTolerance), square(param.settings.neighboursTolerance)));
+    return hypot(above.y - below.y, above.z - below.z) < tolerance / spacing + 0.5F * param.maxCurvature * spacing;
   }
 
   // Here the lanes take consecutive hits of the grid. Returns the number of candidates.
