@@ -175,7 +175,14 @@ class StreamBackend final : public Backend {
 std::vector<PluginDevice> listDevices()
 {
   int count = 0;
-  check(GPU_API(GetDeviceCount)(&count));
+  const Status status = GPU_API(GetDeviceCount)(&count);
+  if (status == GPU_API(ErrorInsufficientDriver)) {
+    throw std::runtime_error("the GPU driver is missing, or older than the toolkit that built this plugin");
+  }
+  if (status == GPU_API(ErrorNoDevice)) {
+    throw std::runtime_error("the driver finds no GPU");
+  }
+  check(status);
   std::vector<PluginDevice> devices(count);
   for (int32_t i = 0; i < count; i++) {
     const runtime::DeviceProperties properties = propertiesOf(i);
