@@ -36,6 +36,9 @@ class Backend {
   virtual void exclusiveScan(uint32_t* values, uint32_t count) = 0;
   virtual void launch(const PluginLaunch& launch) = 0;
   virtual void synchronize() = 0;
+  // A copy that starts after the work queued so far. Later work need not wait for it, until awaitAside().
+  virtual void copyToDeviceAside(void* to, const void* from, size_t bytes) { copyToDevice(to, from, bytes); }
+  virtual void awaitAside() {}
   // Threads times lanes in such a launch.
   virtual uint32_t workers(uint32_t kernel, PluginGrid grid) = 0;
 

@@ -78,6 +78,8 @@ constexpr PluginTable kTable{
     .workers = ask<&Backend::workers>,
     .launch = launch,
     .synchronize = call<&Backend::synchronize>,
+    .copyToDeviceAside = call<&Backend::copyToDeviceAside>,
+    .awaitAside = call<&Backend::awaitAside>,
     .beginRecording = ask<&Backend::beginRecording>,
     .endRecording = ask<&Backend::endRecording>,
     .replay = call<&Backend::replay>,

@@ -12,6 +12,7 @@ template <class F>
 constexpr int32_t kHitsAtATime = kLanes<F> == 1 ? 4 : 1;
 
 GPUdi() int32_t cellsPerRow(Param param) { return param.grid.yBins * param.grid.time.count; }
+GPUdi() int32_t firstCellOf(Param param, int32_t sector) { return sector * param.nRows * cellsPerRow(param); }
 
 // Consecutive hits.
 template <class F>

@@ -194,13 +194,21 @@ void GPUReconstruction::pin(const void* memory, size_t bytes)
 
 void GPUReconstruction::unpin(const void* memory) { mState->call<&PluginTable::unpin>("unpinning memory", memory); }
 
-void GPUReconstruction::copyBytesToDevice(uint32_t arena, void* to, const void* from, size_t bytes)
+void GPUReconstruction::copyBytesToDevice(uint32_t arena, void* to, const void* from, size_t bytes, bool aside)
 {
   mState->checkNotReplayable("a copy");
   mState->checkInside("a copy", arena, to, bytes);
-  if (bytes > 0) {
+  if (bytes > 0 && aside) {
+    mState->timedCall<&PluginTable::copyToDeviceAside>("copyToDevice", RecoStep::Utility, to, from, bytes);
+  } else if (bytes > 0) {
     mState->timedCall<&PluginTable::copyToDevice>("copyToDevice", RecoStep::Utility, to, from, bytes);
   }
+}
+
+void GPUReconstruction::awaitAside()
+{
+  mState->checkNotReplayable("waiting");
+  mState->call<&PluginTable::awaitAside>("waiting for a copy");
 }
 
 void GPUReconstruction::copyBytesToHost(void* to, uint32_t arena, const void* from, size_t bytes)

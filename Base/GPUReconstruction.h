@@ -85,6 +85,13 @@ class GPUReconstruction {
   {
     copyBytesToDevice(to.arena, to.data, from, count * sizeof(T));
   }
+  // This copy runs beside the work that is queued after it, where the back end can do that, until awaitAside().
+  template <class T>
+  void copyToDeviceAside(Span<T> to, const T* from, size_t count)
+  {
+    copyBytesToDevice(to.arena, to.data, from, count * sizeof(T), true);
+  }
+  void awaitAside();
   template <class T>
   void copyToHost(T* to, Span<T> from, size_t count)
   {
@@ -125,7 +132,7 @@ class GPUReconstruction {
   void resetStatistics();
 
  private:
-  void copyBytesToDevice(uint32_t arena, void* to, const void* from, size_t bytes);
+  void copyBytesToDevice(uint32_t arena, void* to, const void* from, size_t bytes, bool aside = false);
   void copyBytesToHost(void* to, uint32_t arena, const void* from, size_t bytes);
   void fillBytes(uint32_t arena, void* buffer, uint8_t byte, size_t bytes);
   void launch(uint32_t kernel, LaunchGrid grid, const void* args, size_t argsBytes);

@@ -9,6 +9,7 @@ namespace {
 void layOutSegments(FrameBuffers& buffers, ArenaCursor& cursor, const GPUParam& param, const Capacities& capacities)
 {
   const size_t segments = capacities.of[kSegments];
+  cursor.rewind(kSegmentArena);
   cursor.place(buffers.segments.records, kSegmentArena, segments);
   cursor.place(buffers.segments.slots, kSegmentArena, segments * param.nRows);
   cursor.place(buffers.binPlaces, kSegmentArena, 2 * segments);
@@ -71,8 +72,8 @@ FrameBuffers layOutFrame(ArenaCursor& cursor, const GPUReconstruction& rec, cons
   cursor.place(buffers.grid.cells, kHitArena, mostCells(param, clusters) + 1);
   cursor.place(buffers.owners, kHitArena, clusters + kLanePadding);
   cursor.place(buffers.segments.counts, kHitArena, kCounts);
-  cursor.place(buffers.input.clusters, kStageArena, capacities.nativeClusters ? copied : 0);
-  cursor.place(buffers.input.points, kStageArena, capacities.nativeClusters ? 0 : copied);
+  cursor.place(buffers.input.clusters, kSegmentArena, capacities.nativeClusters ? copied : 0);
+  cursor.place(buffers.input.points, kSegmentArena, capacities.nativeClusters ? 0 : copied);
   if (!capacities.refitOnly) {
     layOutSegments(buffers, cursor, param, capacities);
     layOutSeeding(buffers, cursor, rec, param, capacities);

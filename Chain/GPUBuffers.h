@@ -37,7 +37,8 @@ struct ConstantBuffers {
   Span<uint8_t> deadPads;
 };
 
-// The buffers of one group live together. The groups from `input` on follow each other in the same memory.
+// The buffers of one group live together. The segments take the place of the input, and the groups from `seeding` on follow each other in
+// the same memory.
 struct FrameBuffers {
   GridBuffers grid;
   Span<uint32_t> owners;

@@ -78,7 +78,9 @@ struct GPUChainTracking::State {
     if (rec.sharesHostMemory()) {
       to = {const_cast<T*>(from.data()), static_cast<uint32_t>(from.size()), GPUReconstruction::kArenas}; // NOLINT(*-const-cast): only read
     } else {
-      rec.copyToDevice(to, from.data(), from.size());
+      const uint32_t first = param.parts[0].nHits, rest = param.nHits - first;
+      rec.copyToDevice(to, from.data(), first);
+      rec.copyToDeviceAside(to.slice(first, rest), from.data() + first, rest);
     }
   }
 
@@ -112,12 +114,8 @@ struct GPUChainTracking::State {
   FrameBuffers attempt(const TrackingInput& input, const Capacities& capacities, const StageObserver& watcher)
   {
     const FrameBuffers buffers = load(input, capacities);
-    const auto run = [&] {
-      Stages stages(rec, param, workspace.constants(), buffers, watcher);
-      stages.convert();
-      stages.findTracks();
-    };
-    if (watcher) {
+    const auto run = [&] { Stages(rec, param, workspace.constants(), buffers, watcher).findTracks(); };
+    if (watcher || param.nParts > 1) {
       run();
     } else {
       rec.runReplayable(workspace.layoutKey(), run);
@@ -130,6 +128,10 @@ struct GPUChainTracking::State {
   TrackingOutput processWhole(const TrackingInput& input, float length)
   {
     describeFrame(param, calibration, input.points.empty(), sizeOf(input), length);
+    if (std::cmp_greater(input.clusters.size(), settings.sideBySideClusters)) {
+      const auto sideA = input.clustersInRow.first(input.clustersInRow.size() / 2);
+      splitIntoSides(param, std::reduce(sideA.begin(), sideA.end()));
+    }
     Capacities capacities = workspace.capacitiesFor(param, sizeOf(input), input.points.empty());
     for (const auto& [count, elements] : std::exchange(forcedCapacities, {})) {
       capacities.of[count] = elements;
@@ -219,7 +221,7 @@ TrackingOutput GPUChainTracking::refit(const TrackingInput& input, std::span<con
   describeFrame(state.param, state.calibration, capacities.nativeClusters, sizeOf(input), state.lengthOf(input));
   const FrameBuffers buffers = state.load(input, capacities);
   Stages stages(state.rec, state.param, state.workspace.constants(), buffers, state.observer);
-  stages.convert();
+  stages.convert(0);
   state.rec.copyToDevice(buffers.fit.tracks, tracks.data(), tracks.size());
   state.rec.copyToDevice(buffers.fit.clusters, hits.data(), hits.size());
   stages.refit(capacities.of[kTracks], options);

@@ -67,14 +67,14 @@ void planRounds(GPUParam& param)
   const int32_t span = settings.seedBandRows / 2 * 2, bands = param.nRows >= 4 * span ? settings.seedBands : 0;
   for (int32_t band = 0; band < bands; band++) {
     const int32_t firstRow = (param.nRows - span) * (2 * (bands - band) - 1) * 2 / (4 * bands + 1);
-    param.rounds[param.nRounds++] = {.firstRow = firstRow,
-                                     .lastRow = firstRow + span,
-                                     .rowStep = 2,
-                                     .minChain = settings.seedBandMinChain,
-                                     .minHits = scaledHits(settings.seedBandMinHits, param.nRows),
-                                     .followedChain = 0,
-                                     .maxSlopeY = settings.seedBandSlopeY,
-                                     .maxSlopeZ = settings.seedBandSlopeZ};
+    param.rounds[param.roundsPerPart++] = {.firstRow = firstRow,
+                                           .lastRow = firstRow + span,
+                                           .rowStep = 2,
+                                           .minChain = settings.seedBandMinChain,
+                                           .minHits = scaledHits(settings.seedBandMinHits, param.nRows),
+                                           .followedChain = 0,
+                                           .maxSlopeY = settings.seedBandSlopeY,
+                                           .maxSlopeZ = settings.seedBandSlopeZ};
   }
   const int32_t longChain = std::max(settings.seedLongChain, settings.seedMinChain);
   SeedingRound everywhere{.firstRow = 0,
@@ -85,11 +85,11 @@ void planRounds(GPUParam& param)
                           .followedChain = 0,
                           .maxSlopeY = settings.seedSlopeY,
                           .maxSlopeZ = settings.seedSlopeZ};
-  param.rounds[param.nRounds++] = everywhere;
+  param.rounds[param.roundsPerPart++] = everywhere;
   if (settings.seedMinChain < longChain) {
     everywhere.minChain = settings.seedMinChain;
     everywhere.followedChain = longChain;
-    param.rounds[param.nRounds++] = everywhere;
+    param.rounds[param.roundsPerPart++] = everywhere;
   }
 }
 
@@ -155,8 +155,20 @@ void describeFrame(GPUParam& param, const Calibration& calibration, bool nativeC
   param.binsPerTick = param.driftPerTick / calibration.driftPerBin;
   param.driftOffset = nativeClusters ? calibration.timeOffset * calibration.driftPerBin : 0;
   param.nHits = nHits;
+  param.nParts = 1;
+  param.parts[0] = {0, 2 * param.sectorsPerSide, 0, nHits};
+  param.nRounds = param.roundsPerPart;
   param.grid = gridFor(param, nHits, frameLength);
   param.endTime = {shiftFor(param, kEndBinLength), static_cast<int32_t>(endTimeBins(param, nHits))};
+}
+
+void splitIntoSides(GPUParam& param, uint32_t hitsOfSideA)
+{
+  const int32_t n = param.sectorsPerSide;
+  param.nParts = 2;
+  param.parts[0] = {0, n, 0, hitsOfSideA};
+  param.parts[1] = {n, 2 * n, hitsOfSideA, param.nHits - hitsOfSideA};
+  param.nRounds = 2 * param.roundsPerPart;
 }
 
 uint32_t mostCells(const GPUParam& param, uint32_t nHits) { return 2 * param.sectorsPerSide * param.nRows * cellsInRow(param, nHits); }

@@ -35,33 +35,46 @@ Stages::Stages(GPUReconstruction& rec, const GPUParam& param, const ConstantBuff
 {
 }
 
-void Stages::convert()
+void Stages::convert(int32_t part)
 {
   const ProfilerRange range(mRec, "conversion");
   const GridBuffers& grid = mBuffers.grid;
-  mRec.fill(grid.cells, 0);
+  const bool isLast = part == mParam.nParts - 1;
+  // A part's scan starts with the end of the part before it. The last runs on to the buffer's end, which suits any frame.
+  const uint32_t firstCell = firstCellOf(mParam, mParam.parts[part].firstSector);
+  const uint32_t endCell = isLast ? grid.cells.size : firstCellOf(mParam, mParam.parts[part].endSector) + 1;
+  const Span<uint32_t> cells = grid.cells.slice(firstCell, endCell - firstCell);
+  if (part == 0) {
+    mRec.fill(grid.cells, 0);
+  }
   if (mParam.nativeClusters != 0) {
     const LaunchGrid rows = blockForEach({mConstants.rowStarts.size - 1});
-    const GPUTPCConvertKernel::Args args{mBuffers.input.clusters, mConstants.rowStarts, mConstants.deadPads, grid};
+    const GPUTPCConvertKernel::Args args{mBuffers.input.clusters, mConstants.rowStarts, mConstants.deadPads, grid, part};
     mRec.runKernel<GPUTPCConvertKernel, kCountHits>(rows, args);
-    mRec.exclusiveScan(grid.cells);
+    mRec.exclusiveScan(cells);
     mRec.runKernel<GPUTPCConvertKernel, kPlaceHits>(rows, args);
   } else {
     mRec.runKernel<GPUTPCConvertPointsKernel, kCountHits>(mHits, {mBuffers.input.points, grid});
-    mRec.exclusiveScan(grid.cells);
+    mRec.exclusiveScan(cells);
     mRec.runKernel<GPUTPCConvertPointsKernel, kPlaceHits>(mHits, {mBuffers.input.points, grid});
   }
-  mRec.runKernel<GPUTPCGridSorter>({grid.cells.size}, grid);
-  show("conversion", "hits", grid.hits, mParam.nHits);
-  show("conversion", "clusterOfHit", grid.clusterOfHit, mParam.nHits);
+  mRec.runKernel<GPUTPCGridSorter>({cells.size}, {grid, part});
+  show("conversion", "hits", grid.hits, hitsUpTo(part));
+  show("conversion", "clusterOfHit", grid.clusterOfHit, hitsUpTo(part));
 }
 
 void Stages::findTracks()
 {
   mRec.fill(mBuffers.segments.counts, 0);
   mRec.fill(mBuffers.owners, 0);
-  for (int32_t round = 0; round < mParam.nRounds; round++) {
-    seedAndFollow(round);
+  for (int32_t part = 0; part < mParam.nParts; part++) {
+    if (part > 0) {
+      mRec.awaitAside();
+    }
+    convert(part);
+    for (int32_t round = 0; round < mParam.roundsPerPart; round++) {
+      seedAndFollow(part * mParam.roundsPerPart + round);
+    }
   }
   selectSegments();
   mergeSegments();
@@ -75,10 +88,10 @@ void Stages::seedAndFollow(int32_t round)
   const ProfilerRange range(mRec, "seeding and following");
   const auto& seeding = mBuffers.seeding;
   const Span<uint32_t> owners = mBuffers.owners, counts = mBuffers.segments.counts;
-  if (mParam.rounds[round].followedChain == 0) {
+  if (roundAt(mParam, round).followedChain == 0) {
     mRec.runKernel<GPUTPCNeighboursFinder>(mHits, {mChamber, owners, seeding.neighbours, round});
-    mRec.runKernel<GPUTPCNeighboursCleaner>(mHits, seeding.neighbours);
-    show("neighbours", "up", seeding.neighbours.up, mParam.nHits);
+    mRec.runKernel<GPUTPCNeighboursCleaner>(mHits, {seeding.neighbours, round});
+    show("neighbours", "up", seeding.neighbours.up, hitsUpTo(round / mParam.roundsPerPart));
   }
 
   mRec.fill(seeding.starts.marks, 0);
@@ -88,7 +101,7 @@ void Stages::seedAndFollow(int32_t round)
   mRec.runKernel<GPUTPCStartHitsSorter>({seeding.starts.marks.size}, {seeding.neighbours, seeding.starts, seeding.seeds, counts, round});
   show("start hits", "seeds", seeding.seeds, kSeeds);
 
-  const Span<uint32_t> taken = owners.slice(0, round > 0 ? owners.size : 0);
+  const Span<uint32_t> taken = owners.slice(0, round % mParam.roundsPerPart > 0 ? owners.size : 0);
   mRec.runKernel<GPUTPCTrackletConstructor>(mSeeds, {mChamber, taken, seeding.seeds, seeding.tracklets, seeding.scratch, counts, round});
   mRec.runKernel<GPUTPCHitClaimer, GPUTPCHitClaimer::kClaim>(blockForEach(mSeeds), {seeding.tracklets, owners, counts, round, round + 1});
   show("following", "tracklets", seeding.tracklets.records, kSeeds);

@@ -1,4 +1,4 @@
-// The order of the kernels. Nothing here waits for the device, so all of it can be replayed as a graph.
+// The order of the kernels. Nothing here waits for the device, so a frame of one part can be replayed as a graph.
 #pragma once
 
 #include "Chain/GPUBuffers.h"
@@ -13,8 +13,8 @@ class Stages {
   Stages(GPUReconstruction& rec, const GPUParam& param, const ConstantBuffers& constants, const FrameBuffers& buffers,
          const StageObserver& observer);
 
-  void convert();
   void findTracks();
+  void convert(int32_t part);
   void refit(uint32_t nTracks, const RefitOptions& options);
 
  private:
@@ -26,6 +26,7 @@ class Stages {
   void joinLegs();
   void writeTracks();
 
+  uint32_t hitsUpTo(int32_t part) const { return mParam.parts[part].firstHit + mParam.parts[part].nHits; }
   // Runs `enlist`, a kernel that puts items into the bins, and lists them.
   void sortIntoBins(const Bins& bins, const std::function<void()>& enlist);
   // Shows the first `count` elements, or with a Count as many as the device has counted, times `each`.

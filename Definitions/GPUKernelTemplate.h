@@ -23,6 +23,7 @@ struct GPUKernelTemplate {
 struct IndexRange {
   uint32_t first, last, step;
 
+  GPUdi() IndexRange from(uint32_t offset) const { return {first + offset, last + offset, step}; }
   GPUdi() IndexRange begin() const { return *this; }
   GPUdi() uint32_t end() const { return last; }
   GPUdi() uint32_t operator*() const { return first; }

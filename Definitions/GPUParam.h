@@ -7,7 +7,7 @@
 namespace gputpc::gpu {
 
 constexpr int32_t kRowBits = 9, kSectorBits = 7;
-constexpr int32_t kMostSeedingRounds = 5;
+constexpr int32_t kMostParts = 2, kMostSeedingRounds = 5 * kMostParts;
 constexpr float kCurvaturePerKilogauss = -2.99792458e-4F; // d(snp)/dx = this x bz x qpt
 
 // The alignment of a record that a GPU reads in one load. Of two alignas, GCC 12 would keep only the last.
@@ -37,6 +37,12 @@ struct TimeBins {
 struct GridShape {
   TimeBins time;
   int32_t yBins;
+};
+
+// Sectors that are converted and seeded together: all of them, or one side's. No tracklet leaves its side.
+struct FramePart {
+  int32_t firstSector, endSector;
+  uint32_t firstHit, nHits;
 };
 
 // Where one round looks for seeds, and what it asks of them.
@@ -75,8 +81,10 @@ struct GPUParam {
   uint32_t nHits;
   GridShape grid;
   TimeBins endTime; // the coarser bins in which the ends of tracks meet
-  int32_t nRounds;
-  SeedingRound rounds[kMostSeedingRounds];
+  int32_t nParts;
+  FramePart parts[kMostParts];
+  int32_t roundsPerPart, nRounds; // rounds are counted on from part to part
+  SeedingRound rounds[kMostSeedingRounds / kMostParts];
 
   Sector<float> sectors[1 << kSectorBits];
   Row<float> rows[1 << kRowBits];

@@ -73,6 +73,8 @@ struct PluginTable {
   PluginError (*workers)(PluginInstance*, uint32_t* workers, uint32_t kernel, PluginGrid grid);
   PluginError (*launch)(PluginInstance*, const PluginLaunch* launch);
   PluginError (*synchronize)(PluginInstance*);
+  PluginError (*copyToDeviceAside)(PluginInstance*, void* to, const void* from, size_t bytes);
+  PluginError (*awaitAside)(PluginInstance*);
 
   PluginError (*beginRecording)(PluginInstance*, bool* recording);
   PluginError (*endRecording)(PluginInstance*, void** graph);

@@ -6,6 +6,7 @@
 // The run
 GPUTPC_SETTING(int32_t, dEdx, 1, 0, 1, "", "Compute the truncated mean of the charge per path length")
 GPUTPC_SETTING(int32_t, sliceBins, 0, 0, 262143, "time bins", "Process continuous frames in slices of this length; 0: only where memory demands it")
+GPUTPC_SETTING(int32_t, sideBySideClusters, 25000000, 0, 1000000000, "clusters", "A frame of more native clusters is seeded one side after the other, so that a GPU copies the second meanwhile")
 GPUTPC_SETTING(float, beamX, 0, -100, 100, "cm", "Where the beam runs")
 GPUTPC_SETTING(float, beamY, 0, -100, 100, "cm", "Where the beam runs")
 GPUTPC_SETTING(float, beamZ, 0, -1000, 1000, "cm", "The mean z of the collisions")
@@ -34,6 +35,7 @@ GPUTPC_SETTING(float, responseTimeBin, 0.28F, 0, 100, "time bins^2", "The square
 GPUTPC_SETTING(float, errorExcessWidth, 1.7F, 0, 100, "", "The variance for each unit of squared width beyond the expected one")
 GPUTPC_SETTING(float, errorExcessAcross, 0.26F, 0, 100, "", "The same, for excess width in the other coordinate")
 GPUTPC_SETTING(float, errorSplit, 0.015F, 0, 100, "", "The variance of a split or single-pad cluster, over its squared width")
+GPUTPC_SETTING(float, edgePads, 1.5F, 0, 100, "pads", "A native cluster this near to the row's end is cut off")
 GPUTPC_SETTING(float, errorEdge, 1, 0, 100, "pads^2", "The variance of a cluster that the row's end or a dead pad cuts off")
 GPUTPC_SETTING(float, errorShared, 0.1F, 0, 10, "cm", "Added in quadrature for a cluster that is on several tracks")
 GPUTPC_SETTING(float, errorFloor, 0.01F, 0.001F, 10, "cm", "Added in quadrature for every native cluster")

@@ -34,12 +34,17 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
     Span<const uint32_t> rowStarts;
     Span<const uint8_t> deadPads;
     GridBuffers grid;
+    int32_t part;
   };
 
   template <int iKernel, class F>
   GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
   {
-    for (const uint32_t sectorRow : GPUblockItems(args.rowStarts.size - 1)) {
+    const FramePart part = param.parts[args.part];
+    if (iKernel == kPlaceHits && get_global_id(0) == 0) {
+      args.grid.cells[firstCellOf(param, part.firstSector)] = part.firstHit; // the scan began with it, and left 0
+    }
+    for (const uint32_t sectorRow : GPUblockItems((part.endSector - part.firstSector) * param.nRows).from(part.firstSector * param.nRows)) {
       const int32_t sector = static_cast<int32_t>(sectorRow) / param.nRows, row = static_cast<int32_t>(sectorRow) % param.nRows;
       const uint32_t end = args.rowStarts[sectorRow + 1];
       for (uint32_t i = args.rowStarts[sectorRow] + get_local_id(0); i < end; i += get_local_size(0)) {
@@ -52,7 +57,8 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
   {
     const Row<float> row = param.rows[iRow];
     const float y = sideOf(param, sector) * fma(toFloat(cluster.pad + 32) * (1.F / 64), row.padWidth, -row.halfWidth);
-    const bool cutOff = abs(y) > row.halfWidth - 0.75F * row.padWidth || nearDeadPad<float>(param, deadPads, sector, iRow, row, y);
+    const bool cutOff =
+        abs(y) > row.halfWidth - param.settings.edgePads * row.padWidth || nearDeadPad<float>(param, deadPads, sector, iRow, row, y);
     const int32_t flags = static_cast<int32_t>(cluster.timeAndFlags >> 24 & 15) | (cutOff ? kHitCutOff : 0);
     const float widthY = toFloat(cluster.sigmaPad) * (row.padWidth / 32), widthZ = toFloat(cluster.sigmaTime) * (2 * param.driftPerTick);
     return Hit<float>::pack(sector, iRow, y, static_cast<int32_t>(cluster.timeAndFlags & 0xFFFFFF),

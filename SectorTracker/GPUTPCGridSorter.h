@@ -7,24 +7,28 @@ namespace gputpc::gpu {
 
 struct GPUTPCGridSorter : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::Conversion;
-  using Args = GridBuffers;
+  struct Args {
+    GridBuffers grid;
+    int32_t part;
+  };
 
   template <int iKernel, class F>
   GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
   {
-    for (const uint32_t cell : GPUitems(2 * param.sectorsPerSide * param.nRows * cellsPerRow(param))) {
-      const uint32_t first = args.cells[cell], count = args.cells[cell + 1] - first;
+    const FramePart part = param.parts[args.part];
+    for (const uint32_t cell : GPUitems(firstCellOf(param, part.endSector - part.firstSector)).from(firstCellOf(param, part.firstSector))) {
+      const uint32_t first = args.grid.cells[cell], count = args.grid.cells[cell + 1] - first;
       // Shell's sort: plain insertion for the usual few hits, and near linear in a hot spot.
       for (uint32_t stride = count; stride > 1;) {
         stride = stride < 12 ? 1 : (stride / 9 * 4) | 1;
         for (uint32_t i = first + stride; i < first + count; i++) {
-          insert(args, first, i, stride);
+          insert(args.grid, first, i, stride);
         }
       }
     }
   }
 
-  GPUdi() static void insert(const Args& grid, uint32_t first, uint32_t from, uint32_t stride)
+  GPUdi() static void insert(const GridBuffers& grid, uint32_t first, uint32_t from, uint32_t stride)
   {
     const Hit<float> hit = grid.hits[from];
     const uint32_t cluster = grid.clusterOfHit[from];

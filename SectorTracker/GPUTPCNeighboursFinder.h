@@ -33,9 +33,10 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
   template <int iKernel, class F>
   GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
   {
-    const SeedingRound round = param.rounds[args.round];
+    const SeedingRound round = roundAt(param, args.round);
+    const FramePart part = partOfRound(param, args.round);
     Candidates<F> above, below;
-    for (const uint32_t i : GPUitems(param.nHits)) {
+    for (const uint32_t i : GPUitems(part.nHits).from(part.firstHit)) {
       int32_t up = kNoHit, down = kNoHit;
       const Hit<float> hit = args.chamber.hits[i];
       const int32_t row = hit.row();
@@ -116,15 +117,19 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
 // Only mutual links stay.
 struct GPUTPCNeighboursCleaner : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::SectorTracking;
-  using Args = Neighbours;
+  struct Args {
+    Neighbours neighbours;
+    int32_t round;
+  };
 
   template <int iKernel, class F>
   GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
   {
-    for (const uint32_t i : GPUitems(param.nHits)) {
-      const int32_t up = args.up[i];
-      if (up != kNoHit && args.down[up] != static_cast<int32_t>(i)) {
-        args.up[i] = kNoHit;
+    const FramePart part = partOfRound(param, args.round);
+    for (const uint32_t i : GPUitems(part.nHits).from(part.firstHit)) {
+      const int32_t up = args.neighbours.up[i];
+      if (up != kNoHit && args.neighbours.down[up] != static_cast<int32_t>(i)) {
+        args.neighbours.up[i] = kNoHit;
       }
     }
   }

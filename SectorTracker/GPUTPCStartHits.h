@@ -40,10 +40,12 @@ struct GPUTPCStartHitsFinder : GPUKernelTemplate {
   template <int iKernel, class F>
   GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
   {
-    for (const uint32_t i : GPUitems(param.nHits)) {
+    const FramePart part = partOfRound(param, args.round);
+    const SeedingRound round = roundAt(param, args.round);
+    for (const uint32_t i : GPUitems(part.nHits).from(part.firstHit)) {
       const auto hit = static_cast<int32_t>(i);
       const bool lowest = args.neighbours.up[i] != kNoHit && args.neighbours.up[args.neighbours.down[i]] != hit;
-      if (lowest && isWanted(args, param.rounds[args.round], hit)) {
+      if (lowest && isWanted(args, round, hit)) {
         setBits(args.starts.marks[i / 32], 1U << i % 32);
         fetchAdd(args.starts.before[i / 32], 1);
       }
@@ -77,7 +79,7 @@ struct GPUTPCStartHitsSorter : GPUKernelTemplate {
   GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
   {
     const uint32_t earlier = args.counts[kSeedsBefore + args.round];
-    const int32_t longest = max(3, param.settings.seedRows / param.rounds[args.round].rowStep + 1);
+    const int32_t longest = max(3, param.settings.seedRows / roundAt(param, args.round).rowStep + 1);
     for (const uint32_t word : GPUitems(args.starts.marks.size)) {
       uint32_t seed = earlier + args.starts.before[word];
       for (uint32_t marks = args.starts.marks[word]; marks != 0 && seed < args.seeds.size; marks &= marks - 1) {

@@ -106,7 +106,7 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
   {
     const Extent extent = tracklet.extent;
     const uint32_t length = extent.lastRow - extent.firstRow + 1;
-    const bool wanted = extent.nHits >= param.rounds[args.round].minHits;
+    const bool wanted = extent.nHits >= roundAt(param, args.round).minHits;
     const uint32_t first = wanted ? fetchAdd(args.counts[kTrackletSlots], length) : 0;
     if (wanted && first + length <= args.tracklets.pool.size) {
       for (int32_t row = extent.firstRow; row <= extent.lastRow; row++) {

@@ -1,4 +1,4 @@
-// The back end of CUDA and of HIP: one stream that waits for no other, so that instances overlap their work.
+// The back end of CUDA and of HIP: a stream, and one for copies aside. They wait for no others, so that instances overlap their work.
 #include <array>
 #include <limits>
 #include <stdexcept>
@@ -39,9 +39,11 @@ class StreamBackend final : public Backend {
   {
     const Entered entered(*this);
     prepareKernels(options.blockSize);
-    GPU_API(Stream_t) stream = nullptr;
-    check(GPU_API(StreamCreateWithFlags)(&stream, GPU_API(StreamNonBlocking)));
-    mStream.reset(stream);
+    for (Stream* stream : {&mStream, &mAside}) {
+      GPU_API(Stream_t) created = nullptr;
+      check(GPU_API(StreamCreateWithFlags)(&created, GPU_API(StreamNonBlocking)));
+      stream->reset(created);
+    }
     // This first call sizes the scratch memory for any scan, so that none allocates or waits.
     scan(nullptr, kLongestScan);
     mScanScratch.reset(allocate(0, mScanBytes));
@@ -52,6 +54,7 @@ class StreamBackend final : public Backend {
     static_cast<void>(GPU_API(SetDevice)(mDevice));
     mScanScratch.reset();
     mStream.reset();
+    mAside.reset();
     runtime::restoreContext(before);
   }
 
@@ -107,7 +110,17 @@ class StreamBackend final : public Backend {
     std::array<void*, 2> arguments{const_cast<const void**>(&launch.param), const_cast<void*>(launch.args)};
     check(GPU_API(LaunchKernel)(function, dim3(shape.blocks(launch.grid)), dim3(shape.blockSize), arguments.data(), 0, mStream.get()));
   }
-  void synchronize() override { check(GPU_API(StreamSynchronize)(mStream.get())); }
+  void synchronize() override
+  {
+    check(GPU_API(StreamSynchronize)(mAside.get()));
+    check(GPU_API(StreamSynchronize)(mStream.get()));
+  }
+  void copyToDeviceAside(void* to, const void* from, size_t bytes) override
+  {
+    makeWait(mAside.get(), mStream.get());
+    check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyHostToDevice), mAside.get()));
+  }
+  void awaitAside() override { makeWait(mStream.get(), mAside.get()); }
 
   bool beginRecording() override
   {
@@ -144,6 +157,17 @@ class StreamBackend final : public Backend {
     void operator()(void* memory) const { static_cast<void>(GPU_API(Free)(memory)); }
   };
 
+  using Stream = std::unique_ptr<std::remove_pointer_t<GPU_API(Stream_t)>, DestroyStream>;
+
+  static void makeWait(GPU_API(Stream_t) waiting, GPU_API(Stream_t) awaited)
+  {
+    GPU_API(Event_t) event = nullptr;
+    check(GPU_API(EventCreateWithFlags)(&event, GPU_API(EventDisableTiming)));
+    check(GPU_API(EventRecord)(event, awaited));
+    check(GPU_API(StreamWaitEvent)(waiting, event, 0));
+    check(GPU_API(EventDestroy)(event));
+  }
+
   void scan(uint32_t* values, int32_t count)
   {
     if (const char* error = queueScan(mScanScratch.get(), mScanBytes, values, count, mStream.get())) {
@@ -165,7 +189,7 @@ class StreamBackend final : public Backend {
 
   int32_t mDevice;
   std::vector<Kernel> mKernels;
-  std::unique_ptr<std::remove_pointer_t<GPU_API(Stream_t)>, DestroyStream> mStream;
+  Stream mStream, mAside;
   std::unique_ptr<void, FreeMemory> mScanScratch;
   size_t mScanBytes = 0;
 };
