@@ -21,12 +21,12 @@ files '*.'{h,c,C,cpp,cu,hip,clcpp} | xargs clang-format-14 --dry-run -Werror
 # The kernels are checked where the plugin for AVX2 instantiates them, and the sources of a unity build together.
 configure build/lint -DGPUTPC_PYTHON=ON -DPython_EXECUTABLE="$tools/bin/python" -DGPUTPC_CPU_{BASELINE,AVX512}=OFF >/dev/null
 includes=(-I"$PWD" -I"$PWD/Definitions" -I"$PWD/Interface")
-unities=($(grep -o '[^" ]*/unity_[0-9a-z]*_cxx\.cxx"' build/lint/compile_commands.json | grep ^/ | tr -d '"' | sort -u))
+unities=($(find build/lint -path '*/Unity/*.cxx'))
 {
   ls "${unities[@]}" build/lint/Backends/CPU/*.cpp
   files '*.cpp' | grep -vxFf <(sed -n "s|^#include \"$PWD/\(.*\)\"|\1|p" "${unities[@]}")
 } |
-  xargs -n 1 -P "$jobs" clang-tidy-14 --quiet -p build/lint --extra-arg=-w "${includes[@]/#/--extra-arg=}"
+  xargs -n 1 -P "$jobs" clang-tidy-14 --quiet -p build/lint --extra-arg={-w,-fno-caret-diagnostics} "${includes[@]/#/--extra-arg=}"
 tidy $(files '*.c') -- -std=c99 "${includes[@]}"
 tidy $(files '*.clcpp') -- -cl-std=CLC++2021 --target=spir64 "${includes[@]}"
 if [[ -d build/root/include ]]; then
