@@ -12,23 +12,25 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     case KernelName::scanSumStretches:
     case KernelName::scanStretches:
       return {.blockSize = 256, .leastBlocksPerSM = 4};
-    // Small blocks spread a small event over the whole device. A single wave keeps the scratch memory small.
+    // Small blocks spread a small event over the whole device. Few waves keep the scratch memory small.
     case KernelName::constructTracklets:
+      return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 2};
     case KernelName::fitTracks:
       return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 1};
-    case KernelName::fitSegments:
     case KernelName::extrapolate:
-    case KernelName::matchSegments:
     case KernelName::refitOwnModel:
     case KernelName::refitTrackParCov:
       return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 32};
-    // The blocks that run at one time work on neighbouring tracks, whose hits then stay in the cache.
+    case KernelName::fitSegments:
+    case KernelName::matchSegments:
+      return {.blockSize = 64, .leastBlocksPerSM = 12, .waves = 32};
+    // With many waves, the blocks that run at one time work on neighbouring tracks, whose hits then stay in the cache.
     case KernelName::claimHits:
     case KernelName::markLostHits:
     case KernelName::claimTrackHits:
     case KernelName::countSharedHits:
     case KernelName::removeClones:
-      return {.blockSize = 64, .waves = 1};
+      return {.blockSize = 64, .waves = 16};
     case KernelName::indexClusters:
     case KernelName::findNeighbours:
       return {.blockSize = 128, .waves = 64};

@@ -99,21 +99,22 @@ def kernels(bench: Bench, recipe: str) -> Result:
     return Result(f"`{recipe}`, {frame['backend']}, kernels one by one", f"{total:,.1f} ms", report, below="\n".join(lines))
 
 
-def stream(bench: Bench, recipes: list[str], events: int, name: str, write: bool) -> Result:
+def stream(bench: Bench, recipes: list[str], events: int, name: str, write: bool, instances: int) -> Result:
     output = ["--output", str(bench.scratch / "tracks")] if write else []
-    report = bench.run(bench.series(recipes, events), *WITHOUT_DEDX, *output)
+    report = bench.run(bench.series(recipes, events), *WITHOUT_DEDX, "--instances", str(instances), *output)
     summary = report["summary"]
     work = f"{events:,} {name} of {summary['clusters'] // events:,} clusters, {report['frames'][0]['backend']}"
     measured = f"{summary['eventsPerSecond']:,.1f} a second, {summary['clustersPerSecond'] / 1e6:,.1f} M clusters a second"
+    work += f", {instances} instances"
     return Result(work + (", from file to file" if write else ", from files to memory"), measured, report)
 
 
 def small_events(bench: Bench, write: bool) -> Result:
-    return stream(bench, [f"tiny dNdEta=15 seed={seed}" for seed in range(1, 11)], bench.args.events, "events", write)
+    return stream(bench, [f"tiny dNdEta=15 seed={seed}" for seed in range(1, 11)], bench.args.events, "events", write, instances=8)
 
 
 def sustained(bench: Bench, write: bool) -> Result:
-    return stream(bench, ["pbpb"], bench.args.frames, "`pbpb` frames", write)
+    return stream(bench, ["pbpb"], bench.args.frames, "`pbpb` frames", write, instances=2)
 
 
 def soak(bench: Bench) -> Result:

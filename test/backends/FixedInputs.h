@@ -19,7 +19,8 @@ struct FixedInput {
 
 inline constexpr uint32_t kParticlesInFixedInput = 120;
 
-// A triggered event; a continuous frame with a correction and dead pads; that frame in slices; space points without a field.
+// A triggered event; a continuous frame with a correction and dead pads, seeded side by side; that frame in slices;
+// space points without a field.
 std::vector<FixedInput> fixedInputs();
 
 } // namespace gputpc::gpu
