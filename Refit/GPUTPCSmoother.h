@@ -111,7 +111,8 @@ struct Smoother {
       const F chi2 = residual.chi2(), smoothedChi2 = residualOf(encounter.measured, weightedMean(positionOf(track), fromInside)).chi2();
       result.kink.add(param, residualOf(encounter.measured, fromInside).chi2(), chi2, hit.row(), encounter.reached);
 
-      const F weight = robustWeight(param, smoothedChi2);
+      // A hit that suits the outer ones keeps its weight, or this filter would not learn the track beyond a kink.
+      const F weight = robustWeight(param, min(chi2, smoothedChi2));
       const Mask<F> kept = update(track, residual.weighted(weight), encounter.reached && smoothedChi2 < param.settings.outlierChi2);
       result.nHits += oneIf<F>(kept);
       result.chi2 += select(kept, chi2 * weight, F(0));

@@ -242,14 +242,14 @@ TEST(FinalFit, GivesTheHelixAtBothEndsAndLeavesOutAnOutlier)
   EXPECT_THAT(hits, testing::Not(testing::Contains(45)));
 }
 
-TEST(FinalFit, CutsATrackAtItsKink)
+void expectCutAtKink(float angle)
 {
   Points points = kStiff.points();
   for (gputpc_space_point& point : points) {
-    point.z += 0.005F * std::max(point.x - points[35].x, 0.F);
+    point.z += angle * std::max(point.x - points[35].x, 0.F);
     point.sigmaY = point.sigmaZ = 0.05F;
   }
-  const Stages stages(points, plainSettings().set("kinkChi2", 15));
+  const Stages stages(points, plainSettings().set("kinkChi2", 15).set("followChi2Cost", 0));
   ASSERT_THAT(stages.rowsOf<gpu::Segment>("collection", "tracks"), ElementsAre(Rows(0, kLastRow)));
   const auto legs = stages.rowsOf<gpu::Leg>("fit", "legs");
   ASSERT_EQ(legs.size(), 2U);
@@ -257,6 +257,14 @@ TEST(FinalFit, CutsATrackAtItsKink)
   EXPECT_EQ(legs[1].first, legs[0].second + 1);
   for (const gputpc_track& track : stages.get<gputpc_track>("output", "tracks")) {
     EXPECT_EQ(track.flags, GPUTPC_TRACK_OK | GPUTPC_TRACK_KINK);
+  }
+}
+
+TEST(FinalFit, CutsATrackAtItsKink)
+{
+  for (const float angle : {0.005F, 0.01F, 0.015F}) {
+    SCOPED_TRACE(angle);
+    expectCutAtKink(angle);
   }
 }
 
