@@ -198,6 +198,13 @@ GPUdi() Mask<F> update(Track<F>& track, const Residual<F>& residual, Mask<F> act
   return done;
 }
 
+// Rounding can spoil a covariance whose errors differ by many orders, and the chi2 then comes out negative or NaN.
+template <class F>
+GPUdi() Mask<F> isChi2(F chi2)
+{
+  return chi2 >= 0 && chi2 < 1e9F;
+}
+
 // All values are finite and all variances positive. A NaN fails every comparison.
 template <class F>
 GPUdi() Mask<F> isSound(const Track<F>& track)

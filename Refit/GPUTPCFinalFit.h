@@ -62,7 +62,7 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
     active = active && !kinked;
     const RowRange<F> kept{min(result.rows.first, result.rows.last), result.rows.last};
     const ThreeHits<F> ends = hitsSpanning(chamber, slots, kept.first, kept.last);
-    Mask<F> good = active && result.nHits >= param.minTrackHits && result.chi2 < 1e9F;
+    Mask<F> good = active && result.nHits >= param.minTrackHits && isChi2(result.chi2);
     good = settle(param, chamber, inner, ends, time0.error, good);
     good = settle<F>(param, chamber, outer, {ends.last, ends.middle, ends.first}, time0.error, good);
     const F dEdx = param.settings.dEdx ? truncatedMean(param, smoother.notes, smoother.steps) : F(0);

@@ -92,7 +92,7 @@ struct GPUTrackingRefitKernel : GPUKernelTemplate {
     } else {
       setInnerParameters(result, inFlight(param, track, inward));
     }
-    return atHit && nFitted >= 3 && chi2 < 1e9F && isSound(track);
+    return atHit && nFitted >= 3 && isChi2(chi2) && isSound(track);
   }
 
   // The hits before the one at which the rows turn round: that one may be the next leg's.
