@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 #include "Interface/TrackerAccess.h"
 #include "test/tracking/Truth.h"
@@ -40,6 +41,25 @@ TEST(Emptiness, AFullSectorIsReconstructedWhenAllOthersAreOff)
   const SimulatedFrame frame = without(all, [](const PlacedCluster& at) { return at.sector != 0; });
   expectFound(frame, reconstruct(frame));
   expectFound(frame, reconstruct(frame, spacePoints(frame)));
+}
+
+TEST(LargeFrames, SeededOneSideAfterTheOtherGiveTheSameTracksEvenIfASideIsEmpty)
+{
+  const auto tracksOf = [](const SimulatedFrame& frame, int sideBySideClusters) {
+    const Result result = reconstruct(frame, Settings().set("sideBySideClusters", sideBySideClusters));
+    std::map<std::vector<uint32_t>, std::pair<float, float>> tracks;
+    for (const gputpc_track& track : result.tracks) {
+      tracks[{result.hitsOf(track).begin(), result.hitsOf(track).end()}] = {track.qpt, track.chi2};
+    }
+    return tracks;
+  };
+  const SimulatedFrame both = simulate(continuous({{.vertex{0, 0, 20}}}));
+  for (const int emptySide : {-1, 0, 1}) {
+    const SimulatedFrame frame = without(both, [&](const PlacedCluster& at) { return at.sector / 18 == emptySide; });
+    const auto together = tracksOf(frame, 1'000'000);
+    EXPECT_GT(together.size(), 15U);
+    EXPECT_TRUE(tracksOf(frame, 0) == together) << emptySide;
+  }
 }
 
 TEST(Buffers, EachOneTooSmallGivesTheSameBytes)
