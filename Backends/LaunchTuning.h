@@ -16,7 +16,7 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     case KernelName::constructTracklets:
       return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 2};
     case KernelName::fitTracks:
-      return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 1};
+      return {.blockSize = 64, .leastBlocksPerSM = 7, .waves = 1};
     case KernelName::extrapolate:
     case KernelName::refitOwnModel:
     case KernelName::refitTrackParCov:
@@ -33,6 +33,8 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
       return {.blockSize = 64, .waves = 16};
     case KernelName::indexClusters:
     case KernelName::findNeighbours:
+    case KernelName::cleanNeighbours:
+    case KernelName::findStartHits:
       return {.blockSize = 128, .waves = 64};
     case KernelName::countSegments:
     case KernelName::writeSegments:

@@ -15,9 +15,6 @@ struct ChamberBuffers {
 
 using Param = GPUconstantref() const GPUParam&;
 
-GPUdi() SeedingRound roundAt(Param param, int32_t round) { return param.rounds[round % param.roundsPerPart]; }
-GPUdi() FramePart partOfRound(Param param, int32_t round) { return param.parts[round / param.roundsPerPart]; }
-
 template <class I>
 GPUdi() auto rowAt(Param param, I row)
 {

@@ -26,6 +26,41 @@ struct Slots {
   }
 };
 
+// Reads a track's hits row by row. It reads ahead, so that a filter need not wait for memory. Outside the rows there is kNoHit.
+template <class F>
+struct HitReader {
+  Slots<F> slots;
+  Int<F> firstRow, lastRow;
+  int32_t direction;
+  Int<F> nextRow, nextIndex;
+  Int<F> index;
+  Hit<F> hit;
+
+  GPUdi() void startAt(const ChamberBuffers& chamber, Int<F> row)
+  {
+    nextRow = row - direction;
+    nextIndex = kNoHit;
+    advance(chamber);
+    advance(chamber);
+  }
+  GPUdi() void advance(const ChamberBuffers& chamber)
+  {
+    index = nextIndex;
+    hit = gather(chamber.hits, max(index, Int<F>(0)));
+    nextRow += direction;
+    nextIndex = select(nextRow >= firstRow && nextRow <= lastRow, slots[clamp(nextRow, firstRow, lastRow)], Int<F>(kNoHit));
+  }
+};
+
+template <class F>
+GPUdi() HitReader<F> readHits(const ChamberBuffers& chamber, const Slots<F>& slots, Int<F> firstRow, Int<F> lastRow, Int<F> fromRow,
+                              int32_t direction)
+{
+  HitReader<F> reader{slots, firstRow, lastRow, direction, {}, {}, {}, {}};
+  reader.startAt(chamber, fromRow);
+  return reader;
+}
+
 template <class F>
 GPUdi() Mask<F> enterSector(Param param, Track<F>& track, Int<F> sector, const Medium<F>& medium, Mask<F> active)
 {

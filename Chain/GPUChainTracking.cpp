@@ -128,7 +128,7 @@ struct GPUChainTracking::State {
   TrackingOutput processWhole(const TrackingInput& input, float length)
   {
     describeFrame(param, calibration, input.points.empty(), sizeOf(input), length);
-    if (std::cmp_greater(input.clusters.size(), settings.sideBySideClusters)) {
+    if (std::cmp_greater(input.clusters.size(), settings.overlapCopyClusters)) {
       const auto sideA = input.clustersInRow.first(input.clustersInRow.size() / 2);
       splitIntoSides(param, std::reduce(sideA.begin(), sideA.end()));
     }

@@ -88,15 +88,17 @@ void Stages::seedAndFollow(int32_t round)
   const ProfilerRange range(mRec, "seeding and following");
   const auto& seeding = mBuffers.seeding;
   const Span<uint32_t> owners = mBuffers.owners, counts = mBuffers.segments.counts;
+  const LaunchGrid stretches = blockForEach({stretchesOf(mParam, round, mHits.items).count()});
   if (roundAt(mParam, round).followedChain == 0) {
-    mRec.runKernel<GPUTPCNeighboursFinder>(mHits, {mChamber, owners, seeding.neighbours, round});
-    mRec.runKernel<GPUTPCNeighboursCleaner>(mHits, {seeding.neighbours, round});
-    show("neighbours", "up", seeding.neighbours.up, hitsUpTo(round / mParam.roundsPerPart));
+    clearForObserver(seeding.neighbours.up);
+    mRec.runKernel<GPUTPCNeighboursFinder>(stretches, {mChamber, owners, seeding.neighbours, round});
+    mRec.runKernel<GPUTPCNeighboursCleaner>(stretches, {mChamber.cells, seeding.neighbours, round});
+    show("neighbours", "up", seeding.neighbours.up, mParam.nHits);
   }
 
   mRec.fill(seeding.starts.marks, 0);
   mRec.fill(seeding.starts.before, 0);
-  mRec.runKernel<GPUTPCStartHitsFinder>(mHits, {seeding.neighbours, owners, seeding.starts, round});
+  mRec.runKernel<GPUTPCStartHitsFinder>(stretches, {seeding.neighbours, mChamber.cells, owners, seeding.starts, round});
   mRec.exclusiveScan(seeding.starts.before);
   mRec.runKernel<GPUTPCStartHitsSorter>({seeding.starts.marks.size}, {seeding.neighbours, seeding.starts, seeding.seeds, counts, round});
   show("start hits", "seeds", seeding.seeds, kSeeds);

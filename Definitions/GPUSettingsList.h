@@ -6,7 +6,7 @@
 // The run
 GPUTPC_SETTING(int32_t, dEdx, 1, 0, 1, "", "Compute the truncated mean of the charge per path length")
 GPUTPC_SETTING(int32_t, sliceBins, 0, 0, 262143, "time bins", "Process continuous frames in slices of this length; 0: only where memory demands it")
-GPUTPC_SETTING(int32_t, sideBySideClusters, 25000000, 0, 1000000000, "clusters", "A frame of more native clusters is seeded one side after the other, so that a GPU copies the second meanwhile")
+GPUTPC_SETTING(int32_t, overlapCopyClusters, 25000000, 0, 1000000000, "clusters", "A frame of more native clusters is seeded one side after the other, so that a GPU copies the second meanwhile")
 GPUTPC_SETTING(float, beamX, 0, -100, 100, "cm", "Where the beam runs")
 GPUTPC_SETTING(float, beamY, 0, -100, 100, "cm", "Where the beam runs")
 GPUTPC_SETTING(float, beamZ, 0, -1000, 1000, "cm", "The mean z of the collisions")

@@ -74,21 +74,18 @@ struct Smoother {
   RowNotes<F> notes;
   int32_t steps; // the most rows in any lane
 
-  GPUdi() Int<F> hitAt(int32_t step) const
-  {
-    const Int<F> row = rows.first + step;
-    return select(row <= rows.last, slots[min(row, rows.last)], Int<F>(kNoHit));
-  }
-
   GPUdi() void filterOutward(Param param, const ChamberBuffers& chamber, Track<F>& track) const
   {
     Medium<F> medium{};
+    HitReader<F> reader = readHits(chamber, slots, rows.first, rows.last, rows.first, 1);
     for (int32_t step = 0; step < steps; step++) {
       if (step % kRowsPerMedium == 0) {
         medium = mediumAt(param, track, param.settings.mass);
       }
-      const Int<F> index = hitAt(step);
-      const Encounter<F> encounter = moveToHit(param, chamber, track, gather(chamber.hits, max(index, Int<F>(0))), medium, index >= 0);
+      const Hit<F> hit = reader.hit;
+      const Mask<F> hasHit = reader.index >= 0;
+      reader.advance(chamber);
+      const Encounter<F> encounter = moveToHit(param, chamber, track, hit, medium, hasHit);
       notes.setPrediction(step, positionOf(track), encounter.reached);
       const Residual<F> residual = residualOf(encounter.measured, positionOf(track));
       update(track, residual.weighted(robustWeight(param, residual.chi2())), encounter.reached);
@@ -100,20 +97,24 @@ struct Smoother {
   {
     Smoothed<F> result{{rows.last, rows.first}, 0, 0, {0, 0, 0}};
     Medium<F> medium = mediumAt(param, track, param.settings.mass);
+    HitReader<F> reader = readHits(chamber, slots, rows.first, rows.last, rows.first + (steps - 1), -1);
     for (int32_t step = steps - 1; step >= 0; step--) {
       if (step % kRowsPerMedium == 0) {
         medium = mediumAt(param, track, param.settings.mass);
       }
-      const Hit<F> hit = gather(chamber.hits, max(hitAt(step), Int<F>(0)));
+      const Hit<F> hit = reader.hit;
+      const Mask<F> hasHit = reader.index >= 0;
+      reader.advance(chamber);
       const Point<F> fromInside = notes.prediction(step);
-      const Encounter<F> encounter = moveToHit(param, chamber, track, hit, medium, fromInside.yy > 0);
+      const Encounter<F> encounter = moveToHit(param, chamber, track, hit, medium, hasHit);
       const Residual<F> residual = residualOf(encounter.measured, positionOf(track));
       const F chi2 = residual.chi2(), smoothedChi2 = residualOf(encounter.measured, weightedMean(positionOf(track), fromInside)).chi2();
-      result.kink.add(param, residualOf(encounter.measured, fromInside).chi2(), chi2, hit.row(), encounter.reached);
+      const Mask<F> seenByBoth = encounter.reached && fromInside.yy > 0;
+      result.kink.add(param, residualOf(encounter.measured, fromInside).chi2(), chi2, hit.row(), seenByBoth);
 
       // A hit that suits the outer ones keeps its weight, or this filter would not learn the track beyond a kink.
       const F weight = robustWeight(param, min(chi2, smoothedChi2));
-      const Mask<F> kept = update(track, residual.weighted(weight), encounter.reached && smoothedChi2 < param.settings.outlierChi2);
+      const Mask<F> kept = update(track, residual.weighted(weight), seenByBoth && smoothedChi2 < param.settings.outlierChi2);
       result.nHits += oneIf<F>(kept);
       result.chi2 += select(kept, chi2 * weight, F(0));
       assignIf(kept, result.rows.first, hit.row());

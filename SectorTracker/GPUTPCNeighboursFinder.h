@@ -2,9 +2,8 @@
 // It works on uncorrected positions: a correction is smooth, so it leaves three close hits as straight as they are.
 #pragma once
 
-#include "Base/GPUGrid.h"
 #include "Base/GPUTrackModel.h"
-#include "Definitions/GPUKernelTemplate.h"
+#include "SectorTracker/GPUTPCSeedingRound.h"
 
 namespace gputpc::gpu {
 
@@ -22,6 +21,9 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
     int32_t round;
   };
 
+  struct Pair {
+    int32_t up, down;
+  };
   static constexpr int32_t kCandidateBits = 5, kMostCandidates = 1 << kCandidateBits;
   // The free hits in another row, and the slopes of the lines to them.
   template <class F>
@@ -34,27 +36,37 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
   GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
   {
     const SeedingRound round = roundAt(param, args.round);
-    const FramePart part = partOfRound(param, args.round);
+    const RoundStretches stretches = stretchesOf(param, args.round, param.nHits);
     Candidates<F> above, below;
-    for (const uint32_t i : GPUitems(part.nHits).from(part.firstHit)) {
-      int32_t up = kNoHit, down = kNoHit;
-      const Hit<float> hit = args.chamber.hits[i];
-      const int32_t row = hit.row();
-      if (row > round.firstRow && row < round.lastRow && ((row - round.firstRow) & (round.rowStep - 1)) == 0 && args.owners[i] == 0) {
-        const int32_t nAbove = collect(param, args, round, hit, row + round.rowStep, above);
-        const int32_t nBelow = nAbove > 0 ? collect(param, args, round, hit, row - round.rowStep, below) : 0;
-        if (nBelow > 0) {
-          const int32_t pair = straightestPair(above, nAbove, below, nBelow);
-          const int32_t u = pair & (kMostCandidates - 1), d = pair >> kCandidateBits & (kMostCandidates - 1);
-          if (isStraight(param, row, round.rowStep, {above.slopeY[u], above.slopeZ[u]}, {below.slopeY[d], below.slopeZ[d]})) {
-            up = bitsOf(above.hitBits[u]);
-            down = bitsOf(below.hitBits[d]);
-          }
+    for (const uint32_t index : GPUblockItems(stretches.count())) {
+      const Stretch stretch = stretches.at(param, args.chamber.cells, index, get_local_id(0), get_local_size(0));
+      const bool isBetweenRows = stretch.row > round.firstRow && stretch.row < round.lastRow;
+      for (const uint32_t i : stretch.hits) {
+        Pair pair{kNoHit, kNoHit};
+        if (isBetweenRows && args.owners[i] == 0) {
+          pair = choose(param, args, round, args.chamber.hits[i], above, below);
         }
+        args.neighbours.up[i] = pair.up;
+        args.neighbours.down[i] = pair.down;
       }
-      args.neighbours.up[i] = up;
-      args.neighbours.down[i] = down;
     }
+  }
+
+  template <class F>
+  GPUdi() static Pair
+      choose(Param param, const Args& args, const SeedingRound& round, const Hit<float> hit, Candidates<F>& above, Candidates<F>& below)
+  {
+    const int32_t nAbove = collect(param, args, round, hit, hit.row() + round.rowStep, above);
+    const int32_t nBelow = nAbove > 0 ? collect(param, args, round, hit, hit.row() - round.rowStep, below) : 0;
+    if (nBelow == 0) {
+      return {kNoHit, kNoHit};
+    }
+    const int32_t places = straightestPair(above, nAbove, below, nBelow);
+    const int32_t u = places & (kMostCandidates - 1), d = places >> kCandidateBits & (kMostCandidates - 1);
+    if (!isStraight(param, hit.row(), round.rowStep, {above.slopeY[u], above.slopeZ[u]}, {below.slopeY[d], below.slopeZ[d]})) {
+      return {kNoHit, kNoHit};
+    }
+    return {bitsOf(above.hitBits[u]), bitsOf(below.hitBits[d])};
   }
 
   // The kink may come from the hits' errors, which grow with their streaks, and from the curvature.
@@ -118,6 +130,7 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
 struct GPUTPCNeighboursCleaner : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::SectorTracking;
   struct Args {
+    Span<const uint32_t> cells;
     Neighbours neighbours;
     int32_t round;
   };
@@ -125,11 +138,13 @@ struct GPUTPCNeighboursCleaner : GPUKernelTemplate {
   template <int iKernel, class F>
   GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
   {
-    const FramePart part = partOfRound(param, args.round);
-    for (const uint32_t i : GPUitems(part.nHits).from(part.firstHit)) {
-      const int32_t up = args.neighbours.up[i];
-      if (up != kNoHit && args.neighbours.down[up] != static_cast<int32_t>(i)) {
-        args.neighbours.up[i] = kNoHit;
+    const RoundStretches stretches = stretchesOf(param, args.round, param.nHits);
+    for (const uint32_t index : GPUblockItems(stretches.count())) {
+      for (const uint32_t i : stretches.at(param, args.cells, index, get_local_id(0), get_local_size(0)).hits) {
+        const int32_t up = args.neighbours.up[i];
+        if (up != kNoHit && args.neighbours.down[up] != static_cast<int32_t>(i)) {
+          args.neighbours.up[i] = kNoHit;
+        }
       }
     }
   }

@@ -32,7 +32,7 @@ struct GPUTPCStartHitsFinder : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::SectorTracking;
   struct Args {
     Neighbours neighbours;
-    Span<const uint32_t> owners;
+    Span<const uint32_t> cells, owners;
     StartHits starts;
     int32_t round;
   };
@@ -40,14 +40,16 @@ struct GPUTPCStartHitsFinder : GPUKernelTemplate {
   template <int iKernel, class F>
   GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
   {
-    const FramePart part = partOfRound(param, args.round);
     const SeedingRound round = roundAt(param, args.round);
-    for (const uint32_t i : GPUitems(part.nHits).from(part.firstHit)) {
-      const auto hit = static_cast<int32_t>(i);
-      const bool lowest = args.neighbours.up[i] != kNoHit && args.neighbours.up[args.neighbours.down[i]] != hit;
-      if (lowest && isWanted(args, round, hit)) {
-        setBits(args.starts.marks[i / 32], 1U << i % 32);
-        fetchAdd(args.starts.before[i / 32], 1);
+    const RoundStretches stretches = stretchesOf(param, args.round, param.nHits);
+    for (const uint32_t index : GPUblockItems(stretches.count())) {
+      for (const uint32_t i : stretches.at(param, args.cells, index, get_local_id(0), get_local_size(0)).hits) {
+        const auto hit = static_cast<int32_t>(i);
+        const bool lowest = args.neighbours.up[i] != kNoHit && args.neighbours.up[args.neighbours.down[i]] != hit;
+        if (lowest && isWanted(args, round, hit)) {
+          setBits(args.starts.marks[i / 32], 1U << i % 32);
+          fetchAdd(args.starts.before[i / 32], 1);
+        }
       }
     }
   }

@@ -142,7 +142,7 @@ FixedInput continuousFrame(const char* name, int32_t sliceBins)
 {
   FixedInput input = emptyInput(name, 5);
   input.settings.sliceBins = sliceBins;
-  input.settings.sideBySideClusters = 0;
+  input.settings.overlapCopyClusters = 0;
   input.calibration.continuous = true;
   input.calibration.timeBins = 2400;
   input.calibration.correction = {2, 3, {}};

@@ -19,7 +19,7 @@ struct FixedInput {
 
 inline constexpr uint32_t kParticlesInFixedInput = 120;
 
-// A triggered event; a continuous frame with a correction and dead pads, seeded side by side; that frame in slices;
+// A triggered event; a continuous frame with a correction and dead pads, seeded a side at a time; that frame in slices;
 // space points without a field.
 std::vector<FixedInput> fixedInputs();
 
