@@ -6,7 +6,7 @@
 namespace gputpc::gpu {
 
 // A search looks no further in one time bin, which bounds its work in a hot spot.
-constexpr int32_t kMostHitsInStrip = 48;
+constexpr int32_t kMostHitsInStrip = 128;
 
 template <class F>
 constexpr int32_t kHitsAtATime = kLanes<F> == 1 ? 4 : 1;

@@ -45,8 +45,8 @@ TEST(Emptiness, AFullSectorIsReconstructedWhenAllOthersAreOff)
 
 TEST(LargeFrames, SeededOneSideAfterTheOtherGiveTheSameTracksEvenIfASideIsEmpty)
 {
-  const auto tracksOf = [](const SimulatedFrame& frame, int sideBySideClusters) {
-    const Result result = reconstruct(frame, Settings().set("sideBySideClusters", sideBySideClusters));
+  const auto tracksOf = [](const SimulatedFrame& frame, int overlapCopyClusters) {
+    const Result result = reconstruct(frame, Settings().set("overlapCopyClusters", sideBySideClusters));
     std::map<std::vector<uint32_t>, std::pair<float, float>> tracks;
     for (const gputpc_track& track : result.tracks) {
       tracks[{result.hitsOf(track).begin(), result.hitsOf(track).end()}] = {track.qpt, track.chi2};
