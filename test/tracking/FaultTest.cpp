@@ -46,7 +46,7 @@ TEST(Emptiness, AFullSectorIsReconstructedWhenAllOthersAreOff)
 TEST(LargeFrames, SeededOneSideAfterTheOtherGiveTheSameTracksEvenIfASideIsEmpty)
 {
   const auto tracksOf = [](const SimulatedFrame& frame, int overlapCopyClusters) {
-    const Result result = reconstruct(frame, Settings().set("overlapCopyClusters", sideBySideClusters));
+    const Result result = reconstruct(frame, Settings().set("overlapCopyClusters", overlapCopyClusters));
     std::map<std::vector<uint32_t>, std::pair<float, float>> tracks;
     for (const gputpc_track& track : result.tracks) {
       tracks[{result.hitsOf(track).begin(), result.hitsOf(track).end()}] = {track.qpt, track.chi2};
