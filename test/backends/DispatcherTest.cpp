@@ -79,6 +79,18 @@ TEST_P(Dispatcher, FillsAndCopiesPartsOfBuffers)
   rec.unpin(own.data());
 }
 
+TEST_P(Dispatcher, OrdersACopyAsideBetweenEarlierWorkAndItsWait)
+{
+  GPUReconstruction rec(options());
+  const Values values{1, 2, 3};
+  const auto buffer = allocate<uint32_t>(rec, 0, values.size());
+  rec.fill(buffer, 0xff);
+  rec.copyToDeviceAside(buffer, values.data(), values.size());
+  rec.awaitAside();
+  rec.exclusiveScan(buffer);
+  EXPECT_THAT(download(rec, buffer), ElementsAre(0, 1, 3));
+}
+
 TEST_P(Dispatcher, LaunchesKernelsOnSpansOfSeveralArenas)
 {
   GPUReconstruction rec(options());
