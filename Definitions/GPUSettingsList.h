@@ -20,14 +20,14 @@ GPUTPC_SETTING(float, minBetaGamma, 0.3F, 0.05F, 100, "", "No particle is taken 
 GPUTPC_SETTING(float, maxLossPerCm, 0.001F, 0, 0.01F, "1/cm", "The largest relative loss of momentum")
 GPUTPC_SETTING(float, stragglingLength, 10, 0, 1e4F, "cm", "The path over which the energy loss is as uncertain as it is large")
 GPUTPC_SETTING(float, minField, 0.1F, 0.01F, 100, "kG", "In a weaker field no momentum is measured")
-GPUTPC_SETTING(float, momentumWithoutField, 0.75F, 0.01F, 1000, "GeV/c", "Sets the scattering where no momentum is measured")
+GPUTPC_SETTING(float, momentumWithoutField, 0.85F, 0.01F, 1000, "GeV/c", "Sets the scattering where no momentum is measured")
 GPUTPC_SETTING(float, minPt, 0.04F, 0.005F, 10, "GeV/c at 5 kG", "The softest track that seeds are made for")
 
 // Cluster errors
 GPUTPC_SETTING(float, chargePerElectron, 2.9F, 0.001F, 1e4F, "ADC", "Turns a native cluster's total charge into electrons")
 GPUTPC_SETTING(float, electronsPerCm, 28, 1, 1e4F, "1/cm", "The ionisation assumed for space points")
 GPUTPC_SETTING(float, errorPad, 0.19F, 0, 100, "pads^2", "What the pads add to one electron's variance")
-GPUTPC_SETTING(float, errorTimeBin, 0.1F, 0, 100, "time bins^2", "What the sampling adds to one electron's variance")
+GPUTPC_SETTING(float, errorTimeBin, 0.22F, 0, 100, "time bins^2", "What the sampling adds to one electron's variance")
 GPUTPC_SETTING(float, errorAngle, 0.023F, 0, 1, "", "The variance from a track's inclination, over the square of its extent along the row")
 GPUTPC_SETTING(float, clusterReach, 4.4F, 1, 1000, "pads or time bins", "A longer streak falls apart into several native clusters, which may lie anywhere along it")
 GPUTPC_SETTING(float, responsePad, 0.2F, 0, 100, "pads^2", "The squared width of a point charge")
@@ -37,7 +37,7 @@ GPUTPC_SETTING(float, errorExcessAcross, 0.26F, 0, 100, "", "The same, for exces
 GPUTPC_SETTING(float, errorSplit, 0.015F, 0, 100, "", "The variance of a split or single-pad cluster, over its squared width")
 GPUTPC_SETTING(float, edgePads, 1.5F, 0, 100, "pads", "A native cluster this near to the row's end is cut off")
 GPUTPC_SETTING(float, errorEdge, 1, 0, 100, "pads^2", "The variance of a cluster that the row's end or a dead pad cuts off")
-GPUTPC_SETTING(float, errorShared, 0.1F, 0, 10, "cm", "Added in quadrature for a cluster that is on several tracks")
+GPUTPC_SETTING(float, errorShared, 0.14F, 0, 10, "cm", "Added in quadrature for a cluster that is on several tracks")
 GPUTPC_SETTING(float, errorFloor, 0.01F, 0.001F, 10, "cm", "Added in quadrature for every native cluster")
 GPUTPC_SETTING(float, errorFloorPoints, 0.09F, 0.001F, 10, "cm", "Added in quadrature for every space point without errors of its own")
 GPUTPC_SETTING(float, errorTails, 1.35F, 0.01F, 100, "", "Scales the variances above, which describe the core of the residuals, to cover their tails")
@@ -65,7 +65,7 @@ GPUTPC_SETTING(float, followMinWindow, 0.6F, 0.01F, 10, "cm", "The search window
 GPUTPC_SETTING(float, followWindowSigmas, 3, 0, 100, "", "The window grows by this many errors of the prediction")
 GPUTPC_SETTING(float, followMaxWindow, 1.4F, 0.01F, 10, "cm", "The widest window, before the track's inclination is added")
 GPUTPC_SETTING(float, followMaxChi2, 20, 1, 1000, "", "A hit with a larger chi2 is not taken")
-GPUTPC_SETTING(float, followChi2Cost, 0.13F, 0, 10, "", "A hit scores 1 less this times its chi2; a track ends where its score is highest")
+GPUTPC_SETTING(float, followChi2Cost, 0.17F, 0, 10, "", "A hit scores 1 less this times its chi2; a track ends where its score is highest")
 GPUTPC_SETTING(float, followGapCost, 0.7F, 0, 10, "", "What an empty row costs")
 GPUTPC_SETTING(float, followBlindCost, 0.1F, 0, 10, "", "What a row costs that is dead or between two sectors")
 GPUTPC_SETTING(float, followMaxDeficit, 6, 0, 1000, "", "Following stops this far below the highest score")
@@ -98,7 +98,7 @@ GPUTPC_SETTING(float, legMaxPath, 80, 0, 1000, "cm", "The longest unseen path fr
 
 // The fit
 GPUTPC_SETTING(float, softChi2, 4, 0.1F, 1000, "", "A hit with a larger chi2 gets a smaller weight")
-GPUTPC_SETTING(float, outlierChi2, 25, 1, 1e4F, "", "A hit this far from the smoothed track is rejected")
+GPUTPC_SETTING(float, outlierChi2, 18, 1, 1e4F, "", "A hit this far from the smoothed track is rejected")
 GPUTPC_SETTING(float, kinkChi2, 45, 1, 1e6F, "", "A track is split where two helices fit it better than one by this much, times its chi2 per degree of freedom if that exceeds 1")
 GPUTPC_SETTING(float, kinkChi2WithoutField, 150, 1, 1e6F, "", "The same where no momentum is measured, so that a soft track's scattering looks like kinks")
 GPUTPC_SETTING(float, kinkHitChi2, 10, 1, 1e4F, "", "The most that one hit adds to that")
