@@ -36,13 +36,6 @@ struct HitReader {
   Int<F> index;
   Hit<F> hit;
 
-  GPUdi() void startAt(const ChamberBuffers& chamber, Int<F> row)
-  {
-    nextRow = row - direction;
-    nextIndex = kNoHit;
-    advance(chamber);
-    advance(chamber);
-  }
   GPUdi() void advance(const ChamberBuffers& chamber)
   {
     index = nextIndex;
@@ -56,8 +49,9 @@ template <class F>
 GPUdi() HitReader<F> readHits(const ChamberBuffers& chamber, const Slots<F>& slots, Int<F> firstRow, Int<F> lastRow, Int<F> fromRow,
                               int32_t direction)
 {
-  HitReader<F> reader{slots, firstRow, lastRow, direction, {}, {}, {}, {}};
-  reader.startAt(chamber, fromRow);
+  HitReader<F> reader{slots, firstRow, lastRow, direction, fromRow - direction, kNoHit, {}, {}};
+  reader.advance(chamber);
+  reader.advance(chamber);
   return reader;
 }
 
@@ -92,14 +86,21 @@ GPUdi() Encounter<F> moveToHit(Param param, const ChamberBuffers& chamber, Track
   return {reached, slopes, measure(param, track, slopes, hit, rowAt(param, hit.row()), position)};
 }
 
+template <class F>
+struct Filtered {
+  Mask<F> taken;
+  F chi2; // times the hit's weight
+};
+
 // Moves to a hit and takes it in.
 template <class F>
-GPUdi() Mask<F> filterHit(Param param, const ChamberBuffers& chamber, Track<F>& track, const Hit<F>& hit, const Medium<F>& medium,
-                          Mask<F> active)
+GPUdi() Filtered<F> filterHit(Param param, const ChamberBuffers& chamber, Track<F>& track, const Hit<F>& hit, const Medium<F>& medium,
+                              Mask<F> active)
 {
   const Encounter<F> encounter = moveToHit(param, chamber, track, hit, medium, active);
   const Residual<F> residual = residualOf(encounter.measured, positionOf(track));
-  return update(track, residual.weighted(robustWeight(param, residual.chi2())), encounter.reached);
+  const F chi2 = residual.chi2(), weight = robustWeight(param, chi2);
+  return {update(track, residual.weighted(weight), encounter.reached), weight * chi2};
 }
 
 // Moves a track that ends at `hit` as that hit moves when the collision time changes.

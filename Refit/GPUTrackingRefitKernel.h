@@ -78,8 +78,14 @@ struct GPUTrackingRefitKernel : GPUKernelTemplate {
     for (uint32_t i = length; i > 0; i--) {
       Medium<float> medium = mediumAt(param, track, param.settings.mass);
       medium.loss = inward ? -medium.loss : medium.loss;
-      atHit = model == kOwnModel ? stepOwnModel(param, args.chamber, track, hits[i - 1], medium, chi2)
-                                 : stepTrackParCov(param, args.chamber, track, hits[i - 1], medium, chi2);
+      Filtered<float> step;
+      if constexpr (model == kOwnModel) {
+        step = filterHit(param, args.chamber, track, hits[i - 1], medium, true);
+      } else {
+        step = filterAsTrackParCov(param, args.chamber, track, hits[i - 1], medium);
+      }
+      atHit = step.taken;
+      chi2 += atHit ? step.chi2 : 0;
       nFitted += oneIf<float>(atHit);
     }
     const bool knowsTime0 = (result.flags & GPUTPC_TRACK_CROSSES_ELECTRODE) != 0;
@@ -120,30 +126,19 @@ struct GPUTrackingRefitKernel : GPUKernelTemplate {
     return turned && isSound(track);
   }
 
-  GPUdi() static bool stepOwnModel(Param param, const ChamberBuffers& chamber, Track<float>& track, const Hit<float>& hit,
-                                   const Medium<float>& medium, float& chi2)
-  {
-    const Encounter<float> encounter = moveToHit(param, chamber, track, hit, medium, true);
-    const Residual<float> residual = residualOf(encounter.measured, positionOf(track));
-    const float weight = robustWeight(param, residual.chi2());
-    const bool done = update(track, residual.weighted(weight), encounter.reached);
-    chi2 += done ? weight * residual.chi2() : 0;
-    return done;
-  }
-
   // The gas is a thin layer at each hit, and the field acts only along z.
-  GPUdi() static bool stepTrackParCov(Param param, const ChamberBuffers& chamber, Track<float>& track, const Hit<float>& hit,
-                                      const Medium<float>& medium, float& chi2)
+  GPUdi() static Filtered<float> filterAsTrackParCov(Param param, const ChamberBuffers& chamber, Track<float>& track, const Hit<float>& hit,
+                                                     const Medium<float>& medium)
   {
     const float bz = medium.bend / kCurvaturePerKilogauss;
     const Position<float> position = positionOf(param, chamber, hit, track.time0);
     TrackParCov general(track, param.sectors[track.sector].alpha);
     if (hit.sector() != track.sector && !general.rotate(param.sectors[hit.sector()].alpha, bz)) {
-      return false;
+      return {false, 0};
     }
     const float path = (position.x - general.state().x) / cosineOf(general.state().snp);
     if (!general.propagateTo(position.x, bz)) {
-      return false;
+      return {false, 0};
     }
     general.correctForMaterial(medium.scattering * abs(path) / (1 + square(track.tgl)), medium.loss * path);
     track = general.state();
@@ -151,10 +146,9 @@ struct GPUTrackingRefitKernel : GPUKernelTemplate {
     const Point<float> measured = measure<float>(param, track, slopesOf(track), hit, rowAt(param, hit.row()), position);
     const float hitChi2 = general.chi2(measured), weight = robustWeight(param, hitChi2);
     const bool done = general.update(measured, weight);
-    chi2 += done ? weight * hitChi2 : 0;
     track = general.state();
     track.sector = hit.sector();
-    return done;
+    return {done, weight * hitChi2};
   }
 };
 
