@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "Base/GPULinks.h"
+#include "TrackModel/GPULinks.h"
 
 namespace gputpc::gpu {
 namespace {

@@ -9,7 +9,7 @@ add_library(gputpc_internal_headers INTERFACE)
 target_include_directories(gputpc_internal_headers INTERFACE ${GPUTPC_INCLUDE_FOLDERS} ${CMAKE_CURRENT_SOURCE_DIR})
 
 file(GLOB api_sources CONFIGURE_DEPENDS *.cpp)
-file(GLOB file_sources CONFIGURE_DEPENDS files/*.cpp)
+file(GLOB file_sources CONFIGURE_DEPENDS ../IO/*.cpp ../IO/checks/*.cpp)
 add_library(GPUTPC SHARED ${api_sources} ${file_sources})
 add_library(GPUTPC::GPUTPC ALIAS GPUTPC)
 target_compile_features(GPUTPC PUBLIC cxx_std_20)

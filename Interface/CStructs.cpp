@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "Interface/DetectorChecks.h"
+#include "IO/checks/DetectorChecks.h"
 
 namespace gputpc::internal {
 namespace {

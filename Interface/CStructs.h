@@ -1,7 +1,7 @@
 // Between the structs of the C API and those of the C++ API. What toC() returns points into its argument.
 #pragma once
 
-#include "Interface/Errors.h"
+#include "IO/checks/Errors.h"
 #include "gputpc/Tracker.h"
 #include "gputpc/gputpc.h"
 

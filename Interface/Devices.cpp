@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "IO/checks/Errors.h"
 #include "Interface/Backends.h"
-#include "Interface/Errors.h"
 
 namespace gputpc {
 namespace {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <type_traits>
 
-#include "Interface/Errors.h"
-#include "Interface/files/Json.h"
+#include "IO/Json.h"
+#include "IO/checks/Errors.h"
 
 namespace gputpc {
 using namespace internal;

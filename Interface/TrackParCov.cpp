@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "Base/GPUTrackParCov.h"
+#include "TrackModel/GPUTrackParCov.h"
 
 namespace gputpc {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "IO/checks/DetectorChecks.h"
+#include "IO/checks/Errors.h"
+#include "IO/checks/RecordChecks.h"
 #include "Interface/Backends.h"
-#include "Interface/DetectorChecks.h"
-#include "Interface/Errors.h"
-#include "Interface/RecordChecks.h"
 #include "Interface/TrackerAccess.h"
 
 namespace gputpc {

@@ -1,8 +1,8 @@
 // Fits the two ends of each segment, and enlists the inner one for matching.
 #pragma once
 
-#include "Base/GPUHelix.h"
-#include "Base/GPUSegments.h"
+#include "TrackModel/GPUHelix.h"
+#include "TrackModel/GPUSegments.h"
 
 namespace gputpc::gpu {
 

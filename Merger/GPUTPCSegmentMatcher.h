@@ -1,8 +1,8 @@
 // Each segment chooses the one that continues it best: in its own sector, across a sector border or across the electrode.
 #pragma once
 
-#include "Base/GPUHelix.h"
-#include "Base/GPUSegments.h"
+#include "TrackModel/GPUHelix.h"
+#include "TrackModel/GPUSegments.h"
 
 namespace gputpc::gpu {
 

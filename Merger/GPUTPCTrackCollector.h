@@ -1,7 +1,7 @@
 // From matched segments to tracks: the collector gathers each track's hits in its innermost segment, and then clones are removed.
 #pragma once
 
-#include "Base/GPUSegments.h"
+#include "TrackModel/GPUSegments.h"
 
 namespace gputpc::gpu {
 

@@ -1,8 +1,8 @@
 // The final Kalman fit: a filter outward, then one inward. Together they predict each hit from all the others.
 #pragma once
 
-#include "Base/GPUHelix.h"
-#include "Base/GPUSegments.h"
+#include "TrackModel/GPUHelix.h"
+#include "TrackModel/GPUSegments.h"
 
 namespace gputpc::gpu {
 

@@ -1,8 +1,8 @@
 // Writes the output: one launch orders each track's legs and counts its hits, and after two scans a second writes tracks and clusters.
 #pragma once
 
-#include "Base/GPUSegments.h"
 #include "Refit/GPUTrackOutput.h"
+#include "TrackModel/GPUSegments.h"
 
 namespace gputpc::gpu {
 

@@ -1,7 +1,7 @@
 // What a track's uncertain collision time adds to its errors, by way of the correction.
 #pragma once
 
-#include "Base/GPUHelix.h"
+#include "TrackModel/GPUHelix.h"
 
 namespace gputpc::gpu {
 

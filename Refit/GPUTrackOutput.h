@@ -1,7 +1,7 @@
 // From the fit's description of a track to the output's.
 #pragma once
 
-#include "Base/GPUHelix.h"
+#include "TrackModel/GPUHelix.h"
 
 namespace gputpc::gpu {
 

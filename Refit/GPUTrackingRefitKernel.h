@@ -1,10 +1,10 @@
 // Fits finished tracks again from their clusters, for example after a new calibration. Of a looper it fits the leg at the end in question.
 #pragma once
 
-#include "Base/GPUTrackParCov.h"
 #include "Definitions/GPUKernelTemplate.h"
 #include "Refit/GPUTime0Error.h"
 #include "Refit/GPUTrackOutput.h"
+#include "TrackModel/GPUTrackParCov.h"
 
 namespace gputpc::gpu {
 

@@ -1,9 +1,9 @@
 // Turns the input into hits and sorts them into the grid: one launch counts each cell's hits, and after a scan a second places them.
 #pragma once
 
-#include "Base/GPUGrid.h"
 #include "Definitions/GPUAtomics.h"
 #include "Definitions/GPUKernelTemplate.h"
+#include "Detector/GPUGrid.h"
 
 namespace gputpc::gpu {
 

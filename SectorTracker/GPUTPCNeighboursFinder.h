@@ -2,8 +2,8 @@
 // It works on uncorrected positions: a correction is smooth, so it leaves three close hits as straight as they are.
 #pragma once
 
-#include "Base/GPUTrackModel.h"
 #include "SectorTracker/GPUTPCSeedingRound.h"
+#include "TrackModel/GPUTrackModel.h"
 
 namespace gputpc::gpu {
 

@@ -1,8 +1,8 @@
 // The hits that a round of seeding works on. A block takes them a stretch of one row at a time.
 #pragma once
 
-#include "Base/GPUGrid.h"
 #include "Definitions/GPUKernelTemplate.h"
+#include "Detector/GPUGrid.h"
 
 namespace gputpc::gpu {
 

@@ -1,10 +1,10 @@
 // Follows each seed outward and then inward, and keeps the tracklets that are long enough.
 #pragma once
 
-#include "Base/GPUBins.h"
-#include "Base/GPUHelix.h"
-#include "Base/GPUTrackFollower.h"
+#include "Definitions/GPUBins.h"
 #include "SectorTracker/GPUTPCStartHits.h"
+#include "TrackModel/GPUHelix.h"
+#include "TrackModel/GPUTrackFollower.h"
 
 namespace gputpc::gpu {
 

@@ -1,8 +1,8 @@
 // Kills clones: each hit belongs to the heaviest tracklet through it, and a tracklet is cut where it has too few of its own.
 #pragma once
 
-#include "Base/GPUSegments.h"
 #include "SectorTracker/GPUTPCTrackletConstructor.h"
+#include "TrackModel/GPUSegments.h"
 
 namespace gputpc::gpu {
 

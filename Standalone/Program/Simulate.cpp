@@ -1,8 +1,8 @@
 // `gputpc simulate`.
 #include <fmt/core.h>
 
-#include "Interface/files/FrameWriter.h"
-#include "Interface/files/Npy.h"
+#include "IO/FrameWriter.h"
+#include "IO/Npy.h"
 #include "Standalone/Program/Commands.h"
 #include "Standalone/Program/Console.h"
 #include "Standalone/Program/Folders.h"

@@ -1,7 +1,7 @@
 #include <thread>
 
 #include "Fixtures.h"
-#include "Interface/files/FrameWriter.h"
+#include "IO/FrameWriter.h"
 #include "gputpc/gputpc.h"
 
 namespace gputpc::test {

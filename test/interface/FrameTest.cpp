@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "Fixtures.h"
-#include "Interface/files/FrameWriter.h"
-#include "Interface/files/Results.h"
+#include "IO/FrameWriter.h"
+#include "IO/Results.h"
 
 namespace gputpc::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "Interface/files/Results.h"
+#include "IO/Results.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -10,7 +10,7 @@
 #include <set>
 
 #include "Fixtures.h"
-#include "Interface/files/Files.h"
+#include "IO/Files.h"
 
 namespace gputpc::test {
 namespace {

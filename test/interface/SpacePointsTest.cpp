@@ -1,6 +1,6 @@
 // CSV files as people save them.
 #include "Fixtures.h"
-#include "Interface/files/FrameWriter.h"
+#include "IO/FrameWriter.h"
 
 namespace gputpc::test {
 namespace {

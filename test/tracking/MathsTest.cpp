@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "Base/GPUHelix.h"
 #include "Refit/GPUTPCdEdx.h"
 #include "Standalone/Simulation/Random.h"
+#include "TrackModel/GPUHelix.h"
 #include "test/tracking/Host.h"
 #include "test/tracking/MadeUp.h"
 

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "Base/GPULinks.h"
 #include "Interface/TrackerAccess.h"
+#include "TrackModel/GPULinks.h"
 #include "test/tracking/Host.h"
 #include "test/tracking/Truth.h"
 

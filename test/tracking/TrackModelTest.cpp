@@ -5,7 +5,7 @@
 #include <functional>
 #include <numeric>
 
-#include "Base/GPUMedium.h"
+#include "Detector/GPUMedium.h"
 #include "Standalone/Simulation/Chamber.h"
 #include "test/tracking/MadeUp.h"
 

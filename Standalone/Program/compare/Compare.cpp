@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "Interface/files/Results.h"
+#include "IO/Results.h"
 #include "Standalone/Program/Commands.h"
 #include "Standalone/Program/Console.h"
 #include "Standalone/Program/compare/StageComparison.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "Interface/files/Results.h"
+#include "IO/Results.h"
 #include "Standalone/Program/Console.h"
 #include "Standalone/Program/run/Resume.h"
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "Interface/files/Files.h"
+#include "IO/Files.h"
 
 namespace gputpc {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelTime, name, step, launches, milliseconds)

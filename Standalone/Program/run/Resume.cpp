@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "Interface/files/Results.h"
+#include "IO/Results.h"
 
 namespace gputpc::program {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "Interface/files/Npy.h"
-#include "Interface/files/TrackArrays.h"
+#include "IO/Npy.h"
+#include "IO/TrackArrays.h"
 #include "Standalone/Program/Console.h"
 #include "Standalone/Program/run/Resume.h"
 

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "Interface/files/Results.h"
+#include "IO/Results.h"
 #include "Standalone/Program/run/EventQueue.h"
 #include "Standalone/Program/run/Instances.h"
 #include "Standalone/Program/run/Interruption.h"

@@ -1,5 +1,5 @@
 #include "FuzzInput.h"
-#include "Interface/files/SpacePoints.h"
+#include "IO/SpacePoints.h"
 
 using namespace gputpc;
 

@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "FuzzInput.h"
-#include "Interface/files/Dump.h"
+#include "IO/Dump.h"
 
 using namespace gputpc;
 

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "Interface/files/Files.h"
+#include "IO/Files.h"
 #include "gputpc/Detector.h"
 #include "gputpc/Error.h"
 

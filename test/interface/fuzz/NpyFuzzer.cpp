@@ -1,6 +1,6 @@
 #include "FuzzInput.h"
-#include "Interface/files/Maps.h"
-#include "Interface/files/TrackArrays.h"
+#include "IO/Maps.h"
+#include "IO/TrackArrays.h"
 
 using namespace gputpc;
 

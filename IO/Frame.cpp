@@ -1,0 +1,124 @@
+#include "gputpc/Frame.h"
+
+#include <charconv>
+#include <map>
+
+#include "IO/Dump.h"
+#include "IO/FrameDescription.h"
+#include "IO/SpacePoints.h"
+#include "IO/checks/Errors.h"
+
+namespace gputpc {
+using namespace internal;
+namespace fs = std::filesystem;
+
+namespace internal {
+struct DumpFile {
+  std::optional<int64_t> number;
+  fs::path file;
+};
+} // namespace internal
+
+namespace {
+
+// The number that stands in a name where the pattern has {}.
+std::optional<int64_t> numberIn(std::string_view name, std::string_view pattern)
+{
+  const std::string_view before = pattern.substr(0, pattern.find("{}")), after = pattern.substr(before.size() + 2);
+  if (name.size() <= before.size() + after.size() || !name.starts_with(before) || !name.ends_with(after)) {
+    return std::nullopt;
+  }
+  const std::string_view digits = name.substr(before.size(), name.size() - before.size() - after.size());
+  if (digits.find_first_not_of("0123456789") != std::string_view::npos) {
+    return std::nullopt;
+  }
+  int64_t number = 0;
+  if (std::from_chars(digits.data(), digits.data() + digits.size(), number).ec != std::errc()) {
+    fail("the number in {} is too large", inQuotes(name));
+  }
+  return number;
+}
+
+std::vector<DumpFile> listDumps(const fs::path& clusters)
+{
+  const std::string pattern = clusters.filename();
+  if (pattern.find("{}") == std::string::npos) {
+    return {{std::nullopt, clusters}};
+  }
+  std::map<int64_t, fs::path> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(clusters.parent_path())) {
+    const fs::path& file = entry.path();
+    const std::optional<int64_t> number = numberIn(file.filename().string(), pattern);
+    if (number && !files.emplace(*number, file).second) {
+      fail("{} and {} are both event {}", inQuotes(files[*number].filename().string()), inQuotes(file.filename().string()), *number);
+    }
+  }
+  if (files.empty()) {
+    fail("no file has such a name");
+  }
+  std::vector<DumpFile> dumps;
+  dumps.reserve(files.size());
+  for (const auto& [number, file] : files) {
+    dumps.push_back({number, file});
+  }
+  return dumps;
+}
+
+} // namespace
+
+struct Frame::State {
+  fs::path folder;
+  FrameDescription description;
+  std::vector<DumpFile> dumps; // one of these two is empty
+  std::vector<PointEvent> pointEvents;
+
+  explicit State(const fs::path& frame)
+  {
+    within(frame, [&] {
+      folder = fs::canonical(frameFolder(frame));
+      if (!fs::is_directory(folder)) {
+        fail("a frame is a folder with a {}, but this is a file", kFrameFile);
+      }
+    });
+    description = readFrameDescription(folder);
+    if (description.hasDumps) {
+      dumps = within(description.clusters, [&] { return listDumps(description.clusters); });
+    } else {
+      pointEvents = readSpacePoints(description.clusters, description.detector, description.calibration);
+    }
+  }
+
+  size_t eventCount() const { return dumps.size() + pointEvents.size(); }
+
+  void checkIndex(size_t index) const
+  {
+    if (index >= eventCount()) {
+      fail("{}: there is no event at index {}, as the frame has {}", folder.string(), index, eventCount());
+    }
+  }
+};
+
+Frame::Frame(const fs::path& folder) : mState(std::make_shared<const State>(folder)) {}
+
+const fs::path& Frame::folder() const { return mState->folder; }
+const Detector& Frame::detector() const { return mState->description.detector; }
+const Calibration& Frame::calibration() const { return mState->description.calibration; }
+size_t Frame::eventCount() const { return mState->eventCount(); }
+
+std::optional<int64_t> Frame::eventNumber(size_t index) const
+{
+  mState->checkIndex(index);
+  return mState->description.hasDumps ? mState->dumps[index].number : mState->pointEvents[index].number;
+}
+
+Event Frame::read(size_t index, const Allocator& allocate) const
+{
+  mState->checkIndex(index);
+  if (mState->description.hasDumps) {
+    return readDump(mState->dumps[index].file, detector(), calibration(), allocate);
+  }
+  const PointEvent& event = mState->pointEvents[index];
+  return {{.points = event.points}, mState, event.placesInFile};
+}
+
+} // namespace gputpc

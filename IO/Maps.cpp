@@ -1,0 +1,66 @@
+#include "IO/Maps.h"
+
+#include "IO/Npy.h"
+#include "IO/checks/DetectorChecks.h"
+#include "IO/checks/Errors.h"
+
+namespace gputpc::internal {
+namespace {
+
+Shape correctionShape(const Detector& detector, uint64_t padKnots, uint64_t driftKnots)
+{
+  return {sectorCount(detector), detector.rows.size(), padKnots, driftKnots, 3};
+}
+
+Shape deadPadsShape(const Detector& detector) { return {sectorCount(detector), detector.rows.size(), mostPadsInRow(detector)}; }
+
+} // namespace
+
+CorrectionMap readCorrection(const std::filesystem::path& file, const Detector& detector)
+{
+  return within(file, [&] {
+    const NpyFile array(file);
+    const Shape& shape = array.shape();
+    if (array.type() != "<f4") {
+      fail("its type is {}, but a correction must be float32 (\"<f4\")", inQuotes(array.type()));
+    }
+    if (shape.size() != 5 || shape != correctionShape(detector, shape[2], shape[3])) {
+      fail("its shape is {}, but this detector needs ({}, {}, pad knots, drift knots, 3)", shapeText(shape), sectorCount(detector),
+           detector.rows.size());
+    }
+    checkCorrectionSize(shape[2], shape[3], detector);
+    CorrectionMap correction{static_cast<int32_t>(shape[2]), static_cast<int32_t>(shape[3]), array.read<float>()};
+    checkCorrection(correction, detector);
+    return correction;
+  });
+}
+
+void writeCorrection(const std::filesystem::path& file, const CorrectionMap& correction, const Detector& detector)
+{
+  writeNpy(file, "'<f4'", correctionShape(detector, correction.padKnots, correction.driftKnots),
+           std::as_bytes(std::span(correction.shifts)));
+}
+
+std::vector<uint8_t> readDeadPads(const std::filesystem::path& file, const Detector& detector)
+{
+  return within(file, [&] {
+    checkHasPads(detector, "dead pads");
+    const NpyFile array(file);
+    if (array.type() != "|u1" && array.type() != "<u1" && array.type() != "|b1") {
+      fail("its type is {}, but dead pads must be uint8 or bool", inQuotes(array.type()));
+    }
+    if (array.shape() != deadPadsShape(detector)) {
+      fail("its shape is {}, but this detector needs {}", shapeText(array.shape()), shapeText(deadPadsShape(detector)));
+    }
+    std::vector<uint8_t> deadPads = array.read<uint8_t>();
+    checkDeadPads(deadPads, detector);
+    return deadPads;
+  });
+}
+
+void writeDeadPads(const std::filesystem::path& file, const std::vector<uint8_t>& deadPads, const Detector& detector)
+{
+  writeNpy(file, "'|u1'", deadPadsShape(detector), std::as_bytes(std::span(deadPads)));
+}
+
+} // namespace gputpc::internal

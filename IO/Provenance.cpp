@@ -1,0 +1,77 @@
+// What a result records of its making.
+#include <xxhash.h>
+
+#include "IO/Results.h"
+#include "IO/checks/Errors.h"
+
+namespace gputpc::internal {
+namespace {
+
+class Hash {
+ public:
+  Hash() : mState(XXH3_createState(), XXH3_freeState)
+  {
+    if (!mState) {
+      throw std::bad_alloc();
+    }
+    XXH3_128bits_reset(mState.get());
+  }
+
+  template <class... Values>
+  void addValues(const Values&... values)
+  {
+    (XXH3_128bits_update(mState.get(), &values, sizeof(values)), ...);
+  }
+
+  template <class... Lists>
+  void addLists(const Lists&... lists)
+  {
+    addValues(uint64_t{lists.size()}...);
+    (XXH3_128bits_update(mState.get(), lists.data(), std::span(lists).size_bytes()), ...);
+  }
+
+  std::string text() const
+  {
+    const XXH128_hash_t hash = XXH3_128bits_digest(mState.get());
+    return fmt::format("xxh128:{:016x}{:016x}", hash.high64, hash.low64);
+  }
+
+ private:
+  std::unique_ptr<XXH3_state_t, XXH_errorcode (*)(XXH3_state_t*)> mState;
+};
+
+} // namespace
+
+std::string hashInput(const Detector& detector, const Calibration& calibration, const Clusters& clusters)
+{
+  Hash hash;
+  hash.addValues(detector.sectorsPerSide, detector.halfLength, detector.firstSectorAngle.has_value(), detector.firstSectorAngle.value_or(0),
+                 detector.fieldShape, detector.radiationLength, detector.density, detector.diffusionT, detector.diffusionL);
+  hash.addValues(calibration.bz, calibration.continuous, calibration.timeBins, calibration.driftPerBin, calibration.timeOffset,
+                 calibration.correction.padKnots, calibration.correction.driftKnots);
+  hash.addLists(detector.rows, calibration.correction.shifts, calibration.deadPads, clusters.native, clusters.nativeInRow, clusters.points);
+  return hash.text();
+}
+
+Provenance describeRun(const Tracker& tracker, const Detector& detector, const Calibration& calibration, const Clusters& clusters)
+{
+  Provenance provenance;
+  provenance.version = version();
+  provenance.backend = backendName(tracker.device().backend);
+  provenance.device = tracker.device().name;
+  for (const SettingInfo& setting : Settings::list()) {
+    provenance.settings.emplace_back(setting.name, tracker.settings().get(setting.name));
+  }
+  provenance.inputHash = hashInput(detector, calibration, clusters);
+  provenance.clusters = clusters.size();
+  return provenance;
+}
+
+Provenance describeRun(const Tracker& tracker, const Frame& frame, const Clusters& clusters)
+{
+  Provenance provenance = describeRun(tracker, frame.detector(), frame.calibration(), clusters);
+  provenance.frame = frame.folder();
+  return provenance;
+}
+
+} // namespace gputpc::internal

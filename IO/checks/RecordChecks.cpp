@@ -1,0 +1,198 @@
+#include "IO/checks/RecordChecks.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numbers>
+#include <numeric>
+
+#include "IO/checks/DetectorChecks.h"
+#include "IO/checks/Errors.h"
+#include "IO/checks/TrackFields.h"
+
+namespace gputpc::internal {
+namespace {
+
+constexpr double kLargestContinuousZ = 2e5; // cm; a float then steps by 156 um
+constexpr size_t kFewestMisfits = 10;       // fewer are noise, however small the event
+
+// Judges where points lie. Calibration moves them by some mm, and pile-up a little beyond the electrode.
+class PointPlacement {
+ public:
+  PointPlacement(const Detector& detector, bool continuous)
+      : mDetector(detector), mContinuous(continuous), mHalfAngle(std::numbers::pi / detector.sectorsPerSide), mSlope(std::tan(mHalfAngle))
+  {
+    for (size_t sector = 0; sector < sectorCount(detector); sector++) {
+      const double alpha = firstAngle() + 2 * mHalfAngle * static_cast<double>(sector);
+      mAxes.push_back({std::cos(alpha), std::sin(alpha)});
+    }
+  }
+
+  bool isOutsideDetector(const gputpc_space_point& point) const
+  {
+    const double radius = std::sqrt(point.x * point.x + point.y * point.y);
+    return radius < 0.8 * mDetector.rows.front().x || radius > 1.2 * mDetector.rows.back().x * std::sqrt(1 + mSlope * mSlope);
+  }
+
+  bool isFarFromSector(const gputpc_space_point& point) const
+  {
+    if (point.sector < 0) {
+      return false;
+    }
+    const auto [x, y] = inSector(point, point.sector);
+    const double distanceFromElectrode = point.sector < mDetector.sectorsPerSide ? point.z : -point.z;
+    return std::abs(y) > x * mSlope + 2 || (!mContinuous && distanceFromElectrode < -0.15 * mDetector.halfLength);
+  }
+
+  bool isFarFromRow(const gputpc_space_point& point) const
+  {
+    if (point.row < 0) {
+      return false;
+    }
+    const PadRow& row = mDetector.rows[point.row];
+    const double x = inSector(point, point.sector >= 0 ? point.sector : nearestSector(point)).x;
+    return std::abs(x - row.x) > std::max(0.7, 0.7 * row.height);
+  }
+
+ private:
+  struct Vector {
+    double x, y;
+  };
+
+  double firstAngle() const { return mDetector.firstSectorAngle.value_or(mHalfAngle); }
+  Vector inSector(const gputpc_space_point& point, int32_t sector) const
+  {
+    const Vector axis = mAxes[sector];
+    return {point.x * axis.x + point.y * axis.y, point.y * axis.x - point.x * axis.y};
+  }
+  int32_t nearestSector(const gputpc_space_point& point) const
+  {
+    const auto steps = static_cast<int32_t>(std::lround((std::atan2(point.y, point.x) - firstAngle()) / (2 * mHalfAngle)));
+    return (steps + 2 * mDetector.sectorsPerSide) % mDetector.sectorsPerSide;
+  }
+
+  const Detector& mDetector;
+  bool mContinuous;
+  double mHalfAngle, mSlope; // of a sector's edge
+  std::vector<Vector> mAxes; // each sector's local x
+};
+
+template <class Test>
+void refuseMany(std::span<const gputpc_space_point> points, double allowedShare, const Test& isMisfit, std::string_view where)
+{
+  const size_t misfits = std::count_if(points.begin(), points.end(), isMisfit);
+  if (misfits >= kFewestMisfits && static_cast<double>(misfits) > allowedShare * static_cast<double>(points.size())) {
+    const gputpc_space_point& first = *std::find_if(points.begin(), points.end(), isMisfit);
+    fail("{} of {} clusters, first the one at ({}, {}, {}), lie {}", misfits, points.size(), first.x, first.y, first.z, where);
+  }
+}
+
+void checkNative(const Clusters& clusters, const Detector& detector, const Calibration& calibration)
+{
+  checkHasPads(detector, "native clusters");
+  if (calibration.timeBins == 0) {
+    fail("native clusters need the frame's length, but the calibration's timeBins is 0");
+  }
+  checkRowCounts(clusters.nativeInRow, clusters.native.size(), detector);
+}
+
+void checkTrack(const gputpc_track& track, size_t hits)
+{
+  if (uint64_t{track.firstHit} + track.nHits > hits) {
+    fail("firstHit {} and nHits {} reach beyond the {} hits", track.firstHit, track.nHits, hits);
+  }
+  for (const TrackField& field : kTrackFields) {
+    for (size_t i = 0; field.type == kFloat32 && i < field.count; i++) {
+      float value = 0;
+      std::memcpy(&value, reinterpret_cast<const char*>(&track) + field.offset + i * sizeof(float), sizeof(float));
+      if (!std::isfinite(value)) {
+        fail("{} is {}", field.name, value);
+      }
+    }
+  }
+}
+
+template <class Record, class Check>
+void checkEach(std::span<const Record> records, const char* name, const Check& check)
+{
+  for (size_t i = 0; i < records.size(); i++) {
+    try {
+      check(records[i]);
+    } catch (const Error&) {
+      rethrowAt(fmt::format("{} {}", name, i));
+    }
+  }
+}
+
+} // namespace
+
+void checkRowCounts(std::span<const uint32_t> clustersInRow, size_t clusters, const Detector& detector)
+{
+  if (clustersInRow.size() != sectorRowCount(detector)) {
+    fail("there are {} counts of clusters in a row, but the detector has {} sectors x {} rows", clustersInRow.size(), sectorCount(detector),
+         detector.rows.size());
+  }
+  if (const uint64_t sum = std::accumulate(clustersInRow.begin(), clustersInRow.end(), uint64_t{0}); sum != clusters) {
+    fail("the counts of {} sectors x {} rows add up to {}, but there are {} clusters", sectorCount(detector), detector.rows.size(), sum,
+         clusters);
+  }
+}
+
+void checkPoint(const gputpc_space_point& point, const Detector& detector, const Calibration& calibration)
+{
+  const double largestZ = calibration.continuous ? kLargestContinuousZ : 4 * detector.halfLength;
+  checkRange("x", point.x, -kLargestLength, kLargestLength, "cm");
+  checkRange("y", point.y, -kLargestLength, kLargestLength, "cm");
+  checkRange("z", point.z, -largestZ, largestZ, "cm");
+  if (point.sector != -1) {
+    checkRange("sector", point.sector, 0, 2 * detector.sectorsPerSide - 1);
+  }
+  if (point.row != -1) {
+    checkRange("row", point.row, 0, static_cast<double>(detector.rows.size() - 1));
+  }
+  checkRange("charge", point.charge, 0, 1e12F);
+  checkRange("sigmaY", point.sigmaY, 0, 100, "cm");
+  checkRange("sigmaZ", point.sigmaZ, 0, 100, "cm");
+}
+
+void checkPointsFitDetector(std::span<const gputpc_space_point> points, const Detector& detector, const Calibration& calibration)
+{
+  const PointPlacement placement(detector, calibration.continuous);
+  const auto isOutside = [&](const gputpc_space_point& point) { return placement.isOutsideDetector(point); };
+  const auto isOffSector = [&](const gputpc_space_point& point) { return placement.isFarFromSector(point); };
+  const auto isOffRow = [&](const gputpc_space_point& point) { return placement.isFarFromRow(point); };
+  refuseMany(points, 0.5, isOutside, "outside the detector's rows: positions must be in cm, in the lab frame");
+  refuseMany(points, 0.2, isOffSector,
+             "far from their stated sector: sectors count from 0, anticlockwise, first those at z > 0; renumber them or leave them out");
+  refuseMany(points, 0.33, isOffRow, "far from their stated row: rows count from 0, from the inside out; renumber them or leave them out");
+}
+
+void checkClusters(const Clusters& clusters, const Detector& detector, const Calibration& calibration)
+{
+  if (clusters.size() > limits::kClusters) {
+    fail("there are {} clusters, but the limit is {}", clusters.size(), limits::kClusters);
+  }
+  if (clusters.native.empty() && clusters.nativeInRow.empty()) {
+    checkEach(clusters.points, "point", [&](const gputpc_space_point& point) { checkPoint(point, detector, calibration); });
+    checkPointsFitDetector(clusters.points, detector, calibration);
+  } else if (clusters.points.empty()) {
+    checkNative(clusters, detector, calibration);
+  } else {
+    fail("give either native clusters or space points, not both");
+  }
+}
+
+void checkTracks(const Tracks& tracks, size_t clusters)
+{
+  if (std::max(tracks.tracks.size(), tracks.hits.size()) > UINT32_MAX) {
+    fail("there are more than {} tracks or hits", UINT32_MAX);
+  }
+  checkEach(tracks.tracks, "track", [&](const gputpc_track& track) { checkTrack(track, tracks.hits.size()); });
+  checkEach(tracks.hits, "hit", [clusters](uint32_t hit) {
+    if (hit >= clusters) {
+      fail("it names cluster {}, but there are {} clusters", hit, clusters);
+    }
+  });
+}
+
+} // namespace gputpc::internal

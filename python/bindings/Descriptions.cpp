@@ -1,0 +1,147 @@
+#include "python/bindings/Descriptions.h"
+
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gputpc::python {
+namespace {
+
+void visitRow(auto& row, auto&& visit)
+{
+  visit("x", row.x);
+  visit("height", row.height);
+  visit("pad_width", row.padWidth);
+  visit("pads", row.pads);
+}
+
+void visitDetector(auto& detector, auto&& visit)
+{
+  visit("name", detector.name);
+  visit("sectors_per_side", detector.sectorsPerSide);
+  visit("half_length", detector.halfLength);
+  visit("first_sector_angle", detector.firstSectorAngle);
+  visit("field_shape", detector.fieldShape);
+  visit("radiation_length", detector.radiationLength);
+  visit("density", detector.density);
+  visit("diffusion_t", detector.diffusionT);
+  visit("diffusion_l", detector.diffusionL);
+}
+
+void visitCalibration(auto& calibration, auto&& visit)
+{
+  visit("bz", calibration.bz);
+  visit("continuous", calibration.continuous);
+  visit("time_bins", calibration.timeBins);
+  visit("drift_per_bin", calibration.driftPerBin);
+  visit("time_offset", calibration.timeOffset);
+}
+
+auto readerOf(nb::handle object)
+{
+  return [object](const char* name, auto& field) {
+    const nb::object value = object.attr(name);
+    if (!nb::try_cast(value, field)) {
+      throw nb::type_error(nb::str("{}.{} cannot be {!r:.60}").format(object.type().attr("__name__"), name, value).c_str());
+    }
+  };
+}
+
+auto writerOf(nb::dict& fields)
+{
+  return [&fields](const char* name, const auto& field) { fields[name] = field; };
+}
+
+// Copies a map, if there is one, and returns it for its shape.
+template <class T>
+std::optional<ArrayIn<T>> readMap(nb::handle calibration, const char* name, std::vector<T>& values)
+{
+  std::optional<ArrayIn<T>> map;
+  readerOf(calibration)(name, map);
+  if (map) {
+    values.assign(map->data(), map->data() + map->size());
+  }
+  return map;
+}
+
+} // namespace
+
+Detector detectorFrom(nb::handle object)
+{
+  Detector detector;
+  visitDetector(detector, readerOf(object));
+  for (const nb::handle row : nb::object(object.attr("rows"))) {
+    visitRow(detector.rows.emplace_back(), readerOf(row));
+  }
+  return detector;
+}
+
+Calibration calibrationFrom(nb::handle object)
+{
+  Calibration calibration;
+  visitCalibration(calibration, readerOf(object));
+  readMap(object, "dead_pads", calibration.deadPads);
+  if (const auto map = readMap(object, "correction", calibration.correction.shifts); map && map->ndim() == 5) {
+    calibration.correction.padKnots = static_cast<int32_t>(map->shape(2));
+    calibration.correction.driftKnots = static_cast<int32_t>(map->shape(3));
+  }
+  return calibration;
+}
+
+nb::dict fieldsOf(const Detector& detector)
+{
+  nb::list rows;
+  for (const PadRow& row : detector.rows) {
+    nb::dict fields;
+    visitRow(row, writerOf(fields));
+    rows.append(fields);
+  }
+  nb::dict fields;
+  visitDetector(detector, writerOf(fields));
+  fields["rows"] = rows;
+  return fields;
+}
+
+nb::dict fieldsOf(const Calibration& calibration, const Owner& owner)
+{
+  nb::dict fields;
+  visitCalibration(calibration, writerOf(fields));
+  if (const CorrectionMap& map = calibration.correction; !map.shifts.empty()) {
+    fields["correction"] = nb::make_tuple(arrayOf<const float>(std::span(map.shifts), owner), map.padKnots, map.driftKnots);
+  }
+  if (!calibration.deadPads.empty()) {
+    fields["dead_pads"] = arrayOf<const uint8_t>(std::span(calibration.deadPads), owner);
+  }
+  return fields;
+}
+
+nb::dict fieldsOf(const Device& device)
+{
+  nb::dict fields;
+  fields["backend"] = backendName(device.backend);
+  fields["platform"] = device.platform;
+  fields["index"] = device.index;
+  fields["name"] = device.name;
+  fields["memory_bytes"] = device.memoryBytes;
+  fields["is_gpu"] = device.isGPU;
+  return fields;
+}
+
+nb::dict fieldsOf(const SettingInfo& setting)
+{
+  nb::dict fields;
+  fields["name"] = setting.name;
+  fields["is_integer"] = setting.isInteger;
+  fields["default"] = setting.byDefault;
+  fields["least"] = setting.least;
+  fields["most"] = setting.most;
+  fields["unit"] = setting.unit;
+  fields["help"] = setting.help;
+  return fields;
+}
+
+} // namespace gputpc::python
