@@ -9,12 +9,33 @@
 
 namespace gputpc {
 
+enum class RowShape { Straight, Arc };
+// A lies at positive z. Sectors are numbered as if both sides were there.
+enum class Sides { Both, A, C };
+
 struct PadRow {
-  float x = 0;        // in the sector's frame
+  float x = 0;        // in the sector's frame; an arc's radius
   float height = 0;   // the pad's length along x
-  float padWidth = 0; // only for native clusters and dead pads
+  float padWidth = 0; // along the row; only for native clusters and dead pads
   int32_t pads = 0;   // likewise
   bool operator==(const PadRow&) const = default;
+};
+
+// The field over the nominal one, in the lab frame, on evenly spaced knots from the corner `min` to the corner `max`.
+struct FieldMap {
+  std::array<int32_t, 3> knots{}; // along x, y and z
+  std::array<float, 3> min{}, max{};
+  std::vector<float> values; // [x, y, z, 3]; empty for none
+  bool operator==(const FieldMap&) const = default;
+};
+
+// What the readout makes of an electron. The tracker estimates each value that is absent from the pads and the gas.
+struct Response {
+  std::optional<float> chargePerElectron; // ADC counts in a native cluster's total charge
+  std::optional<float> electronsPerCm;    // left by a minimum-ionising particle
+  std::optional<float> padWidth2;         // the squared r.m.s. width of a point charge, in pads^2
+  std::optional<float> timeWidth2;        // the same in time bins^2
+  bool operator==(const Response&) const = default;
 };
 
 struct Detector {
@@ -29,6 +50,12 @@ struct Detector {
   float density = 1.025e-3F;        // g/cm3
   float diffusionT = 0.0209F;       // cm per square root of the drift length in cm
   float diffusionL = 0.0221F;
+  RowShape rowShape = RowShape::Straight;
+  Sides sides = Sides::Both;
+  FieldMap fieldMap{};          // in place of fieldShape
+  float zOverA = 0.497F;        // of the gas
+  float excitationEnergy = 130; // its mean, in eV
+  Response response{};
   bool operator==(const Detector&) const = default;
 };
 

@@ -35,6 +35,14 @@ struct Options {
   std::function<void(const std::string&)> log{}; // gets each message as one line; the library never prints
 };
 
+// A place where the tracker bounded its work, and so may have lost tracks.
+struct Omission {
+  std::string name;    // such as "crowdedSearches"
+  std::string meaning; // what was counted, as a phrase that follows the number
+  uint64_t count = 0;
+  bool operator==(const Omission&) const = default;
+};
+
 // What a tracker returns stays valid for as long as this object or a copy lives, also beyond the tracker.
 // Let go of it before the next frame but one, and the tracker reuses its memory.
 struct Tracks {
@@ -42,6 +50,7 @@ struct Tracks {
   std::span<const uint32_t> hits{};      // indices of the input's clusters
   uint32_t sliceBins = 0;                // the length of the time slices; 0 if the frame was processed whole
   std::shared_ptr<const void> storage{}; // keeps what the spans view alive
+  std::vector<Omission> omissions{};     // only those that occurred
 
   // In flight order.
   std::span<const uint32_t> hitsOf(const gputpc_track& track) const { return hits.subspan(track.firstHit, track.nHits); }
