@@ -62,6 +62,7 @@ PluginError launch(PluginInstance* instance, const PluginLaunch* launch) { retur
 constexpr PluginTable kTable{
     .abiVersion = kPluginABIVersion,
     .kernelListHash = kKernelListHash,
+    .whyLost = []() -> PluginError { return nullptr; },
     .listDevices = reportDevices,
     .create = create,
     .destroy = destroy,

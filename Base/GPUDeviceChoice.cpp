@@ -4,6 +4,7 @@
 #include <array>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "Base/GPUPluginLoader.h"
 #include "gputpc/Error.h"
@@ -26,27 +27,45 @@ std::vector<PluginDevice> devicesOf(const PluginTable& table)
 
 DeviceDescription describe(BackendType type, const PluginDevice& device)
 {
-  return {type, device.platform, device.device, device.name, device.memoryBytes, device.isGPU};
+  return {type, device.platform, device.device, device.name, device.memoryBytes, device.isGPU, device.whyUnusable};
 }
 
-// The first GPU among the devices that the options allow or, if they name the back end, the first other device.
+bool isUsable(const PluginDevice& device) { return device.whyUnusable[0] == '\0'; }
+
+std::string nameOf(BackendType type, const PluginDevice& device)
+{
+  const std::string platform = type == BackendType::OCL ? fmt::format("platform {} ", device.platform) : "";
+  return fmt::format("{}device {} ({})", platform, device.device, device.name);
+}
+
+std::string whyUnusable(BackendType type, const PluginDevice& device)
+{
+  return fmt::format("{} cannot be used: {}", nameOf(type, device), device.whyUnusable);
+}
+
+// The first GPU among the usable devices that the options allow or, if they name the back end, the first other device.
 PluginDevice chooseDevice(BackendType type, const std::vector<PluginDevice>& devices, const BackendOptions& options)
 {
   const PluginDevice* chosen = nullptr;
-  std::vector<std::string> known;
+  std::vector<std::string> known, refused;
   for (const PluginDevice& device : devices) {
     const bool platformFits = type != BackendType::OCL || options.platform < 0 || options.platform == device.platform;
     const bool deviceFits = options.device < 0 || options.device == device.device;
-    if (platformFits && deviceFits && (chosen == nullptr || (device.isGPU && !chosen->isGPU))) {
+    if (platformFits && deviceFits && !isUsable(device)) {
+      refused.push_back(whyUnusable(type, device));
+    } else if (platformFits && deviceFits && (chosen == nullptr || (device.isGPU && !chosen->isGPU))) {
       chosen = &device;
     }
-    const std::string platform = type == BackendType::OCL ? fmt::format("platform {} ", device.platform) : "";
-    known.push_back(fmt::format("{}device {} ({})", platform, device.device, device.name));
+    known.push_back(nameOf(type, device));
+  }
+  const bool needsGPU = type == BackendType::OCL && options.type != type;
+  if (!refused.empty() && (chosen == nullptr || (needsGPU && !chosen->isGPU))) {
+    throw Error(fmt::format("{}", fmt::join(refused, "; ")));
   }
   if (chosen == nullptr) {
     throw Error(fmt::format("it has no such device, only {}", fmt::join(known, ", ")));
   }
-  if (type == BackendType::OCL && options.type != type && !chosen->isGPU) {
+  if (needsGPU && !chosen->isGPU) {
     throw Error(fmt::format("{} is not a GPU", chosen->name));
   }
   return *chosen;
@@ -59,9 +78,9 @@ void logTo(void* options, const char* message)
   }
 }
 
-OpenDevice openBackend(BackendType type, BackendOptions& options)
+OpenDevice openBackend(const KernelTable& kernels, BackendType type, BackendOptions& options)
 {
-  const PluginTable& table = loadPlugin(pluginNames(type), pluginFolders());
+  const PluginTable& table = loadPlugin(kernels.hash, pluginNames(type), pluginFolders());
   const PluginDevice device = chooseDevice(type, devicesOf(table), options);
   const PluginOptions pluginOptions{device.platform, device.device, options.threads, options.blockSize, logTo, &options};
   PluginInstance* instance = nullptr;
@@ -98,32 +117,44 @@ std::string_view backendLabel(BackendType type)
   return kLabels.at(static_cast<size_t>(type));
 }
 
-BackendDescription describeBackend(BackendType type)
+BackendDescription describeBackend(const KernelTable& kernels, BackendType type)
 {
-  BackendDescription backend{type, {}, {}};
+  BackendDescription backend{type, {}, {}, {}};
+  std::vector<std::string> reasons;
   try {
-    for (const PluginDevice& device : devicesOf(loadPlugin(pluginNames(type), pluginFolders()))) {
-      backend.devices.push_back(describe(type, device));
+    for (const PluginDevice& device : devicesOf(loadPlugin(kernels.hash, pluginNames(type), pluginFolders()))) {
+      if (isUsable(device)) {
+        backend.devices.push_back(describe(type, device));
+      } else {
+        backend.unusableDevices.push_back(describe(type, device));
+        reasons.push_back(whyUnusable(type, device));
+      }
     }
   } catch (const Error& error) {
-    backend.whyUnavailable = error.what();
+    reasons.emplace_back(error.what());
+  }
+  if (backend.devices.empty()) {
+    backend.whyUnavailable = fmt::format("{}", fmt::join(reasons, "; "));
   }
   return backend;
 }
 
-OpenDevice openDevice(BackendOptions& options)
+OpenDevice openDevice(const KernelTable& kernels, BackendOptions& options)
 {
   checkRange("the number of threads", options.threads, kMostThreads);
   checkRange("the block size", options.blockSize, kLargestBlock);
   std::vector<std::string> reasons;
   for (const BackendType type : candidatesFor(options.type)) {
+    if (type == BackendType::CPU && options.type == BackendType::Auto && options.log) {
+      options.log(fmt::format("AUTO takes the CPU: {}", fmt::join(reasons, "; ")));
+    }
     try {
-      return openBackend(type, options);
+      return openBackend(kernels, type, options);
     } catch (const Error& error) {
       reasons.push_back(fmt::format("{} is unavailable: {}", backendLabel(type), error.what()));
     }
   }
-  throw Error(fmt::to_string(fmt::join(reasons, "; ")));
+  throw Error(fmt::format("{}", fmt::join(reasons, "; ")));
 }
 
 } // namespace gputpc::gpu

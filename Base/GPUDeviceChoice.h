@@ -17,8 +17,8 @@ struct OpenDevice {
 };
 
 std::string_view backendLabel(BackendType type);
-BackendDescription describeBackend(BackendType type);
+BackendDescription describeBackend(const KernelTable& kernels, BackendType type);
 // The device logs through `options`, which must outlive its use.
-OpenDevice openDevice(BackendOptions& options);
+OpenDevice openDevice(const KernelTable& kernels, BackendOptions& options);
 
 } // namespace gputpc::gpu

@@ -1,4 +1,4 @@
-// What the dispatcher knows of the kernels. The chain, which has the kernel list, defines these functions.
+// What the dispatcher knows of the kernels. It is handed their table by whoever has the kernel list.
 #pragma once
 
 #include <span>
@@ -16,10 +16,12 @@ struct KernelDescription {
   std::string_view name;
   RecoStep step;
   uint32_t argsBytes;
+  uint32_t nSpans; // the spans with which its arguments begin
 };
 
-// By id.
-std::span<const KernelDescription> kernelTable();
-uint64_t kernelListHash();
+struct KernelTable {
+  std::span<const KernelDescription> kernels; // by id
+  uint64_t hash;                              // a plugin must have been built for the same one
+};
 
 } // namespace gputpc::gpu

@@ -10,8 +10,8 @@
 #include <sstream>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "Base/GPUKernelTable.h"
 #include "gputpc/Error.h"
 
 namespace gputpc::gpu {
@@ -40,9 +40,9 @@ std::vector<fs::path> ownLibraryFolders()
   return {fs::weakly_canonical(origin.data() / fs::path(object->l_name).filename()).parent_path()};
 }
 
-const PluginTable& openPlugin(const fs::path& file)
+const PluginTable& openPlugin(uint64_t kernelListHash, const fs::path& file)
 {
-  // Never closed: OpenMP and the GPU runtimes leave threads and exit handlers behind.
+  // Never closed: the GPU runtimes leave threads and exit handlers behind.
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     throw Error(fmt::format("{} cannot be loaded: {}", file.string(), dlerror()));
@@ -55,14 +55,14 @@ const PluginTable& openPlugin(const fs::path& file)
   if (table.abiVersion != kPluginABIVersion) {
     throw Error(fmt::format("{} was built for plugin ABI {}, not {}", file.string(), table.abiVersion, kPluginABIVersion));
   }
-  if (table.kernelListHash != kernelListHash()) {
+  if (table.kernelListHash != kernelListHash) {
     throw Error(
-        fmt::format("{} was built for another kernel list ({:016x}, not {:016x})", file.string(), table.kernelListHash, kernelListHash()));
+        fmt::format("{} was built for another kernel list ({:016x}, not {:016x})", file.string(), table.kernelListHash, kernelListHash));
   }
   return table;
 }
 
-const PluginTable& openFirstPlugin(const std::vector<std::string>& names, const std::vector<fs::path>& folders)
+const PluginTable& openFirstPlugin(uint64_t kernelListHash, const std::vector<std::string>& names, const std::vector<fs::path>& folders)
 {
   std::vector<std::string> files;
   for (const std::string& name : names) {
@@ -70,7 +70,7 @@ const PluginTable& openFirstPlugin(const std::vector<std::string>& names, const 
     for (const fs::path& folder : folders) {
       std::error_code unreadable;
       if (fs::exists(folder / files.back(), unreadable)) {
-        return openPlugin(folder / files.back());
+        return openPlugin(kernelListHash, folder / files.back());
       }
     }
   }
@@ -128,10 +128,10 @@ std::vector<fs::path> pluginFolders()
   return folders;
 }
 
-const PluginTable& loadPlugin(const std::vector<std::string>& names, const std::vector<fs::path>& folders)
+const PluginTable& loadPlugin(uint64_t kernelListHash, const std::vector<std::string>& names, const std::vector<fs::path>& folders)
 {
   try {
-    return openFirstPlugin(names, folders);
+    return openFirstPlugin(kernelListHash, names, folders);
   } catch (const Error& error) {
     const std::vector<std::string> searched(folders.begin(), folders.end());
     throw Error(fmt::format("{} (searched {}; GPUTPC_PLUGIN_PATH adds absolute folders)", error.what(), fmt::join(searched, ", ")));

@@ -14,7 +14,8 @@ namespace gputpc::gpu {
 std::vector<std::filesystem::path> pluginFolders();
 
 // Loads the first file that exists, trying each name in all folders before the next name. A plugin stays loaded.
-const PluginTable& loadPlugin(const std::vector<std::string>& names, const std::vector<std::filesystem::path>& folders);
+const PluginTable& loadPlugin(uint64_t kernelListHash, const std::vector<std::string>& names,
+                              const std::vector<std::filesystem::path>& folders);
 
 // The names of a back end's plugins that this processor can run, best first. GPUTPC_CPU_VARIANT picks one for the CPU.
 std::vector<std::string> pluginNames(BackendType type);

@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 
 #include "Base/GPUDeviceChoice.h"
-#include "Base/GPUKernelTable.h"
 #include "gputpc/Error.h"
 
 namespace gputpc::gpu {
@@ -22,16 +21,28 @@ struct GPUReconstruction::State {
     void* handle;
   };
 
+  KernelTable table;
   BackendOptions options;
   OpenDevice device;
   std::array<std::span<std::byte>, kArenas> arenas{};
   size_t peakArenaBytes = 0;
   const GPUParam* param = nullptr;
   std::vector<Graph> graphs; // oldest first
+  bool recordsGraphs = !options.timeKernels;
   bool inReplayable = false;
   std::vector<KernelTime> times;
 
-  explicit State(BackendOptions chosen) : options(std::move(chosen)), device(openDevice(options)) {}
+  State(const KernelTable& kernels, BackendOptions chosen) : table(kernels), options(std::move(chosen)), device(openDevice(table, options))
+  {
+  }
+
+  const KernelDescription& kernel(uint32_t id) const
+  {
+    if (id >= table.kernels.size()) {
+      throw Error(fmt::format("there is no kernel {}", id));
+    }
+    return table.kernels[id];
+  }
 
   template <auto function, class... Args>
   PluginError attempt(Args... args) const
@@ -42,6 +53,9 @@ struct GPUReconstruction::State {
   void call(std::string_view what, Args... args) const
   {
     if (const PluginError error = attempt<function>(args...)) {
+      if (const PluginError lost = device.table->whyLost()) {
+        throw DeviceLost(fmt::format("{}: {}", backendLabel(device.description.type), lost));
+      }
       throw Error(fmt::format("{}: {} failed: {}", backendLabel(device.description.type), what, error));
     }
   }
@@ -95,29 +109,58 @@ struct GPUReconstruction::State {
     }
   }
 
-  // Returns null where the work was run, and not recorded.
-  void* recordOrRun(const std::function<void()>& work)
+  void runAsReplayable(const std::function<void()>& work)
   {
-    bool recording = false;
-    if (!options.timeKernels) {
-      call<&PluginTable::beginRecording>("recording a graph", &recording);
-    }
-    void* graph = nullptr;
     inReplayable = true;
     try {
       work();
     } catch (...) {
       inReplayable = false;
-      if (recording && attempt<&PluginTable::endRecording>(&graph) == nullptr) {
-        attempt<&PluginTable::releaseGraph>(graph);
-      }
       throw;
     }
     inReplayable = false;
+  }
+
+  // Returns null where the back end has no graphs.
+  void* record(const std::function<void()>& work)
+  {
+    bool recording = false;
+    call<&PluginTable::beginRecording>("recording a graph", &recording);
+    void* graph = nullptr;
     if (recording) {
+      try {
+        runAsReplayable(work);
+      } catch (...) {
+        if (attempt<&PluginTable::endRecording>(&graph) == nullptr) {
+          attempt<&PluginTable::releaseGraph>(graph);
+        }
+        throw;
+      }
       call<&PluginTable::endRecording>("recording a graph", &graph);
     }
     return graph;
+  }
+
+  // Returns null where the work was run, and not recorded.
+  void* recordOrRun(const std::function<void()>& work)
+  {
+    std::string whySpoilt;
+    try {
+      if (void* graph = recordsGraphs ? record(work) : nullptr) {
+        return graph;
+      }
+    } catch (const Error& error) {
+      whySpoilt = error.what();
+    }
+    runAsReplayable(work); // throws again if the fault was the work's or the device's
+    if (!whySpoilt.empty()) {
+      // Another thread's wait for the whole device spoils a recording, and fails itself. So we do not try again.
+      recordsGraphs = false;
+      if (options.log) {
+        options.log(fmt::format("kernels are launched one by one from now on, as their graph could not be recorded ({})", whySpoilt));
+      }
+    }
+    return nullptr;
   }
 
   void releaseArena(uint32_t arena)
@@ -131,7 +174,10 @@ struct GPUReconstruction::State {
   }
 };
 
-GPUReconstruction::GPUReconstruction(const BackendOptions& options) : mState(std::make_unique<State>(options)) {}
+GPUReconstruction::GPUReconstruction(const KernelTable& kernels, const BackendOptions& options)
+    : mState(std::make_unique<State>(kernels, options))
+{
+}
 
 GPUReconstruction::~GPUReconstruction()
 {
@@ -140,10 +186,10 @@ GPUReconstruction::~GPUReconstruction()
   }
 }
 
-std::vector<BackendDescription> GPUReconstruction::listBackends()
+std::vector<BackendDescription> GPUReconstruction::listBackends(const KernelTable& kernels)
 {
-  return {describeBackend(BackendType::CPU), describeBackend(BackendType::CUDA), describeBackend(BackendType::HIP),
-          describeBackend(BackendType::OCL)};
+  return {describeBackend(kernels, BackendType::CPU), describeBackend(kernels, BackendType::CUDA),
+          describeBackend(kernels, BackendType::HIP), describeBackend(kernels, BackendType::OCL)};
 }
 
 const DeviceDescription& GPUReconstruction::device() const { return mState->device.description; }
@@ -238,7 +284,7 @@ void GPUReconstruction::exclusiveScan(Span<uint32_t> values)
 
 void GPUReconstruction::useParam(Span<const GPUParam> param)
 {
-  mState->checkInside("useParam", param.arena, param.data, sizeof(GPUParam));
+  mState->checkInside("useParam", param.arena, param.data, 1); // its size is unknown here
   if (param.data != mState->param) {
     mState->keepNewestGraphs(0);
     mState->param = param.data;
@@ -247,11 +293,14 @@ void GPUReconstruction::useParam(Span<const GPUParam> param)
 
 void GPUReconstruction::launch(uint32_t kernel, LaunchGrid grid, const void* args, size_t argsBytes)
 {
-  const KernelDescription& description = kernelTable()[kernel];
+  const KernelDescription& description = mState->kernel(kernel);
   if (mState->param == nullptr) {
     throw Error(fmt::format("{} was launched before useParam", description.name));
   }
-  for (size_t i = 0; i < argsBytes / sizeof(PluginSpan); i++) {
+  if (argsBytes != description.argsBytes) {
+    throw Error(fmt::format("{} takes {} bytes of arguments, not {}", description.name, description.argsBytes, argsBytes));
+  }
+  for (uint32_t i = 0; i < description.nSpans; i++) {
     Span<std::byte> span{}; // the size of its elements is unknown here, so they count as one byte each
     std::memcpy(&span, static_cast<const PluginSpan*>(args) + i, sizeof(span));
     mState->checkInside(description.name, span.arena, span.data, span.size);
@@ -263,7 +312,7 @@ void GPUReconstruction::launch(uint32_t kernel, LaunchGrid grid, const void* arg
 uint32_t GPUReconstruction::workersOf(uint32_t kernel, LaunchGrid grid) const
 {
   uint32_t workers = 0;
-  mState->call<&PluginTable::workers>(kernelTable()[kernel].name, &workers, kernel, PluginGrid{grid.items, grid.blockPerItem});
+  mState->call<&PluginTable::workers>(mState->kernel(kernel).name, &workers, kernel, PluginGrid{grid.items, grid.blockPerItem});
   return workers;
 }
 

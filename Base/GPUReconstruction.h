@@ -1,5 +1,5 @@
 // The dispatcher: loads one back end's plugin, and gives it memory requests, copies and launches by id and bytes.
-// All work is queued in order on one stream. Failures throw gputpc::Error.
+// All work is queued in order on one stream. Failures throw gputpc::Error, or its kind DeviceLost if no later call can succeed.
 #pragma once
 
 #include <cstddef>
@@ -14,14 +14,16 @@
 
 namespace gputpc::gpu {
 
+struct GPUParam;
+
 enum class BackendType { Auto, AnyGPU, CPU, CUDA, HIP, OCL };
 
 struct BackendOptions {
   BackendType type = BackendType::Auto;
   int32_t device = -1;      // -1: the best one
   int32_t platform = -1;    // OpenCL only; -1: any
-  int32_t threads = 0;      // CPU only; 0: OpenMP's default
-  int32_t blockSize = 0;    // the most GPU threads a block; 0: each kernel's tuned size
+  int32_t threads = 0;      // CPU only; 0: OMP_NUM_THREADS, or else the cores that the job may use
+  int32_t blockSize = 0;    // the most GPU threads per block; 0: each kernel's tuned size
   bool timeKernels = false; // waits after each launch
   std::function<void(const std::string&)> log;
 };
@@ -32,13 +34,15 @@ struct DeviceDescription {
   std::string name;
   size_t memoryBytes = 0;
   bool isGPU = false;
+  std::string whyUnusable; // empty if this build can run on it
 };
 
-// A back end's devices or, if it has none, the reason.
+// A back end's usable devices or, if it has none, the reason.
 struct BackendDescription {
   BackendType type = BackendType::CPU;
   std::vector<DeviceDescription> devices;
   std::string whyUnavailable;
+  std::vector<DeviceDescription> unusableDevices;
 };
 
 struct KernelTime {
@@ -58,12 +62,13 @@ class GPUReconstruction {
  public:
   static constexpr uint32_t kArenas = 4;
 
-  explicit GPUReconstruction(const BackendOptions& options);
+  // What `kernels` views must outlive this object.
+  GPUReconstruction(const KernelTable& kernels, const BackendOptions& options);
   ~GPUReconstruction();
   GPUReconstruction(const GPUReconstruction&) = delete;
   GPUReconstruction& operator=(const GPUReconstruction&) = delete;
 
-  static std::vector<BackendDescription> listBackends();
+  static std::vector<BackendDescription> listBackends(const KernelTable& kernels);
   const DeviceDescription& device() const;
 
   // Replaces an arena with one of `bytes`, aligned to 256, and returns its base. Its content is lost. 0 frees it.
@@ -119,8 +124,16 @@ class GPUReconstruction {
     return workersOf(KernelId<Kernel, iKernel>::value, grid);
   }
 
+  // The same by id and bytes. `buffer` and `from` are addresses in `arena`, and `args` is the kernel's Args.
+  void launch(uint32_t kernel, LaunchGrid grid, const void* args, size_t argsBytes);
+  uint32_t workersOf(uint32_t kernel, LaunchGrid grid) const;
+  void fillBytes(uint32_t arena, void* buffer, uint8_t byte, size_t bytes);
+  void copyBytesToDevice(uint32_t arena, void* to, const void* from, size_t bytes, bool aside = false);
+  void copyBytesToHost(void* to, uint32_t arena, const void* from, size_t bytes);
+
   // Runs `work`, which may only launch, fill and scan. Where the back end has graphs, it records the work the first
   // time, and replays that for as long as `key` stays the same and no arena is resized.
+  // If the recording fails, nothing of it has run, and `work` is called a second time to launch directly.
   void runReplayable(uint64_t key, const std::function<void()>& work);
   void synchronize();
 
@@ -132,12 +145,6 @@ class GPUReconstruction {
   void resetStatistics();
 
  private:
-  void copyBytesToDevice(uint32_t arena, void* to, const void* from, size_t bytes, bool aside = false);
-  void copyBytesToHost(void* to, uint32_t arena, const void* from, size_t bytes);
-  void fillBytes(uint32_t arena, void* buffer, uint8_t byte, size_t bytes);
-  void launch(uint32_t kernel, LaunchGrid grid, const void* args, size_t argsBytes);
-  uint32_t workersOf(uint32_t kernel, LaunchGrid grid) const;
-
   struct State;
   std::unique_ptr<State> mState;
 };

@@ -1,2 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-target_sources(gputpc_core PRIVATE ${sources})
+add_library(gputpc_core STATIC ${sources})
+target_link_libraries(gputpc_core PUBLIC gputpc_base)

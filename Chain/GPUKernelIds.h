@@ -26,7 +26,8 @@ enum class KernelName : uint32_t {
 #undef GPUTPC_KERNEL
 
 inline constexpr std::array kKernels{
-#define GPUTPC_KERNEL(name, Kernel, iKernel) KernelDescription{#name, Kernel::kStep, sizeof(Kernel::Args)},
+#define GPUTPC_KERNEL(name, Kernel, iKernel) \
+  KernelDescription{#name, Kernel::kStep, sizeof(Kernel::Args), sizeof(Kernel::Args) / sizeof(PluginSpan)},
 #include "Chain/GPUKernelList.h"
 #undef GPUTPC_KERNEL
 };
@@ -43,6 +44,7 @@ inline constexpr uint64_t kKernelListHash = [] {
   };
   for (const KernelDescription& kernel : kKernels) {
     add(kernel.name, kernel.argsBytes);
+    add("spans", kernel.nSpans);
   }
   add("GPUParam", sizeof(GPUParam));
 #define GPUTPC_SETTING(type, name, ...) add(#type " " #name, sizeof(type));

@@ -1,8 +1,9 @@
+#include "Chain/GPUKernelTable.h"
+
 #include "Chain/GPUKernelIds.h"
 
 namespace gputpc::gpu {
 
-std::span<const KernelDescription> kernelTable() { return kKernels; }
-uint64_t kernelListHash() { return kKernelListHash; }
+KernelTable kernelTable() { return {kKernels, kKernelListHash}; }
 
 } // namespace gputpc::gpu

@@ -7,7 +7,7 @@
 namespace gputpc::gpu {
 
 // Raise it with every change to this file.
-inline constexpr uint32_t kPluginABIVersion = 1;
+inline constexpr uint32_t kPluginABIVersion = 2;
 inline constexpr uint32_t kPluginArenas = 4;
 
 struct PluginDevice {
@@ -16,6 +16,7 @@ struct PluginDevice {
   bool isGPU;
   bool sharesHostMemory;
   char name[256];
+  char whyUnusable[512]; // empty if this build can run on it
 };
 
 struct PluginOptions {
@@ -31,7 +32,7 @@ struct PluginGrid {
   bool blockPerItem;
 };
 
-// The layout of every Span<T>. A kernel's arguments begin with argsBytes / sizeof(PluginSpan) of them.
+// The layout of every Span<T>. A kernel's arguments begin with its spans.
 struct PluginSpan {
   uint64_t address;
   uint32_t size, arena;
@@ -55,6 +56,8 @@ struct PluginTable {
   uint32_t abiVersion; // stays first in all versions
   uint64_t kernelListHash;
 
+  // Null, or why every call fails from now on: the runtime had a fatal error, or this process is a fork of the one that started it.
+  PluginError (*whyLost)();
   PluginError (*listDevices)(void (*found)(void* context, const PluginDevice* device), void* context);
   PluginError (*create)(const PluginOptions* options, PluginInstance** instance);
   void (*destroy)(PluginInstance*);

@@ -45,6 +45,10 @@ struct Simd {
   friend GPUdi() Simd operator/(Simd a, Simd b) { return a.v / b.v; }
   friend GPUdi() Simd operator&(Simd a, Simd b) { return a.v & b.v; }
   friend GPUdi() Simd operator|(Simd a, Simd b) { return a.v | b.v; }
+  friend GPUdi() Simd operator^(Simd a, Simd b) { return a.v ^ b.v; }
+  // Shifts are by 0 to 31 bits, and >> keeps the sign.
+  friend GPUdi() Simd operator>>(Simd a, Simd bits) { return a.v >> bits.v; }
+  friend GPUdi() Simd operator<<(Simd a, Simd bits) { return a.v << bits.v; }
   friend GPUdi() Simd operator>>(Simd a, int32_t bits) { return a.v >> bits; }
   friend GPUdi() Simd operator<<(Simd a, int32_t bits) { return a.v << bits; }
   GPUdi() void operator+=(Simd b) { v += b.v; }
@@ -182,6 +186,11 @@ GPUdi() SimdInt gather(Span<T> values, SimdInt index)
 {
   const LaneIndices indices(index);
   return fromEachLane([&](int32_t i) { return values[indices.of[i]]; });
+}
+GPUdi() SimdFloat gather(Span<const float> values, SimdInt index)
+{
+  const LaneIndices indices(index);
+  return floatWithBits(fromEachLane([&](int32_t i) { return bitsOf(values[indices.of[i]]); }));
 }
 template <template <class> class Record>
 GPUdi() Record<SimdFloat> gather(Span<const Record<float>> records, SimdInt index)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "Chain/GPUKernelTable.h"
 #include "IO/checks/Errors.h"
 #include "Interface/Backends.h"
 
@@ -60,7 +61,7 @@ Backend backendFromName(std::string_view name)
 std::vector<BackendStatus> listBackends()
 {
   std::vector<BackendStatus> backends;
-  for (const gpu::BackendDescription& description : gpu::GPUReconstruction::listBackends()) {
+  for (const gpu::BackendDescription& description : gpu::GPUReconstruction::listBackends(gpu::kernelTable())) {
     backends.push_back({backendOf(description.type), {}, description.whyUnavailable});
     for (const gpu::DeviceDescription& device : description.devices) {
       backends.back().devices.push_back(internal::publicDevice(device));

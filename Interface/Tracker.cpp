@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "Chain/GPUKernelTable.h"
 #include "IO/checks/DetectorChecks.h"
 #include "IO/checks/Errors.h"
 #include "IO/checks/RecordChecks.h"
@@ -75,7 +76,7 @@ struct Tracker::State {
   bool chainIsConfigured = false; // false too after the chain failed to take a configuration, which is then tried again
 
   State(const Options& options, const Settings& chosen, int32_t blockSize)
-      : rec(std::make_shared<gpu::GPUReconstruction>(backendOptions(options, blockSize))),
+      : rec(std::make_shared<gpu::GPUReconstruction>(gpu::kernelTable(), backendOptions(options, blockSize))),
         chain(*rec, kernelSettings(chosen), options.memoryLimit),
         device(publicDevice(rec->device())),
         settings(chosen)

@@ -161,7 +161,7 @@ std::vector<PluginDevice> listDevices()
   for (size_t platform = 0; platform < platforms.size(); platform++) {
     int32_t index = 0;
     for (const cl::Device& device : devicesOf(platforms[platform])) {
-      found.push_back({static_cast<int32_t>(platform), index++, device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(), isGPU(device), false, {}});
+      found.push_back({static_cast<int32_t>(platform), index++, device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(), isGPU(device), false, {}, {}});
       setName(found.back(), device.getInfo<CL_DEVICE_NAME>());
     }
   }

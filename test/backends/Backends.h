@@ -9,6 +9,7 @@
 
 #include "Base/GPUDeviceChoice.h"
 #include "Base/GPUPluginLoader.h"
+#include "Chain/GPUKernelTable.h"
 #include "gputpc/Error.h"
 
 namespace gputpc::gpu {
@@ -62,7 +63,7 @@ class OnEveryBackend : public testing::TestWithParam<Variant> {
  protected:
   void SetUp() override
   {
-    const BackendDescription backend = describeBackend(GetParam().type);
+    const BackendDescription backend = describeBackend(kernelTable(), GetParam().type);
     if (backend.devices.empty()) {
       // GPUTPC_TEST_NEEDS lists the back ends that must not be skipped, such as "CPU,OCL".
       const char* needed = std::getenv("GPUTPC_TEST_NEEDS");

@@ -48,7 +48,7 @@ void addHashes(GPUReconstruction& rec, const FixedInput& input, Hashes& hashes)
 
 Hashes hashesOn(const BackendOptions& options)
 {
-  GPUReconstruction rec(options);
+  GPUReconstruction rec(kernelTable(), options);
   Hashes hashes;
   for (const FixedInput& input : fixedInputs()) {
     addHashes(rec, input, hashes);

@@ -55,7 +55,7 @@ GPUTPC_ON_EVERY_BACKEND(Dispatcher);
 
 TEST_P(Dispatcher, ScansAnyLength)
 {
-  GPUReconstruction rec(options());
+  GPUReconstruction rec(kernelTable(), options());
   for (const uint32_t count : {0, 1, 2, 255, 2047, 2048, 2049, 70'001, 2'500'003}) {
     expectScanWorks(rec, count);
   }
@@ -63,7 +63,7 @@ TEST_P(Dispatcher, ScansAnyLength)
 
 TEST_P(Dispatcher, FillsAndCopiesPartsOfBuffers)
 {
-  GPUReconstruction rec(options());
+  GPUReconstruction rec(kernelTable(), options());
   const auto buffer = upload(rec, 2, {1, 2, 3, 4, 5});
   const auto pinned = rec.allocatePinned(sizeof(uint32_t));
   std::fill_n(pinned.get(), sizeof(uint32_t), std::byte{7});
@@ -81,7 +81,7 @@ TEST_P(Dispatcher, FillsAndCopiesPartsOfBuffers)
 
 TEST_P(Dispatcher, OrdersACopyAsideBetweenEarlierWorkAndItsWait)
 {
-  GPUReconstruction rec(options());
+  GPUReconstruction rec(kernelTable(), options());
   const Values values{1, 2, 3};
   const auto buffer = allocate<uint32_t>(rec, 0, values.size());
   rec.fill(buffer, 0xff);
@@ -93,7 +93,7 @@ TEST_P(Dispatcher, OrdersACopyAsideBetweenEarlierWorkAndItsWait)
 
 TEST_P(Dispatcher, LaunchesKernelsOnSpansOfSeveralArenas)
 {
-  GPUReconstruction rec(options());
+  GPUReconstruction rec(kernelTable(), options());
   const GPUScanKernel::Args args{upload(rec, 1, {9, 1, 2, 3, 4, 5}).slice(1, 5), upload(rec, 3, {0, 0, 0})};
   const LaunchGrid grid{3, true};
   EXPECT_THAT([&] { rec.runKernel<GPUScanKernel>(grid, args); }, failsWith("before useParam"));
@@ -107,7 +107,7 @@ TEST_P(Dispatcher, LaunchesKernelsOnSpansOfSeveralArenas)
 
 TEST_P(Dispatcher, ReplaysWorkOnNewData)
 {
-  GPUReconstruction rec(options());
+  GPUReconstruction rec(kernelTable(), options());
   auto buffer = upload(rec, 0, {1, 2, 3, 4});
   const auto work = [&] {
     rec.fill(buffer.slice(0, 1), 0);
@@ -126,7 +126,7 @@ TEST_P(Dispatcher, ReplaysWorkOnNewData)
 
 TEST_P(Dispatcher, SurvivesAFailedAllocation)
 {
-  GPUReconstruction rec(options());
+  GPUReconstruction rec(kernelTable(), options());
   const auto kept = upload(rec, 0, {1, 2});
   EXPECT_THAT([&] { rec.resizeArena(1, 1'000'000'000'000'000); }, failsWith("1000000000000000 bytes (1000000000000008 in all)"));
   EXPECT_THAT([&] { rec.allocatePinned(1'000'000'000'000'000); }, failsWith("1000000000000000 bytes of host memory"));
@@ -140,7 +140,7 @@ TEST_P(Dispatcher, RunsInstancesSideBySide)
   std::vector<std::jthread> threads;
   for (const uint32_t count : {50'000, 60'001, 70'002}) {
     threads.emplace_back([count] {
-      GPUReconstruction rec(options());
+      GPUReconstruction rec(kernelTable(), options());
       expectScanWorks(rec, count);
     });
   }
@@ -148,7 +148,7 @@ TEST_P(Dispatcher, RunsInstancesSideBySide)
 
 TEST(DispatcherChecks, RefusesBuffersOutsideTheirArena)
 {
-  GPUReconstruction rec({.type = BackendType::CPU, .log = {}});
+  GPUReconstruction rec(kernelTable(), {.type = BackendType::CPU, .log = {}});
   const auto buffer = upload(rec, 0, {1, 2, 3});
   EXPECT_THAT([&] { rec.fill(buffer.slice(1, 3), 0); }, failsWith("outside arena 0"));
   EXPECT_THAT([&] { rec.exclusiveScan({buffer.data, 3, 1}); }, failsWith("outside arena 1"));
@@ -156,7 +156,7 @@ TEST(DispatcherChecks, RefusesBuffersOutsideTheirArena)
 
 TEST(DispatcherChecks, CountsMemoryAndLaunches)
 {
-  GPUReconstruction rec({.type = BackendType::CPU, .timeKernels = true, .log = {}});
+  GPUReconstruction rec(kernelTable(), {.type = BackendType::CPU, .timeKernels = true, .log = {}});
   rec.resizeArena(1, 1000);
   rec.resizeArena(1, 0);
   const auto buffer = allocate<uint32_t>(rec, 0, 10);

@@ -9,18 +9,18 @@ namespace fs = std::filesystem;
 // Each of its folders holds a faulty libgputpc_cuda.so.
 const fs::path kFaulty = GPUTPC_FAULTY_PLUGINS;
 
-void start(BackendType type, int32_t device = -1) { GPUReconstruction({.type = type, .device = device, .log = {}}); }
+void start(BackendType type, int32_t device = -1) { GPUReconstruction(kernelTable(), {.type = type, .device = device, .log = {}}); }
 
 void expectRefused(const std::string& folder, const std::string& reason)
 {
   const ScopedVariable path("GPUTPC_PLUGIN_PATH", "/no/such/folder:" + (kFaulty / folder).string());
   EXPECT_THAT([] { start(BackendType::CUDA); }, failsWith("CUDA is unavailable", reason, "searched /no/such/folder, " + kFaulty.string()));
-  EXPECT_THAT(describeBackend(BackendType::CUDA).whyUnavailable, testing::HasSubstr(reason));
+  EXPECT_THAT(describeBackend(kernelTable(), BackendType::CUDA).whyUnavailable, testing::HasSubstr(reason));
 }
 
 TEST(Loader, NamesAMissingPluginAndThePlacesSearched)
 {
-  const auto load = [] { loadPlugin({"absent"}, {"/one", "/two"}); };
+  const auto load = [] { loadPlugin(0, {"absent"}, {"/one", "/two"}); };
   EXPECT_THAT(load, failsWith("found no libgputpc_absent.so", "/one, /two", "GPUTPC_PLUGIN_PATH"));
 }
 
@@ -35,7 +35,8 @@ TEST(Loader, NeverLooksInTheCurrentFolder)
   fs::current_path(kFaulty / "OTHER_ABI");
   for (const char* relative : {"", ".", ":", "../OTHER_ABI"}) {
     const ScopedVariable path("GPUTPC_PLUGIN_PATH", relative);
-    EXPECT_THAT(describeBackend(BackendType::CUDA).whyUnavailable, testing::Not(testing::HasSubstr("plugin ABI"))) << relative;
+    EXPECT_THAT(describeBackend(kernelTable(), BackendType::CUDA).whyUnavailable, testing::Not(testing::HasSubstr("plugin ABI")))
+        << relative;
   }
   fs::current_path(before);
 }
@@ -48,7 +49,7 @@ TEST(Loader, RefusesAnUnknownCPUVariant)
 
 TEST(DeviceChoice, AutoTakesAGPUOrElseTheCPUPlugin)
 {
-  const DeviceDescription device = GPUReconstruction({}).device();
+  const DeviceDescription device = GPUReconstruction(kernelTable(), {}).device();
   EXPECT_TRUE(device.isGPU || device.type == BackendType::CPU) << device.name;
   if (!device.isGPU) {
     EXPECT_THAT([] { start(BackendType::AnyGPU); }, failsWith("CUDA is unavailable", "HIP is unavailable", "OCL is unavailable"));
@@ -58,8 +59,8 @@ TEST(DeviceChoice, AutoTakesAGPUOrElseTheCPUPlugin)
 TEST(DeviceChoice, RefusesWhatDoesNotExist)
 {
   EXPECT_THAT([] { start(BackendType::CPU, 5); }, failsWith("no such device", "device 0"));
-  EXPECT_THAT([] { GPUReconstruction({.threads = -1, .log = {}}); }, failsWith("threads", "-1"));
-  EXPECT_THAT([] { GPUReconstruction({.blockSize = 5000, .log = {}}); }, failsWith("block size", "5000"));
+  EXPECT_THAT([] { GPUReconstruction(kernelTable(), {.threads = -1, .log = {}}); }, failsWith("threads", "-1"));
+  EXPECT_THAT([] { GPUReconstruction(kernelTable(), {.blockSize = 5000, .log = {}}); }, failsWith("block size", "5000"));
 }
 
 } // namespace

@@ -26,15 +26,15 @@ TEST(OpenCL, WritesRegisterLimitsIntoThePTX)
 
 TEST(OpenCL, ChoosesPlatformAndDevice)
 {
-  const BackendDescription backend = describeBackend(BackendType::OCL);
+  const BackendDescription backend = describeBackend(kernelTable(), BackendType::OCL);
   if (backend.devices.empty()) {
     GTEST_SKIP() << backend.whyUnavailable;
   }
   const DeviceDescription& wanted = backend.devices.front();
   BackendOptions options{.type = BackendType::OCL, .device = wanted.device, .platform = wanted.platform, .log = {}};
-  EXPECT_EQ(GPUReconstruction(options).device().name, wanted.name);
+  EXPECT_EQ(GPUReconstruction(kernelTable(), options).device().name, wanted.name);
   options.platform = 99;
-  EXPECT_THAT([&] { GPUReconstruction{options}; }, failsWith("no such device", wanted.name));
+  EXPECT_THAT([&] { GPUReconstruction(kernelTable(), options); }, failsWith("no such device", wanted.name));
 }
 
 TEST(OpenCL, CachesBuildsAndIgnoresDamagedOnes)
