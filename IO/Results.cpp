@@ -1,5 +1,7 @@
 #include "IO/Results.h"
 
+#include <algorithm>
+
 #include "IO/FrameDescription.h"
 #include "IO/Json.h"
 #include "IO/Npy.h"
@@ -22,11 +24,17 @@ struct Record {
   uint32_t sliceBins = 0;
 };
 
+std::string settingToJson(const std::string& name, double value)
+{
+  const auto isAuto = [&](const SettingInfo& setting) { return setting.name == name && setting.isAuto(value); };
+  return std::ranges::any_of(Settings::list(), isAuto) ? R"("auto")" : fmt::format("{}", value);
+}
+
 std::string recordToJson(const Provenance& provenance, const Tracks& tracks)
 {
   std::string settings;
   for (const auto& [name, value] : provenance.settings) {
-    settings += fmt::format("{}\n    {}: {}", settings.empty() ? "" : ",", Json::literal(name), value);
+    settings += fmt::format("{}\n    {}: {}", settings.empty() ? "" : ",", Json::literal(name), settingToJson(name, value));
   }
   return fmt::format(R"({{
   "format": {},
@@ -65,7 +73,8 @@ Record recordFromJson(const Json& json)
   provenance.inputHash = json["inputHash"].text();
   provenance.clusters = json["clusters"].integer(0, limits::kClusters);
   for (const std::string& name : json["settings"].keys()) {
-    provenance.settings.emplace_back(name, json["settings"][name].number());
+    const Json value = json["settings"][name];
+    provenance.settings.emplace_back(name, value.isText() && value.text() == "auto" ? Settings::kAuto : value.number());
   }
   record.tracks = json["tracks"].integer(0, UINT32_MAX);
   record.hits = json["hits"].integer(0, UINT32_MAX);

@@ -43,6 +43,17 @@ size_t indexOf(std::string_view name)
   fail("there is no setting {}{}", inQuotes(name), suggestion(name, names));
 }
 
+double valueFromJson(const SettingInfo& info, const Json& value)
+{
+  if (info.canBeAuto() && value.isText()) {
+    if (value.text() != "auto") {
+      fail("{} is {}, but must be a number or \"auto\"", info.name, inQuotes(value.text()));
+    }
+    return Settings::kAuto;
+  }
+  return info.isInteger && value.isBoolean() ? static_cast<double>(value.boolean()) : value.number();
+}
+
 } // namespace
 
 std::span<const SettingInfo> Settings::list()
@@ -68,7 +79,10 @@ Settings& Settings::set(std::string_view name, double value)
   const size_t index = indexOf(name);
   const SettingInfo& info = list()[index];
   value = asDeclared(info.isInteger, value);
-  checkRange(name, value, info.least, info.most, info.unit);
+  if (!info.isAuto(value)) {
+    const std::string unit = info.unit;
+    checkRange(name, value, info.least, info.most, !info.canBeAuto() ? unit : unit + (unit.empty() ? "or auto" : ", or auto"));
+  }
   if (info.isInteger && value != std::trunc(value)) {
     fail("{} is {}, but must be a whole number", name, value);
   }
@@ -87,8 +101,7 @@ Settings& Settings::load(const std::filesystem::path& file)
     const Json values = ofResult.value_or(root);
     for (const std::string& name : values.keys()) {
       if (name != "user") {
-        const bool isSwitch = list()[indexOf(name)].isInteger && values[name].isBoolean();
-        loaded.set(name, isSwitch ? static_cast<double>(values[name].boolean()) : values[name].number());
+        loaded.set(name, valueFromJson(list()[indexOf(name)], values[name]));
       }
     }
     if (ofResult && root.find("sliceBins")) {

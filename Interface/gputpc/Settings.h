@@ -16,11 +16,18 @@ struct SettingInfo {
   double byDefault, least, most;
   const char* unit;
   const char* help;
+
+  // Such a setting takes Settings::kAuto besides the values of its range, and has it by default.
+  bool canBeAuto() const;
+  bool isAuto(double value) const { return canBeAuto() && value == byDefault; }
 };
 
 // An unknown name, or a value outside the setting's range, throws Error and changes nothing.
 class GPUTPC_API Settings {
  public:
+  // The tracker derives the value from the detector. Flags and JSON files spell it `auto`.
+  static constexpr double kAuto = -1;
+
   Settings(); // the defaults
 
   static std::span<const SettingInfo> list();
@@ -36,5 +43,7 @@ class GPUTPC_API Settings {
  private:
   std::vector<double> mValues; // in the order of list()
 };
+
+inline bool SettingInfo::canBeAuto() const { return byDefault == Settings::kAuto && least >= 0; }
 
 } // namespace gputpc

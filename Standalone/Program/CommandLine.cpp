@@ -16,7 +16,9 @@ constexpr const char* kExamples = R"(Examples:
   gputpc qa frames/tiny tracks/tiny
   gputpc run --help)";
 
-constexpr const char* kRunExamples = R"(Examples:
+constexpr const char* kRunExamples = R"(Every cut and switch is a flag too, such as --dEdx 0 or --mass 0.938; `gputpc settings` lists them.
+
+Examples:
   gputpc run frames/tiny --output tracks                           # tracks/tiny/tracks.npy and hits.npy
   gputpc run frames/pbpb --gpuType CUDA --runs 10 --report t.json  # the median time of ten runs
   gputpc run frames/pbpb -g --debug 1                              # the time of each kernel
@@ -42,12 +44,12 @@ CLI::Validator between(int least, int most) { return CLI::Range(least, most).des
 // The flags that `run` and `compare` share.
 class TaskFlags {
  public:
-  TaskFlags(CLI::App& command, const std::string& settingsGroup)
+  explicit TaskFlags(CLI::App& command)
   {
     addInput(command);
     addDevice(command);
     addRefit(command);
-    addSettings(command, settingsGroup);
+    addSettings(command);
   }
 
   Task task() const
@@ -108,15 +110,17 @@ class TaskFlags {
         ->type_name("0|1");
   }
 
-  void addSettings(CLI::App& command, const std::string& group)
+  // The flags of the settings are in no group, which keeps them out of --help.
+  void addSettings(CLI::App& command)
   {
     command.add_option("--settings", mSettingsFile, "A JSON file of settings; their flags win over it")->type_name("FILE");
     for (const SettingInfo& setting : Settings::list()) {
-      const std::string name = setting.name, unit = *setting.unit != 0 ? fmt::format(" {}", setting.unit) : "";
-      const auto keep = [this, name](double value) { mSettings[name] = value; };
-      command.add_option_function<double>("--" + name, keep, fmt::format("{} [{:.7g}{}]", setting.help, setting.byDefault, unit))
-          ->type_name(setting.isInteger ? "INT" : "FLOAT")
-          ->group(group);
+      const std::string name = setting.name;
+      CLI::Option* flag = command.add_option_function<double>("--" + name, [this, name](double value) { mSettings[name] = value; });
+      flag->group("");
+      if (setting.canBeAuto()) {
+        flag->transform([](const std::string& text) { return text == "auto" ? std::to_string(Settings::kAuto) : text; });
+      }
     }
   }
 
@@ -130,7 +134,7 @@ class TaskFlags {
 
 class RunFlags {
  public:
-  explicit RunFlags(CLI::App& command) : mTask(command, "Settings, with their defaults")
+  explicit RunFlags(CLI::App& command) : mTask(command)
   {
     command.add_option("--gpuType", mBackend, "The back end; default: AUTO, a GPU if there is one")->type_name("CPU|CUDA|HIP|OCL|AUTO");
     command.add_flag("-c,--cpu", mOnCPU, "Run on the CPU")->excludes(command.add_flag("-g,--gpu", mOnGPU, "Run on any GPU, or fail"));
@@ -179,7 +183,7 @@ class RunFlags {
 
 class CompareFlags {
  public:
-  explicit CompareFlags(CLI::App& command) : mTask(command, "")
+  explicit CompareFlags(CLI::App& command) : mTask(command)
   {
     command.add_option("--gpuType", mBackends, "Two or more back ends; without it, FRAME is two output folders")
         ->delimiter(',')

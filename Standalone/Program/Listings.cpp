@@ -18,7 +18,10 @@ Python APIs. Flags win over the file. A value outside its range, or an unknown n
     gputpc run FRAME --settings protons.json
     gputpc run FRAME --settings tracks/tiny/result.json    # the settings that made an earlier result
 
-The settings are declared in `Definitions/GPUSettingsList.h`. `gputpc settings > docs/settings.md` writes this page.
+A setting whose default is `auto` is derived from the detector, and a number overrides that. To ask for it, write `auto`
+after the flag, `"auto"` in a file or in Python, `Settings::kAuto` in C++, or -1 in C.
+
+`gputpc settings > docs/settings.md` writes this page.
 
 | name | default | range | unit | meaning |
 |---|---|---|---|---|)";
@@ -53,8 +56,9 @@ ExitCode printSettings()
   Console console;
   console.print(kSettingsIntroduction);
   for (const SettingInfo& setting : Settings::list()) {
-    console.print(fmt::format("| `{}` | {:.7g} | {:.7g} to {:.7g}{} | {} | {} |", setting.name, setting.byDefault, setting.least,
-                              setting.most, setting.isInteger ? ", whole" : "", tableCell(setting.unit), tableCell(setting.help)));
+    const std::string byDefault = setting.canBeAuto() ? "auto" : fmt::format("{:.7g}", setting.byDefault);
+    console.print(fmt::format("| `{}` | {} | {:.7g} to {:.7g}{} | {} | {} |", setting.name, byDefault, setting.least, setting.most,
+                              setting.isInteger ? ", whole" : "", tableCell(setting.unit), tableCell(setting.help)));
   }
   return kSuccess;
 }

@@ -85,13 +85,18 @@ nb::list settings()
 {
   nb::list all;
   for (const SettingInfo& setting : Settings::list()) {
-    all.append(fieldsOf(setting));
+    nb::dict fields = fieldsOf(setting);
+    if (setting.canBeAuto()) {
+      fields["default"] = "auto";
+    }
+    all.append(fields);
   }
   return all;
 }
 
 void bindSettings(nb::module_& module)
 {
+  module.attr("AUTO") = Settings::kAuto;
   nb::class_<Settings>(module, "Settings")
       .def(nb::init<>())
       .def("load", [](Settings& self, const Path& file) { self.load(file); })

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 ClusterArrays: TypeAlias = tuple[NDArray[np.uint8], NDArray[np.uint32] | None]
 TrackArrays: TypeAlias = tuple[NDArray[np.uint8], NDArray[np.uint32], int]
 
+AUTO: float
+
 class Error(RuntimeError): ...
 
 def version() -> str: ...

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from ._core import ClusterArrays
 
 LOGGER = logging.getLogger("gputpc")
+
+SettingValue: TypeAlias = float | Literal["auto"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,11 +39,11 @@ class Device:
 
 @dataclass(frozen=True, kw_only=True)
 class Setting:
-    """The declaration of a cut or switch."""
+    """The declaration of a cut or switch. One whose default is "auto" is derived from the detector, unless it is given a number."""
 
     name: str
     is_integer: bool
-    default: float
+    default: SettingValue
     least: float
     most: float
     unit: str
@@ -71,7 +73,7 @@ class Tracker:
         calibration: Calibration,
         *,
         backend: str = "AUTO",
-        settings: Mapping[str, float] | PathLike | None = None,
+        settings: Mapping[str, SettingValue] | PathLike | None = None,
         device: int | None = None,
         platform: int | None = None,
         threads: int | None = None,
@@ -98,9 +100,10 @@ class Tracker:
         return Device(**self._core.device())
 
     @property
-    def settings(self) -> dict[str, float]:
+    def settings(self) -> dict[str, SettingValue]:
         """The value of every setting."""
-        return {name: self._settings.get(name) for name in settings()}
+        values = ((setting, self._settings.get(name)) for name, setting in settings().items())
+        return {setting.name: "auto" if setting.default == "auto" and value == _core.AUTO else value for setting, value in values}
 
     def configure(self, detector: Detector, calibration: Calibration) -> None:
         """Changes the detector or its calibration for the frames that follow. After an error the earlier ones still hold."""
@@ -148,13 +151,16 @@ class Tracker:
         return cluster_arrays(clusters)
 
 
-def _settings_from(source: Mapping[str, float] | PathLike) -> _core.Settings:
+def _settings_from(source: Mapping[str, SettingValue] | PathLike) -> _core.Settings:
     chosen = _core.Settings()
     if not isinstance(source, Mapping):
         chosen.load(Path(source))
         return chosen
     for name, value in source.items():
         check_type("a setting's name", name, str)
-        check_type(f"the setting {name}", value, numbers.Real)
-        chosen.set(name, float(value))
+        if value == "auto" and name in settings() and settings()[name].default == "auto":
+            chosen.set(name, _core.AUTO)
+        else:
+            check_type(f"the setting {name}", value, numbers.Real)
+            chosen.set(name, float(value))
     return chosen

@@ -203,6 +203,21 @@ TEST_F(SettingsFile, SetsAllOrNothing)
   EXPECT_EQ(settings, before);
 }
 
+TEST_F(SettingsFile, SpellsAutoWhereThatIsTheDefault)
+{
+  EXPECT_TRUE((SettingInfo{"length", false, Settings::kAuto, 0, 10, "cm", ""}.isAuto(-1)));
+  EXPECT_FALSE((SettingInfo{"position", false, -1, -10, 10, "cm", ""}.isAuto(-1)));
+  for (const SettingInfo& info : Settings::list()) {
+    const fs::path file = write("auto.json", replaced(R"({"NAME": "auto"})", "NAME", info.name));
+    if (info.canBeAuto()) {
+      EXPECT_EQ(Settings().set(info.name, info.most).load(file), Settings()) << info.name;
+      EXPECT_REFUSED(Settings().set(info.name, -2), "or auto");
+    } else {
+      EXPECT_REFUSED(Settings().load(file), info.name, "must be a number");
+    }
+  }
+}
+
 TEST(Settings, TakeTheirDefaultsAndBothLimits)
 {
   for (const SettingInfo& info : Settings::list()) {

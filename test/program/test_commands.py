@@ -16,13 +16,22 @@ class CommandLine(ProgramTest):
         page = self.gputpc("settings").stdout
         self.assertEqual(page, (SOURCE / "docs/settings.md").read_text(), "renew it: gputpc settings > docs/settings.md")
 
-    def test_every_setting_is_a_flag_and_every_other_flag_is_in_the_manual(self):
-        settings = set(re.findall(r"^\| `(\w+)`", self.gputpc("settings").stdout, re.MULTILINE))
-        flags = set(re.findall(r"^  (?:-\w,)?--(\w+)", self.gputpc("run --help").stdout, re.MULTILINE))
+    def test_help_is_short_and_its_flags_are_in_the_manual(self):
+        page = self.gputpc("run --help").stdout
+        flags = set(re.findall(r"^  (?:-\w,)?--(\w+)", page, re.MULTILINE))
         documented = set(re.findall(r"--(\w+)", (SOURCE / "docs/program.md").read_text()))
-        self.assertIn("dEdx", settings)
-        self.assertEqual(settings - flags, set())
-        self.assertEqual(flags - settings - documented, set())
+        self.assertIn("resume", flags)
+        self.assertEqual(flags - documented, set())
+        self.assertLess(len(page.splitlines()), 60)
+
+    def test_every_setting_is_a_flag_that_takes_its_listed_default(self):
+        defaults = dict(re.findall(r"^\| `(\w+)` \| (\S+)", self.gputpc("settings").stdout, re.MULTILINE))
+        self.assertIn("dEdx", defaults)
+        self.frame("a")
+        self.run_on_cpu(f"a --output out --report report.json {' '.join(f'--{name}={value}' for name, value in defaults.items())}")
+        expected = {name: value if value == "auto" else float(value) for name, value in defaults.items()}
+        self.assertEqual(self.json("out/a/result.json")["settings"], expected)
+        self.assertEqual(self.json("report.json")["settings"], expected)
 
     def test_mistakes_get_one_line_that_names_them(self):
         mistakes = {
@@ -31,6 +40,7 @@ class CommandLine(ProgramTest):
             "run a --dedx 0": "--dedx",
             "run a --dEdx 2": "dEdx",
             "run a --mass nan": "mass",
+            "run a --mass auto": "--mass",
             "run a --runs 0": "--runs",
             "run a -n -3": "--nEvents",
             "run a --gpuType VULKAN": "VULKAN",

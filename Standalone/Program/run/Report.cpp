@@ -79,7 +79,8 @@ void writeReport(const RunRequest& request, const std::vector<Outcome>& outcomes
   Json report{{"format", kReportFormat}, {"version", version()}, {"summary", totalsOf(summary)}, {"frames", Json::array()}};
   for (const SettingInfo& setting : Settings::list()) {
     const double value = request.task.settings.get(setting.name);
-    report["settings"][setting.name] = setting.isInteger ? Json(static_cast<int64_t>(value)) : Json(value);
+    const Json number = setting.isInteger ? Json(static_cast<int64_t>(value)) : Json(value);
+    report["settings"][setting.name] = setting.isAuto(value) ? Json("auto") : number;
   }
   std::map<std::pair<size_t, int64_t>, const Outcome*> inOrder;
   for (const Outcome& outcome : outcomes) {
