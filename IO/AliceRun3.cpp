@@ -1,5 +1,5 @@
 // Pad plane and 0.5 T field shape of the ALICE Run 3 TPC, as the collaboration publishes them. Its gas is the default one.
-#include "IO/DetectorFile.h"
+#include "IO/BuiltInDetectors.h"
 
 namespace gputpc::internal {
 

@@ -1,6 +1,7 @@
 // A detector's description in JSON.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "IO/Json.h"
@@ -8,11 +9,13 @@
 
 namespace gputpc::internal {
 
-inline constexpr std::string_view kAliceRun3 = "alice-run3";
-Detector aliceRun3();
+inline constexpr const char* kFieldMapFile = "field.npy";
 
-// Checks it too.
-Detector detectorFromJson(const Json& json);
+// `source` is the name of a built-in detector, or of a file as seen from `folder`.
+Detector findDetector(const std::filesystem::path& source, const std::filesystem::path& folder);
+// Checks it too. The name of a field map's file is as seen from `folder`.
+Detector detectorFromJson(const Json& json, const std::filesystem::path& folder);
+// It names kFieldMapFile for a field map, which the caller writes beside the text.
 std::string detectorToJson(const Detector& detector);
 
 } // namespace gputpc::internal

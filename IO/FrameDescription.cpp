@@ -6,7 +6,6 @@
 #include "IO/Maps.h"
 #include "IO/checks/DetectorChecks.h"
 #include "IO/checks/Errors.h"
-#include "gputpc/Frame.h"
 
 namespace gputpc::internal {
 namespace fs = std::filesystem;
@@ -39,7 +38,7 @@ NamedFiles namedFiles(const Json& json, const fs::path& folder)
   const auto named = [&](const char* key) { return json.find(key) ? std::optional(folder / json[key].text()) : std::nullopt; };
   NamedFiles files{std::nullopt, named("correction"), named("deadPads")};
   if (json["detector"].isText()) {
-    files.detector = json["detector"].text() == kAliceRun3 ? kAliceRun3 : named("detector");
+    files.detector = json["detector"].text();
   }
   return files;
 }
@@ -64,11 +63,9 @@ Calibration calibrationFromJson(const Json& json, const Detector& detector, bool
   }
   checkCalibration(calibration, detector);
   if (hasDumps) {
-    checkHasPads(detector, "the clusters of a dump");
+    checkTakesNativeClusters(detector, "the clusters of a dump");
     const bool isStated = calibration.continuous || json.find("timeBins");
     calibration.timeBins = isStated ? json["timeBins"].integer(1, limits::kTimeBins) : triggeredLength(calibration, detector);
-  } else if (json.find("correction")) {
-    fail("a correction applies only to a .dump, as the positions in a .csv are already calibrated");
   }
   return calibration;
 }
@@ -92,7 +89,8 @@ FrameDescription readFrameDescription(const fs::path& folder)
     frame.hasDumps = namesDumps(frame.clusters);
     return namedFiles(json, folder);
   });
-  frame.detector = files.detector ? loadDetector(*files.detector) : within(file, [&] { return detectorFromJson(json["detector"]); });
+  frame.detector =
+      files.detector ? findDetector(*files.detector, folder) : within(file, [&] { return detectorFromJson(json["detector"], folder); });
   frame.calibration = within(file, [&] { return calibrationFromJson(json, frame.detector, frame.hasDumps); });
   if (files.correction) {
     frame.calibration.correction = readCorrection(*files.correction, frame.detector);

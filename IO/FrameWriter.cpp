@@ -37,12 +37,15 @@ void writeFrame(const std::filesystem::path& folder, const Detector& detector, c
     add("timeBins", calibration.timeBins);
     add("timeOffset", calibration.timeOffset);
     writeDump(addFile("clusters", "event.0.dump"), clusters);
-    if (!calibration.correction.shifts.empty()) {
-      writeCorrection(addFile("correction", "correction.npy"), calibration.correction, detector);
-    }
+  }
+  if (!calibration.correction.shifts.empty()) {
+    writeCorrection(addFile("correction", "correction.npy"), calibration.correction, detector);
   }
   if (!calibration.deadPads.empty()) {
     writeDeadPads(addFile("deadPads", "dead_pads.npy"), calibration.deadPads, detector);
+  }
+  if (!detector.fieldMap.values.empty()) {
+    writeFieldMap(folder / kFieldMapFile, detector.fieldMap);
   }
   writeTextAtomically(folder / kFrameFile, fmt::format("{}  \"detector\": {}\n}}\n", json, detectorToJson(detector)));
 }

@@ -6,8 +6,8 @@
 
 namespace gputpc::internal {
 
-// Writes a frame of one event into a folder, which it creates: event.0.dump or clusters.csv, correction.npy and
-// dead_pads.npy where the calibration has them, and last frame.json.
+// Writes a frame of one event into a folder, which it creates: event.0.dump or clusters.csv, correction.npy,
+// dead_pads.npy and field.npy where there are such maps, and last frame.json.
 GPUTPC_API void writeFrame(const std::filesystem::path& folder, const Detector& detector, const Calibration& calibration,
                            const Clusters& clusters);
 

@@ -16,6 +16,30 @@ Shape deadPadsShape(const Detector& detector) { return {sectorCount(detector), d
 
 } // namespace
 
+FieldMap readFieldMap(const std::filesystem::path& file, const std::array<float, 3>& min, const std::array<float, 3>& max)
+{
+  return within(file, [&] {
+    const NpyFile array(file);
+    const Shape& shape = array.shape();
+    if (array.type() != "<f4") {
+      fail("its type is {}, but a field map must be float32 (\"<f4\")", inQuotes(array.type()));
+    }
+    if (shape.size() != 4 || shape[3] != 3) {
+      fail("its shape is {}, but a field map needs (x knots, y knots, z knots, 3)", shapeText(shape));
+    }
+    checkFieldMapSize({static_cast<double>(shape[0]), static_cast<double>(shape[1]), static_cast<double>(shape[2])});
+    const std::array knots{static_cast<int32_t>(shape[0]), static_cast<int32_t>(shape[1]), static_cast<int32_t>(shape[2])};
+    return FieldMap{knots, min, max, array.read<float>()};
+  });
+}
+
+void writeFieldMap(const std::filesystem::path& file, const FieldMap& map)
+{
+  Shape shape(map.knots.begin(), map.knots.end());
+  shape.push_back(3);
+  writeNpy(file, "'<f4'", shape, std::as_bytes(std::span(map.values)));
+}
+
 CorrectionMap readCorrection(const std::filesystem::path& file, const Detector& detector)
 {
   return within(file, [&] {

@@ -40,6 +40,25 @@ class Hash {
   std::unique_ptr<XXH3_state_t, XXH_errorcode (*)(XXH3_state_t*)> mState;
 };
 
+// Each part is left out at its default, so a detector that release 0.1 can describe keeps the hash that it had there.
+void addLaterFields(Hash& hash, const Detector& detector)
+{
+  const Detector defaults;
+  const auto layoutAndGas = [](const Detector& of) { return std::tie(of.rowShape, of.sides, of.zOverA, of.excitationEnergy); };
+  if (layoutAndGas(detector) != layoutAndGas(defaults)) {
+    hash.addValues('L', detector.rowShape, detector.sides, detector.zOverA, detector.excitationEnergy);
+  }
+  if (const Response& response = detector.response; response != defaults.response) {
+    constexpr float kAbsent = -1;
+    hash.addValues('R', response.chargePerElectron.value_or(kAbsent), response.electronsPerCm.value_or(kAbsent),
+                   response.padWidth2.value_or(kAbsent), response.timeWidth2.value_or(kAbsent));
+  }
+  if (const FieldMap& map = detector.fieldMap; !map.values.empty()) {
+    hash.addValues('F', map.knots, map.min, map.max);
+    hash.addLists(map.values);
+  }
+}
+
 } // namespace
 
 std::string hashInput(const Detector& detector, const Calibration& calibration, const Clusters& clusters)
@@ -50,6 +69,7 @@ std::string hashInput(const Detector& detector, const Calibration& calibration, 
   hash.addValues(calibration.bz, calibration.continuous, calibration.timeBins, calibration.driftPerBin, calibration.timeOffset,
                  calibration.correction.padKnots, calibration.correction.driftKnots);
   hash.addLists(detector.rows, calibration.correction.shifts, calibration.deadPads, clusters.native, clusters.nativeInRow, clusters.points);
+  addLaterFields(hash, detector);
   return hash.text();
 }
 

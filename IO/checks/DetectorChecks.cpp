@@ -11,12 +11,26 @@ namespace {
 
 constexpr double kLargestShift = 50; // cm
 
-void checkRow(const PadRow& row, const PadRow* below, int32_t sectorsPerSide)
+constexpr double kLargestField = 100; // over the nominal one
+constexpr std::string_view kAxisNames = "xyz";
+
+void checkSectors(const Detector& detector)
+{
+  checkRange("rowShape", static_cast<int32_t>(detector.rowShape), 0, kRowShapeNames.size() - 1);
+  checkRange("sides", static_cast<int32_t>(detector.sides), 0, kSidesNames.size() - 1);
+  checkRange("sectorsPerSide", detector.sectorsPerSide, 1, limits::kSectorsPerSide);
+  if (detector.rowShape == RowShape::Straight && detector.sectorsPerSide < 3) {
+    fail("sectorsPerSide is {}, but straight rows need at least 3; for rings, set rowShape to \"arc\"", detector.sectorsPerSide);
+  }
+  checkRange("firstSectorAngle", detector.firstSectorAngle.value_or(0), -2 * std::numbers::pi, 2 * std::numbers::pi, "radians");
+}
+
+void checkRow(const PadRow& row, const PadRow* below, const Detector& detector)
 {
   checkRange("x", row.x, 0.1F, kLargestLength, "cm");
   checkRange("height", row.height, 0.001F, 100, "cm");
   checkRange("padWidth", row.padWidth, row.pads > 0 ? 0.001F : 0, 100, "cm");
-  checkRange("pads", row.pads, 0, limits::kPadsInRow);
+  checkRange("pads", row.pads, 0, limits::kPadsInRowOfPoints);
   if (below != nullptr && row.x <= below->x) {
     fail("x is {} after {}, but rows must run from the inside out", row.x, below->x);
   }
@@ -24,23 +38,98 @@ void checkRow(const PadRow& row, const PadRow* below, int32_t sectorsPerSide)
   if (below != nullptr && row.x - below->x < (row.height + below->height) / 4) {
     fail("at x = {} and with a height of {} cm it overlaps the row at x = {}", row.x, row.height, below->x);
   }
-  const double sectorWidth = 2 * row.x * std::tan(std::numbers::pi / sectorsPerSide);
-  if (static_cast<float>(row.pads) * row.padWidth > 2 * sectorWidth) {
+  const bool isArc = detector.rowShape == RowShape::Arc;
+  const double halfAngle = std::numbers::pi / detector.sectorsPerSide, width = static_cast<float>(row.pads) * row.padWidth;
+  const double sectorWidth = 2 * row.x * (isArc ? halfAngle : std::tan(halfAngle));
+  const double wholeTurn = 1.01 * 2 * std::numbers::pi * row.x + row.padWidth; // with room for a rounded width and count
+  if (width > 2 * sectorWidth || (isArc && width > wholeTurn)) {
     fail("{} pads of {} cm do not fit a sector that is {:.1f} cm wide there", row.pads, row.padWidth, sectorWidth);
   }
 }
 
-// No term may reach 100 times the nominal field inside the gas.
+// No term may exceed the largest field inside the gas.
 void checkFieldShape(const Detector& detector)
 {
   const double r = detector.rows.back().x, z = detector.halfLength;
   const std::array<double, 10> monomials{1, r, r, z, r * r, r * r, r * z, r * r, r * z, z * z};
   for (size_t axis = 0; axis < detector.fieldShape.size(); axis++) {
     for (size_t term = 0; term < monomials.size(); term++) {
-      const double most = 100 / monomials[term];
+      const double most = kLargestField / monomials[term];
       checkRange(fmt::format("fieldShape[{}][{}]", axis, term), detector.fieldShape[axis][term], -most, most);
     }
   }
+}
+
+// The outermost knots' values hold beyond them, which is good enough for the last tenth of the gas.
+void checkFieldMapCoversGas(const Detector& detector)
+{
+  const FieldMap& map = detector.fieldMap;
+  const float r = detector.rows.back().x, z = detector.halfLength;
+  const std::array<float, 3> low{-r, -r, detector.sides == Sides::A ? 0 : -z}, high{r, r, detector.sides == Sides::C ? 0 : z};
+  for (size_t axis = 0; axis < 3; axis++) {
+    checkRange(fmt::format("min[{}]", axis), map.min[axis], -10 * kLargestLength, 10 * kLargestLength, "cm");
+    checkRange(fmt::format("max[{}]", axis), map.max[axis], -10 * kLargestLength, 10 * kLargestLength, "cm");
+    const float margin = 0.1F * (axis == 2 ? z : r);
+    if (map.min[axis] > low[axis] + margin || map.max[axis] < high[axis] - margin) {
+      fail("it runs from {} to {} cm in {}, but must cover the gas, from {} to {} cm", map.min[axis], map.max[axis], kAxisNames[axis],
+           low[axis], high[axis]);
+    }
+  }
+}
+
+// Catches a map in kG or in gauss, and one of the wrong sign, by the knot nearest to the middle of the gas.
+void checkFieldMapIsRelative(const Detector& detector)
+{
+  const FieldMap& map = detector.fieldMap;
+  const std::array<float, 3> middle{(detector.rows.front().x + detector.rows.back().x) / 2, 0,
+                                    detector.halfLength * (detector.sides == Sides::C ? -0.5F : 0.5F)};
+  size_t knot = 0;
+  for (size_t axis = 0; axis < 3; axis++) {
+    const float share = std::clamp((middle[axis] - map.min[axis]) / (map.max[axis] - map.min[axis]), 0.F, 1.F);
+    knot = knot * map.knots[axis] + std::lround(share * static_cast<float>(map.knots[axis] - 1));
+  }
+  if (const float along = map.values[3 * knot + 2]; along < 0.5F || along > 2) {
+    fail("its z component is {} in the middle of the gas, but must be near 1, as the map holds the field divided by the frame's bz", along);
+  }
+}
+
+void checkFieldMap(const Detector& detector)
+{
+  const FieldMap& map = detector.fieldMap;
+  const auto [nx, ny, nz] = map.knots;
+  if (detector.fieldShape != Detector().fieldShape) {
+    fail("give either it or fieldShape, not both");
+  }
+  checkFieldMapSize({static_cast<double>(nx), static_cast<double>(ny), static_cast<double>(nz)});
+  if (map.values.size() != size_t{3} * nx * ny * nz) {
+    fail("it has {} values, but needs {} x {} x {} knots x 3", map.values.size(), nx, ny, nz);
+  }
+  checkFieldMapCoversGas(detector);
+  const auto bad = std::find_if_not(map.values.begin(), map.values.end(), [](float value) { return std::abs(value) <= kLargestField; });
+  if (bad != map.values.end()) {
+    const ptrdiff_t knot = (bad - map.values.begin()) / 3;
+    failRange(fmt::format("the field over bz at knot ({}, {}, {})", knot / nz / ny, knot / nz % ny, knot % nz), *bad, -kLargestField,
+              kLargestField, "");
+  }
+  checkFieldMapIsRelative(detector);
+}
+
+void checkGas(const Detector& detector)
+{
+  checkRange("radiationLength", detector.radiationLength, 1, 1e30F, "cm");
+  checkRange("density", detector.density, 0, 5, "g/cm3");
+  checkRange("zOverA", detector.zOverA, 0.1F, 1);
+  checkRange("excitationEnergy", detector.excitationEnergy, 10, 1000, "eV");
+  checkRange("diffusionT", detector.diffusionT, 0, 1, "cm/sqrt(cm)");
+  checkRange("diffusionL", detector.diffusionL, 0, 1, "cm/sqrt(cm)");
+}
+
+void checkResponse(const Response& response)
+{
+  checkRange("response.chargePerElectron", response.chargePerElectron.value_or(1), 1e-3F, 1e6F, "ADC counts");
+  checkRange("response.electronsPerCm", response.electronsPerCm.value_or(1), 0.1F, 1e5F);
+  checkRange("response.padWidth2", response.padWidth2.value_or(0), 0, 100, "pads^2");
+  checkRange("response.timeWidth2", response.timeWidth2.value_or(0), 0, 100, "time bins^2");
 }
 
 // "sector 3, row 17" for an element of an array [sectors, rows, ...].
@@ -63,19 +152,28 @@ size_t mostPadsInRow(const Detector& detector)
 
 void checkDetector(const Detector& detector)
 {
-  checkRange("sectorsPerSide", detector.sectorsPerSide, kFewestSectorsPerSide, limits::kSectorsPerSide);
+  checkSectors(detector);
   checkRange("halfLength", detector.halfLength, 1, kLargestLength, "cm");
-  checkRange("firstSectorAngle", detector.firstSectorAngle.value_or(0), -2 * std::numbers::pi, 2 * std::numbers::pi, "radians");
   checkRange("the number of rows", static_cast<double>(detector.rows.size()), kFewestRows, limits::kRows);
   for (size_t i = 0; i < detector.rows.size(); i++) {
-    within(fmt::format("rows[{}]", i),
-           [&] { checkRow(detector.rows[i], i > 0 ? &detector.rows[i - 1] : nullptr, detector.sectorsPerSide); });
+    within(fmt::format("rows[{}]", i), [&] { checkRow(detector.rows[i], i > 0 ? &detector.rows[i - 1] : nullptr, detector); });
   }
   checkFieldShape(detector);
-  checkRange("radiationLength", detector.radiationLength, 1, 1e30F, "cm");
-  checkRange("density", detector.density, 0, 5, "g/cm3");
-  checkRange("diffusionT", detector.diffusionT, 0, 1, "cm/sqrt(cm)");
-  checkRange("diffusionL", detector.diffusionL, 0, 1, "cm/sqrt(cm)");
+  if (!detector.fieldMap.values.empty()) {
+    within("fieldMap", [&] { checkFieldMap(detector); });
+  }
+  checkGas(detector);
+  checkResponse(detector.response);
+}
+
+void checkFieldMapSize(const std::array<double, 3>& knots)
+{
+  for (size_t axis = 0; axis < 3; axis++) {
+    checkRange(fmt::format("the number of knots in {}", kAxisNames[axis]), knots[axis], 2, limits::kFieldKnots);
+  }
+  if (const double values = knots[0] * knots[1] * knots[2] * 3; values > kMostFieldValues) {
+    fail("it has {} values, but the limit is {}", values, kMostFieldValues);
+  }
 }
 
 void checkHasPads(const Detector& detector, const char* user)
@@ -84,6 +182,16 @@ void checkHasPads(const Detector& detector, const char* user)
     if (detector.rows[i].pads == 0) {
       fail("{} need pads and padWidth in every row of the detector, but rows[{}] has no pads", user, i);
     }
+  }
+}
+
+void checkTakesNativeClusters(const Detector& detector, const char* user)
+{
+  checkHasPads(detector, user);
+  if (const size_t pads = mostPadsInRow(detector); pads > limits::kPadsInRow) {
+    const size_t parts = (pads + limits::kPadsInRow - 1) / limits::kPadsInRow, sectors = parts * detector.sectorsPerSide;
+    fail("{} can count {} pads in a row, but the detector has rows of up to {}; give space points{}", user, limits::kPadsInRow, pads,
+         sectors <= limits::kSectorsPerSide ? fmt::format(", or declare {} sectors per side that share out these pads", sectors) : "");
   }
 }
 
@@ -98,7 +206,6 @@ void checkCorrectionSize(size_t padKnots, size_t driftKnots, const Detector& det
 
 void checkCorrection(const CorrectionMap& correction, const Detector& detector)
 {
-  checkHasPads(detector, "corrections");
   checkCorrectionSize(std::max(correction.padKnots, 0), std::max(correction.driftKnots, 0), detector);
   const std::vector<float>& shifts = correction.shifts;
   if (shifts.size() != sectorRowCount(detector) * correction.padKnots * correction.driftKnots * 3) {
@@ -117,6 +224,9 @@ void checkDeadPads(const std::vector<uint8_t>& deadPads, const Detector& detecto
   if (deadPads.size() != sectorRowCount(detector) * mostPadsInRow(detector)) {
     fail("deadPads has {} values, but needs {} sectors x {} rows x {} pads", deadPads.size(), sectorCount(detector), detector.rows.size(),
          mostPadsInRow(detector));
+  }
+  if (deadPads.size() > kMostDeadPads) {
+    fail("deadPads has {} values, but the limit is {}", deadPads.size(), kMostDeadPads);
   }
   const auto bad = std::find_if(deadPads.begin(), deadPads.end(), [](uint8_t dead) { return dead > 1; });
   if (bad != deadPads.end()) {

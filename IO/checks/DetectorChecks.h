@@ -1,23 +1,41 @@
 // What a detector and its calibration must satisfy, from whichever file or API they come.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <string_view>
 
 #include "gputpc/Detector.h"
 
 namespace gputpc::internal {
 
-inline constexpr int32_t kFewestSectorsPerSide = 3, kFewestRows = 2;
+inline constexpr int32_t kFewestRows = 2;
 inline constexpr double kLargestLength = 1e4;            // cm, of the detector in any direction
 inline constexpr size_t kMostCorrectionValues = 1 << 28; // 1 GiB
+inline constexpr size_t kMostFieldValues = 1 << 28;
+inline constexpr size_t kMostDeadPads = 1 << 30;
+
+// As files spell them.
+inline constexpr std::array<std::string_view, 2> kRowShapeNames{"straight", "arc"};
+inline constexpr std::array<std::string_view, 3> kSidesNames{"both", "A", "C"};
+inline std::string_view nameOf(RowShape shape) { return kRowShapeNames.at(static_cast<size_t>(shape)); }
+inline std::string_view nameOf(Sides sides) { return kSidesNames.at(static_cast<size_t>(sides)); }
 
 inline size_t sectorCount(const Detector& detector) { return 2 * static_cast<size_t>(detector.sectorsPerSide); }
 inline size_t sectorRowCount(const Detector& detector) { return sectorCount(detector) * detector.rows.size(); }
 size_t mostPadsInRow(const Detector& detector);
+// False on the side that the detector lacks.
+inline bool hasSector(const Detector& detector, int32_t sector)
+{
+  return detector.sides != (sector < detector.sectorsPerSide ? Sides::C : Sides::A);
+}
 
 void checkDetector(const Detector& detector);
+void checkFieldMapSize(const std::array<double, 3>& knots);
 // `user` names what needs the rows' pads.
 void checkHasPads(const Detector& detector, const char* user);
+// Every row has pads, and no more than a native cluster can count.
+void checkTakesNativeClusters(const Detector& detector, const char* user);
 
 // These take a detector that has passed its check.
 void checkCalibration(const Calibration& calibration, const Detector& detector);

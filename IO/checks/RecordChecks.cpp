@@ -20,7 +20,11 @@ constexpr size_t kFewestMisfits = 10;       // fewer are noise, however small th
 class PointPlacement {
  public:
   PointPlacement(const Detector& detector, bool continuous)
-      : mDetector(detector), mContinuous(continuous), mHalfAngle(std::numbers::pi / detector.sectorsPerSide), mSlope(std::tan(mHalfAngle))
+      : mDetector(detector),
+        mContinuous(continuous),
+        mHasArcs(detector.rowShape == RowShape::Arc),
+        mHalfAngle(std::numbers::pi / detector.sectorsPerSide),
+        mEdge{std::cos(mHalfAngle), std::sin(mHalfAngle)}
   {
     for (size_t sector = 0; sector < sectorCount(detector); sector++) {
       const double alpha = firstAngle() + 2 * mHalfAngle * static_cast<double>(sector);
@@ -30,8 +34,8 @@ class PointPlacement {
 
   bool isOutsideDetector(const gputpc_space_point& point) const
   {
-    const double radius = std::sqrt(point.x * point.x + point.y * point.y);
-    return radius < 0.8 * mDetector.rows.front().x || radius > 1.2 * mDetector.rows.back().x * std::sqrt(1 + mSlope * mSlope);
+    const double radius = radiusOf(point), outermost = mDetector.rows.back().x / (mHasArcs ? 1 : mEdge.x);
+    return radius < 0.8 * mDetector.rows.front().x || radius > 1.2 * outermost;
   }
 
   bool isFarFromSector(const gputpc_space_point& point) const
@@ -41,7 +45,8 @@ class PointPlacement {
     }
     const auto [x, y] = inSector(point, point.sector);
     const double distanceFromElectrode = point.sector < mDetector.sectorsPerSide ? point.z : -point.z;
-    return std::abs(y) > x * mSlope + 2 || (!mContinuous && distanceFromElectrode < -0.15 * mDetector.halfLength);
+    const double beyondEdge = (std::abs(y) * mEdge.x - x * mEdge.y) / (mHasArcs ? 1 : mEdge.x); // never positive in a whole ring
+    return beyondEdge > 2 || (!mContinuous && distanceFromElectrode < -0.15 * mDetector.halfLength);
   }
 
   bool isFarFromRow(const gputpc_space_point& point) const
@@ -50,7 +55,7 @@ class PointPlacement {
       return false;
     }
     const PadRow& row = mDetector.rows[point.row];
-    const double x = inSector(point, point.sector >= 0 ? point.sector : nearestSector(point)).x;
+    const double x = mHasArcs ? radiusOf(point) : inSector(point, point.sector >= 0 ? point.sector : nearestSector(point)).x;
     return std::abs(x - row.x) > std::max(0.7, 0.7 * row.height);
   }
 
@@ -59,6 +64,7 @@ class PointPlacement {
     double x, y;
   };
 
+  static double radiusOf(const gputpc_space_point& point) { return std::sqrt(point.x * point.x + point.y * point.y); }
   double firstAngle() const { return mDetector.firstSectorAngle.value_or(mHalfAngle); }
   Vector inSector(const gputpc_space_point& point, int32_t sector) const
   {
@@ -72,8 +78,9 @@ class PointPlacement {
   }
 
   const Detector& mDetector;
-  bool mContinuous;
-  double mHalfAngle, mSlope; // of a sector's edge
+  bool mContinuous, mHasArcs;
+  double mHalfAngle;
+  Vector mEdge;              // the direction of a sector's edge in its own frame
   std::vector<Vector> mAxes; // each sector's local x
 };
 
@@ -87,9 +94,16 @@ void refuseMany(std::span<const gputpc_space_point> points, double allowedShare,
   }
 }
 
+[[noreturn]] void failAbsentSector(std::string_view what, const Detector& detector)
+{
+  const int32_t first = detector.sides == Sides::A ? 0 : detector.sectorsPerSide;
+  fail("{}, but the detector has only side {}, whose sectors are {} to {}", what, nameOf(detector.sides), first,
+       first + detector.sectorsPerSide - 1);
+}
+
 void checkNative(const Clusters& clusters, const Detector& detector, const Calibration& calibration)
 {
-  checkHasPads(detector, "native clusters");
+  checkTakesNativeClusters(detector, "native clusters");
   if (calibration.timeBins == 0) {
     fail("native clusters need the frame's length, but the calibration's timeBins is 0");
   }
@@ -136,6 +150,11 @@ void checkRowCounts(std::span<const uint32_t> clustersInRow, size_t clusters, co
     fail("the counts of {} sectors x {} rows add up to {}, but there are {} clusters", sectorCount(detector), detector.rows.size(), sum,
          clusters);
   }
+  for (size_t i = 0; detector.sides != Sides::Both && i < clustersInRow.size(); i++) {
+    if (const auto sector = static_cast<int32_t>(i / detector.rows.size()); clustersInRow[i] > 0 && !hasSector(detector, sector)) {
+      failAbsentSector(fmt::format("sector {} has clusters", sector), detector);
+    }
+  }
 }
 
 void checkPoint(const gputpc_space_point& point, const Detector& detector, const Calibration& calibration)
@@ -146,6 +165,9 @@ void checkPoint(const gputpc_space_point& point, const Detector& detector, const
   checkRange("z", point.z, -largestZ, largestZ, "cm");
   if (point.sector != -1) {
     checkRange("sector", point.sector, 0, 2 * detector.sectorsPerSide - 1);
+    if (!hasSector(detector, point.sector)) {
+      failAbsentSector(fmt::format("sector is {}", point.sector), detector);
+    }
   }
   if (point.row != -1) {
     checkRange("row", point.row, 0, static_cast<double>(detector.rows.size() - 1));

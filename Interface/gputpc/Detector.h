@@ -16,7 +16,7 @@ enum class Sides { Both, A, C };
 struct PadRow {
   float x = 0;        // in the sector's frame; an arc's radius
   float height = 0;   // the pad's length along x
-  float padWidth = 0; // along the row; only for native clusters and dead pads
+  float padWidth = 0; // along the row; native clusters and dead pads need it
   int32_t pads = 0;   // likewise
   bool operator==(const PadRow&) const = default;
 };
@@ -40,7 +40,7 @@ struct Response {
 
 struct Detector {
   std::string name;
-  int32_t sectorsPerSide = 0;
+  int32_t sectorsPerSide = 0; // straight rows need 3; arcs in 1 sector are whole rings
   float halfLength = 0;
   std::optional<double> firstSectorAngle; // pi / sectorsPerSide if absent
   std::vector<PadRow> rows;               // from the inside out
@@ -59,9 +59,9 @@ struct Detector {
   bool operator==(const Detector&) const = default;
 };
 
-// Shifts (dx, dy, dz) in the sector's frame, to add to a native cluster's position, on evenly spaced knots.
+// Shifts (dx, dy, dz) in the sector's frame, to add to a cluster's position, on evenly spaced knots.
 struct CorrectionMap {
-  int32_t padKnots = 0;      // from pad 0 to the row's last pad
+  int32_t padKnots = 0;      // from pad 0 to the row's last pad; across the whole of a row without pads
   int32_t driftKnots = 0;    // from drift 0 to halfLength
   std::vector<float> shifts; // [sectors, rows, padKnots, driftKnots, 3]; empty for none
   bool operator==(const CorrectionMap&) const = default;
@@ -82,8 +82,10 @@ struct Calibration {
 // Larger input is refused.
 namespace limits {
 inline constexpr int32_t kSectorsPerSide = 60;
-inline constexpr int32_t kRows = 512;
-inline constexpr int32_t kPadsInRow = 1023;
+inline constexpr int32_t kRows = 4096;
+inline constexpr int32_t kPadsInRow = 1023; // for native clusters
+inline constexpr int32_t kPadsInRowOfPoints = 1'000'000;
+inline constexpr int32_t kFieldKnots = 1024; // along one axis
 inline constexpr int32_t kCorrectionKnots = 256;
 inline constexpr uint32_t kTimeBins = 262143;
 inline constexpr uint32_t kClusters = 1'000'000'000;

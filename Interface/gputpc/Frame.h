@@ -15,7 +15,7 @@
 
 namespace gputpc {
 
-// `source` is "alice-run3" or a JSON file that describes a detector.
+// `source` is a JSON file that describes a detector, "alice-run3", or one of the approximate "sphenix", "ild" and "cepc".
 GPUTPC_API Detector loadDetector(const std::filesystem::path& source);
 
 struct Event {

@@ -100,7 +100,6 @@ TEST_F(StoredFrame, RefusesBadDescriptions)
                                 {R"("driftPerBin": 0.5)", R"("driftPerBin": 0)", "driftPerBin is 0"},
                                 {"true", "1", "true or false"},
                                 {"event.0.dump", "event.root", "a .dump or a .csv"},
-                                {"event.0.dump", "event.csv", "already calibrated"},
                                 {"{", std::string("{\0", 2), "UTF-8"}});
   expectRefusals("detector.json", {{R"("sectorsPerSide": 3)", R"("sectorsPerSide": 61)", "sectorsPerSide is 61"},
                                    {R"("x": 52)", R"("x": 49)", "rows[1]: x is 49 after 50"},
