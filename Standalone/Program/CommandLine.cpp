@@ -1,5 +1,5 @@
 // The flags of all commands. Only this file sees CLI11, and it learns the settings at run time.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 

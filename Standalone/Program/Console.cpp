@@ -1,6 +1,6 @@
 #include "Standalone/Program/Console.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

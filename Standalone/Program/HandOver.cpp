@@ -1,5 +1,5 @@
 // `gputpc qa` and `gputpc display` live in the Python package.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

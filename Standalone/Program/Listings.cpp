@@ -1,5 +1,5 @@
 // `gputpc devices` and `gputpc settings`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "Standalone/Program/Commands.h"
 #include "Standalone/Program/Console.h"

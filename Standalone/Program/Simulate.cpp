@@ -1,5 +1,5 @@
 // `gputpc simulate`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "IO/FrameWriter.h"
 #include "IO/Npy.h"

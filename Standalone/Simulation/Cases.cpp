@@ -1,6 +1,7 @@
 #include "Standalone/Simulation/Cases.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

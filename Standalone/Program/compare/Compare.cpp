@@ -1,5 +1,6 @@
 // `gputpc compare`.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

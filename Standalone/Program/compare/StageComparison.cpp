@@ -1,6 +1,6 @@
 #include "Standalone/Program/compare/StageComparison.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,7 @@
 #include "Standalone/Program/compare/TrackComparison.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "Standalone/Program/run/EventQueue.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "IO/Results.h"
 #include "Standalone/Program/Console.h"

@@ -1,6 +1,6 @@
 #include "Standalone/Program/run/Outcome.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "Standalone/Program/run/Ranks.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <future>

@@ -1,5 +1,5 @@
 // `gputpc run`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
