@@ -88,6 +88,8 @@ std::vector<std::string> cpuVariants()
   if (avx2) {
     variants.emplace_back("avx2");
   }
+#elif defined(__aarch64__)
+  variants.emplace_back("neon");
 #endif
   variants.emplace_back("baseline");
   return variants;

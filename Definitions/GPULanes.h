@@ -150,7 +150,7 @@ GPUdi() void scatter(Span<int32_t> values, int32_t index, int32_t value, bool ma
 } // namespace gputpc::gpu
 
 // NativeFloat is the lane type of this build.
-#if defined(__AVX2__) && defined(__FMA__) && defined(__BMI2__) && !defined(GPUTPC_DEVICE_CODE)
+#if ((defined(__AVX2__) && defined(__FMA__) && defined(__BMI2__)) || defined(GPUTPC_NEON_LANES)) && !defined(GPUTPC_DEVICE_CODE)
 #include "Definitions/GPUSimd.h"
 #else
 namespace gputpc::gpu {

@@ -1,7 +1,11 @@
-// The few operations on SIMD lanes that the compiler's vector extensions lack, for AVX-512 and for AVX2.
+// The few operations on SIMD lanes that the compiler's vector extensions lack, for AVX-512, AVX2 and NEON.
 #pragma once
 
+#ifdef __aarch64__
+#include <arm_neon.h>
+#else
 #include <immintrin.h>
+#endif
 
 #include <array>
 #include <cstdint>
@@ -44,6 +48,46 @@ inline Floats shuffle(Floats a, Floats b)
   return _mm512_maskz_shuffle_ps(0xFFFF, a, b, kPattern);
 }
 
+#elif defined(__aarch64__)
+
+constexpr int32_t kWidth = 4;
+using Floats = float __attribute__((vector_size(16)));
+using Ints = int32_t __attribute__((vector_size(16)));
+using Flags = Ints;
+
+inline uint32_t bits(Flags flags) { return vaddvq_s32(flags & Ints{1, 2, 4, 8}); }
+inline Floats blend(Flags flags, Floats yes, Floats no) { return vbslq_f32(uint32x4_t(flags), yes, no); }
+inline Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
+inline Floats squareRoot(Floats a) { return vsqrtq_f32(a); }
+
+// For each pattern of flags, the bytes of the chosen lanes.
+inline constexpr auto kChosenBytes = [] {
+  std::array<std::array<uint8_t, sizeof(Floats)>, 1 << kWidth> table{};
+  for (uint32_t pattern = 0; pattern < table.size(); pattern++) {
+    for (uint8_t from = 0, to = 0; from < sizeof(Floats); from++) {
+      if ((pattern >> (from / sizeof(float)) & 1) != 0) {
+        table[pattern][to++] = from;
+      }
+    }
+  }
+  return table;
+}();
+inline Floats compress(Flags flags, Floats a) { return Floats(vqtbl1q_u8(uint8x16_t(a), vld1q_u8(kChosenBytes[bits(flags)].data()))); }
+
+template <class Address>
+inline Floats loadQuarters(const Address& address, int32_t first)
+{
+  Floats words;
+  __builtin_memcpy(&words, address(first), sizeof(words)); // which, unlike vld1q_f32, may read a record's integers
+  return words;
+}
+// As on x86: two bits of the pattern for each lane, the first two lanes from a and the others from b.
+template <int kPattern>
+inline Floats shuffle(Floats a, Floats b)
+{
+  return Floats{a[kPattern & 3], a[kPattern >> 2 & 3], b[kPattern >> 4 & 3], b[kPattern >> 6]};
+}
+
 #else
 
 constexpr int32_t kWidth = 8;
@@ -51,22 +95,6 @@ using Floats = float __attribute__((vector_size(32)));
 using Ints = int32_t __attribute__((vector_size(32)));
 using Flags = Ints;
 
-template <class Vector>
-inline Flags less(Vector a, Vector b)
-{
-  return a < b;
-}
-template <class Vector>
-inline Flags lessOrEqual(Vector a, Vector b)
-{
-  return a <= b;
-}
-template <class Vector>
-inline Flags equal(Vector a, Vector b)
-{
-  return a == b;
-}
-inline Flags everywhere(bool value) { return Ints{} - int32_t{value}; }
 inline uint32_t bits(Flags flags) { return _mm256_movemask_ps(Floats(flags)); }
 inline Floats blend(Flags flags, Floats yes, Floats no) { return _mm256_blendv_ps(no, yes, Floats(flags)); }
 inline Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
@@ -88,6 +116,26 @@ inline Floats shuffle(Floats a, Floats b)
   return _mm256_shuffle_ps(a, b, kPattern);
 }
 
+#endif
+
+#ifndef __AVX512F__
+// Without mask registers, a flag is a lane of all ones or all zeros.
+template <class Vector>
+inline Flags less(Vector a, Vector b)
+{
+  return a < b;
+}
+template <class Vector>
+inline Flags lessOrEqual(Vector a, Vector b)
+{
+  return a <= b;
+}
+template <class Vector>
+inline Flags equal(Vector a, Vector b)
+{
+  return a == b;
+}
+inline Flags everywhere(bool value) { return Ints{} - int32_t{value}; }
 #endif
 
 // Lane i gets the four words at address(i). Plain loads and a transposition beat the hardware's gather.

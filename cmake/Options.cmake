@@ -7,6 +7,7 @@ set(GPUTPC_HIP_ARCHITECTURES gfx906 gfx908 gfx90a CACHE STRING "The AMD GPUs of 
 option(GPUTPC_CPU_BASELINE "Build the CPU plugin that runs on any processor" ON)
 option(GPUTPC_CPU_AVX2 "Build the CPU plugin for AVX2 with FMA" ON)
 option(GPUTPC_CPU_AVX512 "Build the CPU plugin for AVX-512" ON)
+option(GPUTPC_CPU_NEON "Build the CPU plugin for 64-bit ARM" ON)
 option(GPUTPC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GPUTPC_SANITIZE "Build with ASan and UBSan, and check the index of every span" OFF)
 option(GPUTPC_WERROR "Treat compiler warnings as errors" OFF)

@@ -54,9 +54,9 @@ inline auto allVariants()
   using enum BackendType;
   return testing::Values(Variant{"CPU_1_thread", CPU, 1}, Variant{"CPU_3_threads", CPU, 3}, Variant{"CPU_7_threads", CPU, 7},
                          Variant{"CPU_baseline", CPU, 2, "baseline"}, Variant{"CPU_avx2", CPU, 2, "avx2"},
-                         Variant{"CPU_avx512", CPU, 2, "avx512"}, Variant{"CUDA", CUDA, 0}, Variant{"CUDA_block_32", CUDA, 32},
-                         Variant{"CUDA_block_100", CUDA, 100}, Variant{"HIP", HIP, 0}, Variant{"HIP_block_64", HIP, 64},
-                         Variant{"OCL", OCL, 0}, Variant{"OCL_block_24", OCL, 24});
+                         Variant{"CPU_avx512", CPU, 2, "avx512"}, Variant{"CPU_neon", CPU, 2, "neon"}, Variant{"CUDA", CUDA, 0},
+                         Variant{"CUDA_block_32", CUDA, 32}, Variant{"CUDA_block_100", CUDA, 100}, Variant{"HIP", HIP, 0},
+                         Variant{"HIP_block_64", HIP, 64}, Variant{"OCL", OCL, 0}, Variant{"OCL_block_24", OCL, 24});
 }
 
 class OnEveryBackend : public testing::TestWithParam<Variant> {
