@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "Base/JobResources.h"
 #include "Chain/GPUKernelTable.h"
 #include "IO/checks/Errors.h"
 #include "Interface/Backends.h"
@@ -68,6 +69,12 @@ std::vector<BackendStatus> listBackends()
     }
   }
   return backends;
+}
+
+HostResources hostResources()
+{
+  const gpu::JobResources job = gpu::jobResources();
+  return {job.coresOfJob, job.coresOfProcess, job.memoryBytes};
 }
 
 } // namespace gputpc

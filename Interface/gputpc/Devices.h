@@ -36,4 +36,13 @@ struct BackendStatus {
 
 GPUTPC_API std::vector<BackendStatus> listBackends();
 
+// What the machine, the cgroups and the batch system let this process use.
+struct HostResources {
+  int32_t coresOfJob = 1; // shared by all of the job's processes on this machine
+  int32_t coresOfProcess = 1;
+  size_t memoryBytes = 0; // shared likewise
+};
+
+GPUTPC_API HostResources hostResources();
+
 } // namespace gputpc

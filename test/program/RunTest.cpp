@@ -52,6 +52,16 @@ TEST(Placement, RanksShareTheCores)
   EXPECT_EQ(placeOf({.backend = Backend::CPU}, 1, 24).options.threads, 1);
 }
 
+TEST(Placement, RanksOnTheCPUShareTheJobsMemory)
+{
+  Node node = nodeWithTwoGPUs();
+  node.memoryBytes = 8000;
+  const RankPlace place{.rank = 0, .ranks = 4, .rankOnNode = 0, .ranksOnNode = 4};
+  EXPECT_EQ(placeOnNode({.backend = Backend::CPU}, place, node).options.memoryLimit, 2000);
+  EXPECT_EQ(placeOnNode({.backend = Backend::CPU, .memoryLimit = 5000}, place, node).options.memoryLimit, 5000);
+  EXPECT_EQ(placeOnNode({}, place, node).options.memoryLimit, 0);
+}
+
 TEST(Instances, TwoWorkAtOnceAndOutliveAFailure)
 {
   Instances instances({.backend = Backend::CPU}, {}, [](const Device&) { return InstancePlan{2}; });

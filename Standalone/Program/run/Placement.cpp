@@ -1,8 +1,5 @@
 #include "Standalone/Program/run/Placement.h"
 
-#include <sched.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -41,6 +38,9 @@ Placement placeOnNode(const Options& wanted, const RankPlace& place, const Node&
   if (wanted.threads == 0 && std::getenv("OMP_NUM_THREADS") == nullptr) {
     placement.options.threads = std::clamp(node.cores / place.ranksOnNode, 1, node.coresOfRank);
   }
+  if (wanted.memoryLimit == 0 && gpus.empty()) {
+    placement.options.memoryLimit = node.memoryBytes / place.ranksOnNode;
+  }
   return placement;
 }
 
@@ -53,9 +53,10 @@ Placement placeHere(const Options& wanted, const RankPlace& place)
   if (wanted.backend != Backend::CPU) {
     node.backends = listBackends();
   }
-  node.cores = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-  cpu_set_t allowed;
-  node.coresOfRank = sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : node.cores;
+  const HostResources host = hostResources();
+  node.cores = host.coresOfJob;
+  node.coresOfRank = host.coresOfProcess;
+  node.memoryBytes = host.memoryBytes;
   return placeOnNode(wanted, place, node);
 }
 

@@ -1,4 +1,4 @@
-// How the ranks of one node share its GPUs and cores.
+// How the ranks of one node share its GPUs, cores and memory.
 #pragma once
 
 #include <vector>
@@ -10,8 +10,9 @@ namespace gputpc::program {
 
 struct Node {
   std::vector<BackendStatus> backends;
-  int cores = 1;
+  int cores = 1;       // the job's, as is the memory
   int coresOfRank = 1; // those that the launcher lets this rank use
+  size_t memoryBytes = 0;
 };
 
 struct Placement {
@@ -19,7 +20,7 @@ struct Placement {
   bool sharesDevice = false; // with another rank
 };
 
-// Fills in the device and the number of threads, where the user has left them open.
+// Fills in the device, the number of threads and a CPU's share of the memory, where the user has left them open.
 Placement placeOnNode(const Options& wanted, const RankPlace& place, const Node& node);
 
 // The same, on this machine.
