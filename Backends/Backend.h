@@ -2,12 +2,19 @@
 #pragma once
 
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "Definitions/GPUPluginABI.h"
 
 namespace gputpc::gpu {
+
+// Thrown where the runtime can do no more work in this process. The plugin then refuses every call.
+class FatalError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
 // One device with one queue of work. Any thread may call it, one at a time. No size is 0.
 class Backend {
@@ -63,10 +70,19 @@ struct Entered {
   ~Entered() { backend.leave(before); }
 };
 
-// Each plugin defines these two. Where there is no device, listDevices() throws the reason.
+// Each plugin defines these three. Where there is no device, listDevices() throws the reason.
 std::vector<PluginDevice> listDevices();
 std::unique_ptr<Backend> createBackend(const PluginOptions& options);
+// Whether a forked child may go on using the plugin. No GPU's runtime allows that.
+bool survivesFork();
 
-inline void setName(PluginDevice& device, const std::string& name) { device.name[name.copy(device.name, sizeof(device.name) - 1)] = '\0'; }
+// The table of the three, which the plugin exports unless it defines gputpc_plugin() itself.
+const PluginTable& ownTable();
+
+template <size_t size>
+void setText(char (&field)[size], const std::string& text)
+{
+  field[text.copy(field, size - 1)] = '\0';
+}
 
 } // namespace gputpc::gpu

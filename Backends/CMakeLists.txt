@@ -2,7 +2,8 @@
 add_custom_target(gputpc_plugins)
 include_directories(${GPUTPC_INCLUDE_FOLDERS})
 
-add_library(gputpc_plugin_table OBJECT PluginTable.cpp)
+add_library(gputpc_plugin_table OBJECT PluginTable.cpp Forks.cpp)
+target_link_libraries(gputpc_plugin_table PUBLIC Threads::Threads)
 add_library(gputpc_launch_shape OBJECT EXCLUDE_FROM_ALL LaunchShape.cpp)
 
 # gputpc_add_plugin(name sources...) makes lib/gputpc/libgputpc_<name>.so.

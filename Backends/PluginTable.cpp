@@ -1,7 +1,9 @@
 // The table that every plugin exports: C functions that call its Backend and turn exceptions into messages.
+#include <atomic>
 #include <exception>
 
 #include "Backends/Backend.h"
+#include "Backends/Forks.h"
 #include "Chain/GPUKernelIds.h"
 
 namespace gputpc::gpu {
@@ -12,13 +14,38 @@ struct PluginInstance {
 
 namespace {
 
+std::atomic<const std::string*> fatalMessage{nullptr}; // set once, and never freed
+
+PluginError whyLost()
+{
+  if (forksSinceLoading() > 0 && !survivesFork()) {
+    return "this process was forked after the back end had started, which its runtime does not survive; "
+           "fork before the first use of gputpc, start the child as a new program (Python's \"spawn\"), or take the CPU";
+  }
+  const std::string* message = fatalMessage;
+  return message != nullptr ? message->c_str() : nullptr;
+}
+
+PluginError giveUp(const FatalError& error)
+{
+  static const std::string* const kFirst =
+      new std::string(std::string("the GPU had a fatal error (") + error.what() + "); the process must restart to use it again");
+  fatalMessage = kFirst;
+  return kFirst->c_str();
+}
+
 template <class Work>
 PluginError guarded(const Work& work) noexcept
 {
   thread_local std::string message;
+  if (const PluginError lost = whyLost()) {
+    return lost;
+  }
   try {
     work();
     return nullptr;
+  } catch (const FatalError& error) {
+    return giveUp(error);
   } catch (const std::exception& error) {
     message = error.what();
     return message.c_str();
@@ -54,7 +81,9 @@ PluginError create(const PluginOptions* options, PluginInstance** instance)
 void destroy(PluginInstance* instance)
 {
   call<&Backend::synchronize>(instance);
-  delete instance;
+  if (whyLost() == nullptr) { // a lost runtime is not entered again, as it may hang
+    delete instance;
+  }
 }
 
 PluginError launch(PluginInstance* instance, const PluginLaunch* launch) { return call<&Backend::launch>(instance, *launch); }
@@ -62,7 +91,7 @@ PluginError launch(PluginInstance* instance, const PluginLaunch* launch) { retur
 constexpr PluginTable kTable{
     .abiVersion = kPluginABIVersion,
     .kernelListHash = kKernelListHash,
-    .whyLost = []() -> PluginError { return nullptr; },
+    .whyLost = whyLost,
     .listDevices = reportDevices,
     .create = create,
     .destroy = destroy,
@@ -90,6 +119,9 @@ constexpr PluginTable kTable{
 };
 
 } // namespace
+
+const PluginTable& ownTable() { return kTable; }
+
 } // namespace gputpc::gpu
 
-const gputpc::gpu::PluginTable* gputpc_plugin() { return &gputpc::gpu::kTable; }
+__attribute__((weak)) const gputpc::gpu::PluginTable* gputpc_plugin() { return &gputpc::gpu::ownTable(); }

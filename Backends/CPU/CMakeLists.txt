@@ -1,7 +1,5 @@
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-
-add_library(gputpc_cpu_host OBJECT CPUBackend.cpp)
-target_link_libraries(gputpc_cpu_host PUBLIC OpenMP::OpenMP_CXX)
+add_library(gputpc_cpu_host OBJECT CPUBackend.cpp ThreadPool.cpp)
+target_link_libraries(gputpc_cpu_host PUBLIC gputpc_job_resources)
 
 gputpc_kernel_groups(groups CPUKernel Backends/CPU/CPUKernelEntries.h cpp)
 

@@ -1,24 +1,28 @@
-// The CPU back end: OpenMP threads take blocks of one thread each, and every call has finished when it returns.
-#include <omp.h>
+// The CPU back end: threads take blocks of one thread each, and every call has finished when it returns.
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cfenv>
 #include <cstring>
 #include <numeric>
+#include <span>
 #include <system_error>
 
 #include "Backends/Backend.h"
 #include "Backends/CPU/CPUKernel.h"
+#include "Backends/CPU/ThreadPool.h"
 #include "Backends/KernelGroups.h"
+#include "Base/JobResources.h"
 
 namespace gputpc::gpu {
 namespace {
 
 constexpr uint32_t kBlocksPerThread = 16;
 constexpr size_t kLeastBytesPerThread = size_t{256} << 10; // below this, waking a thread costs more than it saves
+constexpr size_t kShareKeptFree = 8;                       // one part in so many of the job's free memory, for the tracks and the host
 
 // The host may flush denormals or trap on NaN. Kernels run without either, and leave its choice as it was.
 class DefaultFloatEnvironment {
@@ -34,12 +38,31 @@ class DefaultFloatEnvironment {
   std::fenv_t mHosts{};
 };
 
+// What is mapped, but not yet counted against the job.
+size_t untouchedBytes(std::span<std::byte> memory)
+{
+  const size_t pageBytes = sysconf(_SC_PAGESIZE);
+  std::vector<unsigned char> isResident((memory.size() + pageBytes - 1) / pageBytes);
+  mincore(memory.data(), memory.size(), isResident.data());
+  return std::count(isResident.begin(), isResident.end(), 0) * pageBytes;
+}
+
 class CPUBackend final : public Backend {
  public:
-  explicit CPUBackend(int32_t threads) : mThreads(threads > 0 ? threads : omp_get_max_threads()) {}
+  explicit CPUBackend(int32_t threads) : mPool(threads > 0 ? threads : defaultThreads()) {}
 
-  void* allocate(uint32_t /*arena*/, size_t bytes) override { return allocatePinned(bytes); }
-  void release(void* memory, size_t bytes) override { releasePinned(memory, bytes); }
+  void* allocate(uint32_t arena, size_t bytes) override
+  {
+    checkRoomInJob(bytes);
+    mArenas.at(arena) = {static_cast<std::byte*>(allocatePinned(bytes)), bytes};
+    return mArenas[arena].data();
+  }
+  void release(void* memory, size_t bytes) override
+  {
+    std::replace_if(
+        mArenas.begin(), mArenas.end(), [memory](auto arena) { return arena.data() == memory; }, std::span<std::byte>());
+    releasePinned(memory, bytes);
+  }
   void* allocatePinned(size_t bytes) override
   {
     void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -81,32 +104,39 @@ class CPUBackend final : public Backend {
   {
     const auto runBlock = entryOf<CPUKernel>(launch.kernel).runBlock;
     const auto nBlocks = static_cast<int32_t>(blocksFor(launch.grid));
-#pragma omp parallel num_threads(mThreads) if (nBlocks > 1)
-    {
-      const DefaultFloatEnvironment environment;
-#pragma omp for schedule(dynamic) nowait
-      for (int32_t iBlock = 0; iBlock < nBlocks; iBlock++) {
-        runBlock(nBlocks, iBlock, launch.param, launch.args);
-      }
-    }
+    const DefaultFloatEnvironment environment;
+    mPool.forEach(nBlocks, [&](int32_t iBlock) { runBlock(nBlocks, iBlock, launch.param, launch.args); });
   }
   void synchronize() override {}
 
  private:
-  uint32_t blocksFor(PluginGrid grid) const { return std::clamp(grid.items, 1U, kBlocksPerThread * mThreads); }
-  size_t partsFor(size_t bytes) const { return std::clamp<size_t>(bytes / kLeastBytesPerThread, 1, mThreads); }
+  uint32_t blocksFor(PluginGrid grid) const { return std::clamp(grid.items, 1U, kBlocksPerThread * mPool.threads()); }
+  size_t partsFor(size_t bytes) const { return std::clamp<size_t>(bytes / kLeastBytesPerThread, 1, mPool.threads()); }
 
-  // The team always has the same size, since OpenMP ends and restarts threads when that changes.
   template <class Work>
-  void forEachPart(size_t count, size_t parts, const Work& work) const
+  void forEachPart(size_t count, size_t parts, const Work& work)
   {
-#pragma omp parallel for num_threads(mThreads) if (parts > 1)
-    for (size_t part = 0; part < parts; part++) {
-      work(part, count * part / parts, count * (part + 1) / parts);
+    mPool.forEach(static_cast<int32_t>(parts), [&](size_t part) { work(part, count * part / parts, count * (part + 1) / parts); });
+  }
+
+  // Beyond a cgroup's limit mmap still succeeds, and the kernel kills the process once the pages are used.
+  void checkRoomInJob(size_t bytes) const
+  {
+    const std::optional<uint64_t> left = memoryLeftToJob();
+    if (!left) {
+      return;
+    }
+    size_t promised = *left / kShareKeptFree;
+    for (const std::span<std::byte> arena : mArenas) {
+      promised += untouchedBytes(arena);
+    }
+    if (const size_t room = *left - std::min<size_t>(*left, promised); bytes > room) {
+      throw std::runtime_error("the job's limit on memory leaves room for " + std::to_string(room) + " bytes");
     }
   }
 
-  int32_t mThreads;
+  ThreadPool mPool;
+  std::array<std::span<std::byte>, kPluginArenas> mArenas{};
 };
 
 } // namespace
@@ -115,12 +145,14 @@ std::vector<PluginDevice> listDevices()
 {
   const uint32_t lanes = entryOf<CPUKernel>(0).lanes;
   PluginDevice device{};
-  setName(device, lanes == 1 ? "host processor, scalar" : "host processor, " + std::to_string(lanes) + " SIMD lanes");
-  device.memoryBytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  setText(device.name, lanes == 1 ? "host processor, scalar" : "host processor, " + std::to_string(lanes) + " SIMD lanes");
+  device.memoryBytes = jobResources().memoryBytes;
   device.sharesHostMemory = true;
   return {device};
 }
 
 std::unique_ptr<Backend> createBackend(const PluginOptions& options) { return std::make_unique<CPUBackend>(options.threads); }
+
+bool survivesFork() { return true; }
 
 } // namespace gputpc::gpu

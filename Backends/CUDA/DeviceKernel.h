@@ -13,7 +13,12 @@ struct DeviceKernel {
   static DeviceKernel of();
 };
 
-// Queues an exclusive scan in place, and returns null or the reason why it could not. Without `scratch` it only sets `scratchBytes`.
-const char* queueScan(void* scratch, size_t& scratchBytes, uint32_t* values, int32_t count, void* stream);
+struct ScanStatus {
+  int32_t code; // the runtime's; 0 on success
+  const char* text;
+};
+
+// Queues an exclusive scan in place. Without `scratch` it only sets `scratchBytes`.
+ScanStatus queueScan(void* scratch, size_t& scratchBytes, uint32_t* values, int32_t count, void* stream);
 
 } // namespace gputpc::gpu

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 #if defined(__HIP_PLATFORM_NVIDIA__)
 #include "Backends/HIP/HIPOnNVIDIA.h"
@@ -15,6 +16,7 @@
 #ifndef __HIP_PLATFORM_AMD__
 #include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
+
 #endif
 
 namespace gputpc::gpu::runtime {
@@ -35,7 +37,34 @@ inline cudaError_t releasePinned(void* memory) { return cudaFreeHost(memory); }
 
 #endif
 
+// The errors after which every call in the process fails. HIP has CUDA's numbers for those that it knows.
+inline bool isSticky(int32_t code)
+{
+  switch (code) {
+    case 214: // an uncorrectable fault of the memory
+    case 220: // or of NVLink
+    case 226: // a fault that the GPU has contained
+    case 700: // an illegal address
+    case 702: // the watchdog
+    case 710: // an assertion
+    case 714: // the call stack
+    case 715: // an illegal instruction
+    case 716: // a misaligned address
+    case 717: // a wrong address space
+    case 718: // a wrong program counter
+    case 719: // any other fault of a kernel
+    case 721: // a leak of tensor memory
+    case 911: // a fault of another device
+      return true;
+    default:
+      return false;
+  }
+}
+
 #ifdef __HIP_PLATFORM_AMD__
+
+inline int32_t takeLastError() { return hipGetLastError(); }
+inline constexpr uint32_t kPinReadOnly = 0;                                        // ROCm 5 has no such flag
 
 inline constexpr bool kHasGraphs = false; // ROCm 5 marks them as beta
 inline void pushRange(const char* /*name*/) {}
@@ -49,6 +78,9 @@ inline uintptr_t currentContext()
 inline void restoreContext(uintptr_t context) { static_cast<void>(hipSetDevice(static_cast<int>(context))); }
 
 #else
+
+inline int32_t takeLastError() { return cudaGetLastError(); } // HIP would translate most sticky errors to "unknown"
+inline constexpr uint32_t kPinReadOnly = cudaHostRegisterReadOnly;
 
 inline constexpr bool kHasGraphs = true;
 inline void pushRange(const char* name) { nvtxRangePushA(name); }

@@ -1,6 +1,11 @@
 // The back end of CUDA and of HIP: a stream, and one for copies aside. They wait for no others, so that instances overlap their work.
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <array>
 #include <limits>
+#include <mutex>
+#include <set>
 #include <stdexcept>
 #include <type_traits>
 
@@ -18,12 +23,33 @@ using Graph = GPU_API(GraphExec_t);
 
 constexpr int32_t kLongestScan = std::numeric_limits<int32_t>::max();
 
-void check(Status status)
+// The runtime must forget a failure, or the next scan would fail with it.
+void forgetUnlessSticky(int32_t code, const char* text)
+{
+  if (runtime::isSticky(runtime::takeLastError()) || runtime::isSticky(code)) {
+    throw FatalError(text);
+  }
+}
+
+bool succeeded(Status status)
 {
   if (status != GPU_API(Success)) {
-    static_cast<void>(GPU_API(GetLastError)()); // or the next scan would fail with it
+    forgetUnlessSticky(status, GPU_API(GetErrorString)(status));
+  }
+  return status == GPU_API(Success);
+}
+
+void check(Status status)
+{
+  if (!succeeded(status)) {
     throw std::runtime_error(GPU_API(GetErrorString)(status));
   }
+}
+
+bool isMapped(void* memory, size_t bytes)
+{
+  const size_t inPage = reinterpret_cast<uintptr_t>(memory) % sysconf(_SC_PAGESIZE);
+  return msync(static_cast<char*>(memory) - inPage, bytes + inPage, MS_ASYNC) == 0;
 }
 
 runtime::DeviceProperties propertiesOf(int32_t device)
@@ -35,7 +61,7 @@ runtime::DeviceProperties propertiesOf(int32_t device)
 
 class StreamBackend final : public Backend {
  public:
-  explicit StreamBackend(const PluginOptions& options) : mDevice(options.device)
+  explicit StreamBackend(const PluginOptions& options) : mOptions(options)
   {
     const Entered entered(*this);
     prepareKernels(options.blockSize);
@@ -51,7 +77,7 @@ class StreamBackend final : public Backend {
   ~StreamBackend() override
   {
     const uintptr_t before = runtime::currentContext();
-    static_cast<void>(GPU_API(SetDevice)(mDevice));
+    static_cast<void>(GPU_API(SetDevice)(mOptions.device));
     mScanScratch.reset();
     mStream.reset();
     mAside.reset();
@@ -61,7 +87,7 @@ class StreamBackend final : public Backend {
   uintptr_t enter() override
   {
     const uintptr_t before = runtime::currentContext();
-    check(GPU_API(SetDevice)(mDevice));
+    check(GPU_API(SetDevice)(mOptions.device));
     return before;
   }
   void leave(uintptr_t entered) override { runtime::restoreContext(entered); }
@@ -82,9 +108,26 @@ class StreamBackend final : public Backend {
   void releasePinned(void* memory, size_t /*bytes*/) override { check(runtime::releasePinned(memory)); }
   void pin(const void* memory, size_t bytes) override
   {
-    check(GPU_API(HostRegister)(const_cast<void*>(memory), bytes, GPU_API(HostRegisterPortable)));
+    void* address = const_cast<void*>(memory);
+    const Status status = GPU_API(HostRegister)(address, bytes, GPU_API(HostRegisterPortable));
+    if (status == GPU_API(ErrorHostMemoryAlreadyRegistered) || (status != GPU_API(Success) && !isMapped(address, bytes))) {
+      check(status);
+    }
+    if (succeeded(status) || succeeded(GPU_API(HostRegister)(address, bytes, GPU_API(HostRegisterPortable) | runtime::kPinReadOnly))) {
+      return;
+    }
+    // Not every driver can pin read-only memory or a mapped file. Copies from it are right all the same.
+    mOptions.log(mOptions.logContext, "the driver cannot pin this memory, so copies from it are slower");
+    const std::lock_guard lock(mNotPinnedMutex);
+    mNotPinned.insert(memory);
   }
-  void unpin(const void* memory) override { check(GPU_API(HostUnregister)(const_cast<void*>(memory))); }
+  void unpin(const void* memory) override
+  {
+    const std::lock_guard lock(mNotPinnedMutex);
+    if (mNotPinned.extract(memory).empty()) {
+      check(GPU_API(HostUnregister)(const_cast<void*>(memory)));
+    }
+  }
 
   void copyToDevice(void* to, const void* from, size_t bytes) override
   {
@@ -170,15 +213,17 @@ class StreamBackend final : public Backend {
 
   void scan(uint32_t* values, int32_t count)
   {
-    if (const char* error = queueScan(mScanScratch.get(), mScanBytes, values, count, mStream.get())) {
-      throw std::runtime_error(error);
+    const auto [code, text] = queueScan(mScanScratch.get(), mScanBytes, values, count, mStream.get());
+    if (code != 0) {
+      forgetUnlessSticky(code, text);
+      throw std::runtime_error(text);
     }
   }
 
   // This loads every kernel, so a GPU that the build has no code for is refused here.
   void prepareKernels(int32_t blockSize)
   {
-    const int multiprocessors = propertiesOf(mDevice).multiProcessorCount;
+    const int multiprocessors = propertiesOf(mOptions.device).multiProcessorCount;
     for (const auto& [name, tuning] : tunedKernels(blockSize)) {
       const void* function = entryOf<DeviceKernel>(mKernels.size()).function;
       int resident = 0;
@@ -187,11 +232,13 @@ class StreamBackend final : public Backend {
     }
   }
 
-  int32_t mDevice;
+  PluginOptions mOptions;
   std::vector<Kernel> mKernels;
   Stream mStream, mAside;
   std::unique_ptr<void, FreeMemory> mScanScratch;
   size_t mScanBytes = 0;
+  std::mutex mNotPinnedMutex; // a pin is released by whichever thread held it last
+  std::multiset<const void*> mNotPinned;
 };
 
 } // namespace
@@ -206,6 +253,9 @@ std::vector<PluginDevice> listDevices()
   if (status == GPU_API(ErrorNoDevice)) {
     throw std::runtime_error("the driver finds no GPU");
   }
+  if (status == GPU_API(ErrorInitializationError)) {
+    throw std::runtime_error("the GPU's runtime cannot start, as happens in a process that was forked after its parent had used it");
+  }
   check(status);
   std::vector<PluginDevice> devices(count);
   for (int32_t i = 0; i < count; i++) {
@@ -213,11 +263,13 @@ std::vector<PluginDevice> listDevices()
     devices[i].device = i;
     devices[i].memoryBytes = properties.totalGlobalMem;
     devices[i].isGPU = true;
-    setName(devices[i], properties.name);
+    setText(devices[i].name, properties.name);
   }
   return devices;
 }
 
 std::unique_ptr<Backend> createBackend(const PluginOptions& options) { return std::make_unique<StreamBackend>(options); }
+
+bool survivesFork() { return false; }
 
 } // namespace gputpc::gpu

@@ -5,9 +5,9 @@
 
 #include "Backends/CUDA/DeviceKernel.h"
 
-const char* gputpc::gpu::queueScan(void* scratch, size_t& scratchBytes, uint32_t* values, int32_t count, void* stream)
+gputpc::gpu::ScanStatus gputpc::gpu::queueScan(void* scratch, size_t& scratchBytes, uint32_t* values, int32_t count, void* stream)
 {
   const hipError_t status = rocprim::exclusive_scan(scratch, scratchBytes, values, values, 0U, count, rocprim::plus<uint32_t>(),
                                                     static_cast<hipStream_t>(stream));
-  return status == hipSuccess ? nullptr : hipGetErrorString(status);
+  return {status, hipGetErrorString(status)};
 }

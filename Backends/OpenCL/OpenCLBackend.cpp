@@ -162,7 +162,7 @@ std::vector<PluginDevice> listDevices()
     int32_t index = 0;
     for (const cl::Device& device : devicesOf(platforms[platform])) {
       found.push_back({static_cast<int32_t>(platform), index++, device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(), isGPU(device), false, {}, {}});
-      setName(found.back(), device.getInfo<CL_DEVICE_NAME>());
+      setText(found.back().name, device.getInfo<CL_DEVICE_NAME>());
     }
   }
   if (found.empty()) {
@@ -180,5 +180,7 @@ std::unique_ptr<Backend> createBackend(const PluginOptions& options)
   }
   return std::make_unique<OpenCLBackend>(device, options.blockSize);
 }
+
+bool survivesFork() { return false; }
 
 } // namespace gputpc::gpu

@@ -1,5 +1,8 @@
 gputpc_add_test(test_backends SOURCES ChainTest.cpp DispatcherTest.cpp FixedInputs.cpp LoaderTest.cpp
                 LIBRARIES gputpc_core ${GPUTPC_XXHASH_LIBRARY})
+target_sources(test_backends PRIVATE HostProcessTest.cpp JobResourcesTest.cpp MockGPUTest.cpp ThreadPoolTest.cpp
+               ${PROJECT_SOURCE_DIR}/Backends/CPU/ThreadPool.cpp ${PROJECT_SOURCE_DIR}/Backends/Forks.cpp)
+target_compile_options(test_backends PRIVATE -O0) # which saves time in compiling
 target_include_directories(test_backends SYSTEM PRIVATE ${GPUTPC_XXHASH_INCLUDE})
 set_source_files_properties(ChainTest.cpp PROPERTIES COMPILE_DEFINITIONS GPUTPC_STORED_HASHES="${CMAKE_CURRENT_SOURCE_DIR}/hashes.txt")
 add_custom_target(renew_hashes COMMAND ${CMAKE_COMMAND} -E env GPUTPC_RENEW_HASHES=1 $<TARGET_FILE:test_backends> --gtest_filter=StoredHashes.*
@@ -26,3 +29,19 @@ add_library(gputpc_absent_runtime SHARED FaultyPlugin.cpp)
 set_target_properties(gputpc_absent_runtime PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_options(faulty_LACKS_LIBRARY PRIVATE LINKER:--no-as-needed)
 target_link_libraries(faulty_LACKS_LIBRARY PRIVATE gputpc_absent_runtime)
+
+set(mocks ${PROJECT_BINARY_DIR}/tests/mocks)
+set_source_files_properties(HostProcessTest.cpp MockGPUTest.cpp PROPERTIES COMPILE_DEFINITIONS GPUTPC_MOCK_PLUGINS="${mocks}")
+
+# gputpc_add_mock(target file sources...) makes a plugin at that path below the folder of the mocks.
+function(gputpc_add_mock target file)
+  cmake_path(GET file PARENT_PATH folder)
+  cmake_path(GET file FILENAME name)
+  add_library(${target} MODULE ${ARGN})
+  target_link_libraries(${target} PRIVATE gputpc_plugin_table ${CMAKE_DL_LIBS})
+  target_link_options(${target} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/Backends/exports.map)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY $<1:${mocks}/${folder}>)
+  add_dependencies(test_backends ${target})
+endfunction()
+
+gputpc_add_mock(mock_cuda gputpc_cuda MockGPU.cpp)
