@@ -67,6 +67,9 @@ std::vector<BackendStatus> listBackends()
     for (const gpu::DeviceDescription& device : description.devices) {
       backends.back().devices.push_back(internal::publicDevice(device));
     }
+    for (const gpu::DeviceDescription& device : description.unusableDevices) {
+      backends.back().unusable.push_back({internal::publicDevice(device), device.whyUnusable});
+    }
   }
   return backends;
 }

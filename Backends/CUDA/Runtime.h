@@ -17,6 +17,7 @@
 #include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
 
+#include "Backends/CUDA/Architectures.h"
 #endif
 
 namespace gputpc::gpu::runtime {
@@ -65,6 +66,7 @@ inline bool isSticky(int32_t code)
 
 inline int32_t takeLastError() { return hipGetLastError(); }
 inline constexpr uint32_t kPinReadOnly = 0;                                        // ROCm 5 has no such flag
+inline std::string whyNoCodeFor(const DeviceProperties& /*device*/) { return ""; } // Gate.cpp has seen to that
 
 inline constexpr bool kHasGraphs = false; // ROCm 5 marks them as beta
 inline void pushRange(const char* /*name*/) {}
@@ -81,6 +83,12 @@ inline void restoreContext(uintptr_t context) { static_cast<void>(hipSetDevice(s
 
 inline int32_t takeLastError() { return cudaGetLastError(); } // HIP would translate most sticky errors to "unknown"
 inline constexpr uint32_t kPinReadOnly = cudaHostRegisterReadOnly;
+inline std::string whyNoCodeFor(const DeviceProperties& device)
+{
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  return whyNoCodeForNVIDIA(GPUTPC_ARCHITECTURES, device.major * 10 + device.minor, driver, CUDART_VERSION);
+}
 
 inline constexpr bool kHasGraphs = true;
 inline void pushRange(const char* name) { nvtxRangePushA(name); }

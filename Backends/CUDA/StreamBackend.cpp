@@ -264,6 +264,7 @@ std::vector<PluginDevice> listDevices()
     devices[i].memoryBytes = properties.totalGlobalMem;
     devices[i].isGPU = true;
     setText(devices[i].name, properties.name);
+    setText(devices[i].whyUnusable, runtime::whyNoCodeFor(properties));
   }
   return devices;
 }

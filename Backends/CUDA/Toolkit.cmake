@@ -3,8 +3,8 @@ include(CheckLanguage)
 check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # Machine code for Hopper, and PTX that the driver compiles for any other GPU from Turing on.
-    set(CMAKE_CUDA_ARCHITECTURES 90-real 75-virtual)
+    # Machine code for the T4, A100, L40 and H100 and their kin, and PTX that the driver compiles for later GPUs.
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 89-real 90)
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit 12)

@@ -163,6 +163,7 @@ std::vector<PluginDevice> listDevices()
     for (const cl::Device& device : devicesOf(platforms[platform])) {
       found.push_back({static_cast<int32_t>(platform), index++, device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(), isGPU(device), false, {}, {}});
       setText(found.back().name, device.getInfo<CL_DEVICE_NAME>());
+      setText(found.back().whyUnusable, whyNoImageFor(device));
     }
   }
   if (found.empty()) {

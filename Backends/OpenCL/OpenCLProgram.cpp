@@ -36,7 +36,10 @@ Image imageFor(const cl::Device& device, const std::string& platformName)
   if (contains(platformName, "Portable Computing Language")) {
     return {carried(bitcodeImage(), "LLVM bitcode")};
   }
-  throw std::runtime_error("the driver of " + device.getInfo<CL_DEVICE_NAME>() + " takes neither SPIR-V, nor PoCL's bitcode, nor PTX");
+  if (contains(platformName, "AMD")) {
+    throw std::runtime_error("AMD's OpenCL driver takes no SPIR-V; use the HIP back end");
+  }
+  throw std::runtime_error("its driver takes neither SPIR-V, nor PoCL's bitcode, nor PTX");
 }
 
 cl::Program build(const cl::Context& context, const cl::Device& device, const Image& image)
@@ -57,6 +60,16 @@ cl::Program build(const cl::Context& context, const cl::Device& device, const Im
 }
 
 } // namespace
+
+std::string whyNoImageFor(const cl::Device& device)
+{
+  try {
+    imageFor(device, cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>());
+    return "";
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+}
 
 cl::Program buildProgram(const cl::Context& context, const cl::Device& device)
 {

@@ -27,11 +27,18 @@ struct Device {
   bool isGPU = false;
 };
 
-// A back end's devices or, if it has none, the reason.
+// A device that is there, but that this build cannot run on.
+struct UnusableDevice {
+  Device device;
+  std::string reason;
+};
+
+// A back end's usable devices or, if it has none, the reason.
 struct BackendStatus {
   Backend backend = Backend::CPU;
   std::vector<Device> devices;
   std::string whyUnavailable;
+  std::vector<UnusableDevice> unusable{};
 };
 
 GPUTPC_API std::vector<BackendStatus> listBackends();

@@ -46,6 +46,10 @@ ExitCode printDevices()
     }
     if (status.devices.empty()) {
       console.print(fmt::format("{} is unavailable: {}", backendName(status.backend), status.whyUnavailable));
+      continue;
+    }
+    for (const UnusableDevice& unusable : status.unusable) {
+      console.print(fmt::format("{} cannot be used: {}", describe(unusable.device), unusable.reason));
     }
   }
   return kSuccess;

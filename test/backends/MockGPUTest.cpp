@@ -1,4 +1,5 @@
 // What the dispatcher does when a GPU lacks code, has its recording spoilt, or is lost.
+#include "Backends/CUDA/Architectures.h"
 #include "test/backends/Buffers.h"
 #include "test/backends/Processes.h"
 
@@ -88,6 +89,25 @@ TEST_F(MockGPU, AfterAStickyErrorNoWorkIsTaken)
     EXPECT_THAT([&] { other.synchronize(); }, mustRestart);
     EXPECT_THAT([&] { GPUReconstruction(kernelTable(), options()); }, failsWith("must restart"));
   });
+}
+
+TEST(NVIDIAArchitectures, MachineCodeServesItsGenerationUpward)
+{
+  const auto why = [](int32_t capability) { return whyNoCodeForNVIDIA("75-real,80-real,89-real,90", capability, 13000, 13010); };
+  for (const int32_t capability : {75, 80, 86, 89, 90}) {
+    EXPECT_EQ(why(capability), "") << capability;
+  }
+  EXPECT_THAT(why(70), HasSubstr("for sm_70 this build has no code"));
+  EXPECT_THAT(why(120), HasSubstr("only PTX, which needs a driver for CUDA 13.1, not 13.0"));
+  EXPECT_THAT(whyNoCodeForNVIDIA("89-real", 86, 13000, 13000), HasSubstr("add 86"));
+}
+
+TEST(NVIDIAArchitectures, PTXServesLaterGPUsUnderADriverThatIsNewEnough)
+{
+  EXPECT_EQ(whyNoCodeForNVIDIA("90", 120, 13000, 13000), "");
+  EXPECT_NE(whyNoCodeForNVIDIA("90-real", 120, 13000, 13000), "");
+  EXPECT_NE(whyNoCodeForNVIDIA("80-virtual", 80, 12020, 12040), "");
+  EXPECT_EQ(whyNoCodeForNVIDIA("native", 80, 12020, 12040), "");
 }
 
 } // namespace
