@@ -31,7 +31,7 @@ target_link_options(faulty_LACKS_LIBRARY PRIVATE LINKER:--no-as-needed)
 target_link_libraries(faulty_LACKS_LIBRARY PRIVATE gputpc_absent_runtime)
 
 set(mocks ${PROJECT_BINARY_DIR}/tests/mocks)
-set_source_files_properties(HostProcessTest.cpp MockGPUTest.cpp PROPERTIES COMPILE_DEFINITIONS GPUTPC_MOCK_PLUGINS="${mocks}")
+set_source_files_properties(HIPGateTest.cpp HostProcessTest.cpp MockGPUTest.cpp PROPERTIES COMPILE_DEFINITIONS GPUTPC_MOCK_PLUGINS="${mocks}")
 
 # gputpc_add_mock(target file sources...) makes a plugin at that path below the folder of the mocks.
 function(gputpc_add_mock target file)
@@ -45,3 +45,10 @@ function(gputpc_add_mock target file)
 endfunction()
 
 gputpc_add_mock(mock_cuda gputpc_cuda MockGPU.cpp)
+if(TARGET gputpc_hip_kernels)
+  target_sources(test_backends PRIVATE HIPGateTest.cpp)
+  gputpc_add_mock(mock_hip_kernels amd/gputpc_hip_kernels MockGPU.cpp)
+  gputpc_add_mock(mock_hip_gate amd/gputpc_hip MockHSA.cpp ${PROJECT_SOURCE_DIR}/Backends/HIP/Gate.cpp)
+  target_compile_definitions(mock_hip_gate PRIVATE GPUTPC_ARCHITECTURES="gfx906,gfx90a:xnack-")
+  target_include_directories(mock_hip_gate SYSTEM PRIVATE ${GPUTPC_HIP_HEADERS})
+endif()
