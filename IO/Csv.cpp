@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <csv.h>
+#include <fmt/ranges.h>
 
 #include "IO/checks/Errors.h"
 
@@ -84,12 +85,7 @@ class RowSplitter {
   bool mSkipsEmptyCells, mComplete = false;
 };
 
-bool isHeadingOf(std::string_view heading, const CsvColumn& column)
-{
-  std::string name = lowerCase(heading.substr(0, heading.find_first_of("([")));
-  std::erase_if(name, [](char letter) { return letter == ' ' || letter == '_' || letter == '-'; });
-  return name == lowerCase(column.name);
-}
+bool isHeadingOf(std::string_view heading, const CsvColumn& column) { return plainName(heading) == plainName(column.name); }
 
 // "cm" of "x [cm]" or "x (cm)".
 std::string unitOf(std::string_view heading)
@@ -127,6 +123,13 @@ bool parseWhole(std::string_view text, Number& value)
 
 } // namespace
 
+std::string plainName(std::string_view heading)
+{
+  std::string name = lowerCase(heading.substr(0, heading.find_first_of("([")));
+  std::erase_if(name, [](char letter) { return letter == ' ' || letter == '_' || letter == '-'; });
+  return name;
+}
+
 CsvTable::CsvTable(std::string_view text, std::span<const CsvColumn> wanted) : mText(text), mWanted(wanted), mPlaces(wanted.size())
 {
   std::string closestMiss;
@@ -138,11 +141,8 @@ CsvTable::CsvTable(std::string_view text, std::span<const CsvColumn> wanted) : m
   if (!closestMiss.empty()) {
     fail("{}", closestMiss);
   }
-  std::string required;
-  for (const std::string_view name : missingFrom({}, wanted)) {
-    required += fmt::format("{}{}", required.empty() ? "" : ", ", name);
-  }
-  fail("no header names the columns {}; line 1 is {}", required, inQuotes(trimmed(takeLine(text), "\r\n")));
+  const std::vector<std::string_view> required = missingFrom({}, wanted);
+  fail("no header names the columns {}; line 1 is {}", fmt::join(required, ", "), inQuotes(trimmed(takeLine(text), "\r\n")));
 }
 
 bool CsvTable::findHeader(char delimiter, std::string& closestMiss)
@@ -171,7 +171,7 @@ bool CsvTable::findHeader(char delimiter, std::string& closestMiss)
 
 void CsvTable::placeColumns(const std::vector<std::string>& header)
 {
-  mHeaderCells = header.size();
+  mHeader = header;
   mNamedCells = cellsWithoutTrailingEmpty(header);
   for (size_t place = 0; place < header.size(); place++) {
     const auto column =
@@ -194,7 +194,7 @@ bool CsvTable::isData(const std::vector<std::string>& cells) const
   if (filled == 0) {
     return false;
   }
-  if (cells.size() >= mNamedCells && filled <= mHeaderCells) {
+  if (cells.size() >= mNamedCells && filled <= mHeader.size()) {
     return true;
   }
   if (cells[0].starts_with('#')) {

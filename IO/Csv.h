@@ -17,16 +17,21 @@ struct CsvColumn {
   bool required;
 };
 
+// "sigmay" for "Sigma_Y [cm]".
+std::string plainName(std::string_view heading);
+
 // Reads the wanted columns of a table. Their numbers below are places in the list of wanted columns.
 class CsvTable {
  public:
   // The header is the first line that names all required columns. `text` must outlive the table.
   CsvTable(std::string_view text, std::span<const CsvColumn> wanted);
 
+  const std::vector<std::string>& header() const { return mHeader; }
   bool has(size_t column) const { return mPlaces[column].has_value(); }
   // Blank lines and comments are skipped. The functions below read the row that `visit` is called for.
   void forEachRow(const std::function<void()>& visit);
 
+  const std::vector<std::string>& row() const { return *mRow; }
   // True too where the table lacks the column.
   bool isEmpty(size_t column) const { return cell(column).empty(); }
   double number(size_t column);
@@ -42,7 +47,8 @@ class CsvTable {
   std::string_view mText; // what follows the header, once that is found
   std::span<const CsvColumn> mWanted;
   std::vector<std::optional<size_t>> mPlaces; // of the wanted columns in a row
-  size_t mLine = 0, mHeaderCells = 0, mNamedCells = 0;
+  size_t mLine = 0, mNamedCells = 0;
+  std::vector<std::string> mHeader;
   char mDelimiter = ',';
   char mDecimalMark = 0; // the first that a number had
   const std::vector<std::string>* mRow = nullptr;

@@ -2,13 +2,16 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
+#include <array>
 #include <bit>
 #include <cerrno>
 #include <utility>
 
 #include "IO/checks/Errors.h"
+#include "gputpc/internal.h"
 
 namespace gputpc::internal {
 namespace fs = std::filesystem;
@@ -78,9 +81,9 @@ std::string readText(const fs::path& file, uint64_t mostBytes)
   return text;
 }
 
-void writeFile(const fs::path& file, std::initializer_list<Bytes> pieces)
+void writeFile(const fs::path& file, std::initializer_list<Bytes> pieces, bool append)
 {
-  FileDescriptor output(file, O_WRONLY | O_CREAT | O_TRUNC);
+  FileDescriptor output(file, O_WRONLY | O_CREAT | (append ? O_APPEND : O_TRUNC));
   for (Bytes piece : pieces) {
     while (!piece.empty()) {
       const ssize_t bytes = TEMP_FAILURE_RETRY(write(output.get(), piece.data(), piece.size()));
@@ -93,11 +96,35 @@ void writeFile(const fs::path& file, std::initializer_list<Bytes> pieces)
 
 void flushToDisk(const fs::path& path) { checkSystemCall(fsync(FileDescriptor(path, O_RDONLY).get()), "write it"); }
 
+void copyAccess(const fs::path& earlier, const fs::path& file)
+{
+  struct stat status = {};
+  if (stat(earlier.c_str(), &status) != 0) {
+    return;
+  }
+  // Only root may give a file away, and some file systems have no owners or modes at all.
+  [[maybe_unused]] const bool hasGroup =
+      chown(file.c_str(), status.st_uid, status.st_gid) == 0 || chown(file.c_str(), -1, status.st_gid) == 0;
+  chmod(file.c_str(), status.st_mode & ALLPERMS);
+  constexpr const char* kAccessList = "system.posix_acl_access";
+  std::array<char, 4096> list{};
+  if (const ssize_t bytes = getxattr(earlier.c_str(), kAccessList, list.data(), list.size()); bytes > 0) {
+    setxattr(file.c_str(), kAccessList, list.data(), bytes, 0);
+  }
+}
+
+// /dev/stdout leads to a plain file where the shell has redirected it.
+bool isStream(const fs::path& file)
+{
+  const std::string name = fs::absolute(file).lexically_normal();
+  return name.starts_with("/dev/std") || name.starts_with("/dev/fd/") || name.starts_with("/proc/") || fs::is_other(file);
+}
+
 void writeTextAtomically(const fs::path& file, std::string_view text)
 {
   within(file, [&] {
-    if (fs::exists(file) && !fs::is_regular_file(file)) { // such as /dev/stdout, which must not be replaced
-      writeFile(file, {bytesOf(text)});
+    if (isStream(file)) {
+      writeFile(file, {bytesOf(text)}, true);
       return;
     }
     const fs::path target = fs::weakly_canonical(file);
@@ -105,6 +132,7 @@ void writeTextAtomically(const fs::path& file, std::string_view text)
     try {
       writeFile(partial, {bytesOf(text)});
       flushToDisk(partial);
+      copyAccess(target, partial);
       fs::rename(partial, target);
     } catch (...) {
       unlink(partial.c_str());

@@ -9,12 +9,13 @@
 #include <string>
 #include <string_view>
 
-#include "gputpc/export.h"
-
 namespace gputpc::internal {
 
 using Bytes = std::span<const std::byte>;
 inline Bytes bytesOf(std::string_view text) { return std::as_bytes(std::span(text)); }
+
+// A name inside a folder, which cannot lead out of it.
+inline bool isPlainName(std::string_view name) { return !name.empty() && name[0] != '.' && name.find('/') == std::string_view::npos; }
 
 // Throws the system's reason if `status` is negative.
 void checkSystemCall(int64_t status, std::string_view action);
@@ -57,11 +58,10 @@ class InputFile {
 // The whole of a UTF-8 file, without its byte-order mark.
 std::string readText(const std::filesystem::path& file, uint64_t mostBytes);
 
-void writeFile(const std::filesystem::path& file, std::initializer_list<Bytes> pieces);
+void writeFile(const std::filesystem::path& file, std::initializer_list<Bytes> pieces, bool append = false);
 // Waits until the file or folder is on the disk.
 void flushToDisk(const std::filesystem::path& path);
-
-// The file appears, or replaces an earlier one, whole or not at all. Its errors name the file.
-GPUTPC_API void writeTextAtomically(const std::filesystem::path& file, std::string_view text);
+// "xxh128:" and 32 digits.
+std::string hashFile(const std::filesystem::path& file);
 
 } // namespace gputpc::internal

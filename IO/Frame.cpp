@@ -70,7 +70,7 @@ struct Frame::State {
   fs::path folder;
   FrameDescription description;
   std::vector<DumpFile> dumps; // one of these two is empty
-  std::vector<PointEvent> pointEvents;
+  PointFile points;
 
   explicit State(const fs::path& frame)
   {
@@ -84,11 +84,11 @@ struct Frame::State {
     if (description.hasDumps) {
       dumps = within(description.clusters, [&] { return listDumps(description.clusters); });
     } else {
-      pointEvents = readSpacePoints(description.clusters, description.detector, description.calibration);
+      points = readSpacePoints(description.clusters, description.detector, description.calibration);
     }
   }
 
-  size_t eventCount() const { return dumps.size() + pointEvents.size(); }
+  size_t eventCount() const { return dumps.size() + points.events.size(); }
 
   void checkIndex(size_t index) const
   {
@@ -103,12 +103,13 @@ Frame::Frame(const fs::path& folder) : mState(std::make_shared<const State>(fold
 const fs::path& Frame::folder() const { return mState->folder; }
 const Detector& Frame::detector() const { return mState->description.detector; }
 const Calibration& Frame::calibration() const { return mState->description.calibration; }
+const std::vector<std::string>& Frame::warnings() const { return mState->points.warnings; }
 size_t Frame::eventCount() const { return mState->eventCount(); }
 
 std::optional<int64_t> Frame::eventNumber(size_t index) const
 {
   mState->checkIndex(index);
-  return mState->description.hasDumps ? mState->dumps[index].number : mState->pointEvents[index].number;
+  return mState->description.hasDumps ? mState->dumps[index].number : mState->points.events[index].number;
 }
 
 Event Frame::read(size_t index, const Allocator& allocate) const
@@ -117,7 +118,7 @@ Event Frame::read(size_t index, const Allocator& allocate) const
   if (mState->description.hasDumps) {
     return readDump(mState->dumps[index].file, detector(), calibration(), allocate);
   }
-  const PointEvent& event = mState->pointEvents[index];
+  const PointEvent& event = mState->points.events[index];
   return {{.points = event.points}, mState, event.placesInFile};
 }
 

@@ -9,6 +9,7 @@
 #include "IO/checks/DetectorChecks.h"
 #include "IO/checks/Errors.h"
 #include "IO/checks/RecordChecks.h"
+#include "gputpc/internal.h"
 
 namespace gputpc::internal {
 

@@ -138,4 +138,13 @@ void writeNpy(const std::filesystem::path& file, std::string_view type, const Sh
   within(file, [&] { writeFile(file, {bytesOf(kMagic), bytesOf(kVersion), std::as_bytes(std::span(length)), bytesOf(header), data}); });
 }
 
+void writeNamedArray(const std::filesystem::path& folder, const NamedArray& array)
+{
+  if (!isPlainName(array.file) || !array.file.ends_with(".npy") || std::filesystem::exists(folder / array.file)) {
+    fail("an array is named {}, but needs a file name of its own that ends in .npy", inQuotes(array.file));
+  }
+  writeNpy(folder / array.file, array.type, array.shape, array.data);
+  within(array.file, [&] { return NpyFile(folder / array.file).elementBytes(); }); // holds the header against the size
+}
+
 } // namespace gputpc::internal

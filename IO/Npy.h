@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "IO/Files.h"
-#include "gputpc/export.h"
+#include "gputpc/NamedArray.h"
 
 namespace gputpc::internal {
 
@@ -56,6 +56,8 @@ class NpyFile {
 };
 
 // `type` is as NumPy spells it in a header: "'<f4'", or "[('x', '<f4'), ('cov', '<f4', (15,))]" for records.
-GPUTPC_API void writeNpy(const std::filesystem::path& file, std::string_view type, const Shape& shape, Bytes data);
+void writeNpy(const std::filesystem::path& file, std::string_view type, const Shape& shape, Bytes data);
+// A caller's array, whose name, type and size are checked. It must not exist yet.
+void writeNamedArray(const std::filesystem::path& folder, const NamedArray& array);
 
 } // namespace gputpc::internal

@@ -1,10 +1,11 @@
 // What a result records of its making.
 #include <xxhash.h>
 
-#include "IO/Results.h"
+#include "IO/Files.h"
 #include "IO/checks/Errors.h"
+#include "gputpc/Results.h"
 
-namespace gputpc::internal {
+namespace gputpc {
 namespace {
 
 class Hash {
@@ -61,6 +62,20 @@ void addLaterFields(Hash& hash, const Detector& detector)
 
 } // namespace
 
+std::string internal::hashFile(const std::filesystem::path& file)
+{
+  constexpr uint64_t kPieceBytes = 1 << 20;
+  const InputFile input(file, UINT64_MAX);
+  Hash hash;
+  std::vector<std::byte> piece;
+  for (uint64_t offset = 0; offset < input.size(); offset += piece.size()) {
+    piece.resize(std::min(kPieceBytes, input.size() - offset));
+    input.read(offset, piece);
+    hash.addLists(piece);
+  }
+  return hash.text();
+}
+
 std::string hashInput(const Detector& detector, const Calibration& calibration, const Clusters& clusters)
 {
   Hash hash;
@@ -94,4 +109,4 @@ Provenance describeRun(const Tracker& tracker, const Frame& frame, const Cluster
   return provenance;
 }
 
-} // namespace gputpc::internal
+} // namespace gputpc

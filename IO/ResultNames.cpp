@@ -2,8 +2,8 @@
 #include <set>
 
 #include "IO/FrameDescription.h"
-#include "IO/Results.h"
 #include "IO/checks/Errors.h"
+#include "gputpc/internal.h"
 
 namespace gputpc::internal {
 namespace fs = std::filesystem;

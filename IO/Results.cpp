@@ -1,85 +1,37 @@
-#include "IO/Results.h"
+#include "gputpc/Results.h"
 
-#include <algorithm>
+#include <unistd.h>
 
 #include "IO/FrameDescription.h"
-#include "IO/Json.h"
 #include "IO/Npy.h"
+#include "IO/ResultRecord.h"
 #include "IO/StagedFolder.h"
 #include "IO/TrackArrays.h"
 #include "IO/checks/Errors.h"
 #include "IO/checks/RecordChecks.h"
 
-namespace gputpc::internal {
+namespace gputpc {
+using namespace internal;
 namespace fs = std::filesystem;
 namespace {
 
-constexpr const char *kRecordFile = "result.json", *kTracksFile = "tracks.npy", *kHitsFile = "hits.npy";
-constexpr int kResultFormat = 1;
+constexpr const char *kTracksFile = "tracks.npy", *kHitsFile = "hits.npy";
+constexpr const char* kStale = ".stale"; // the folder of files that are set aside, and the end of their names
+constexpr uint64_t kLargestRecord = 16 << 20;
 
-// The content of result.json.
-struct Record {
-  Provenance provenance;
-  uint64_t tracks = 0, hits = 0;
-  uint32_t sliceBins = 0;
-};
-
-std::string settingToJson(const std::string& name, double value)
+ResultRecord readRecord(const fs::path& folder)
 {
-  const auto isAuto = [&](const SettingInfo& setting) { return setting.name == name && setting.isAuto(value); };
-  return std::ranges::any_of(Settings::list(), isAuto) ? R"("auto")" : fmt::format("{}", value);
+  return within(folder / kRecordFile, [&] { return recordFromJson(Json::load(folder / kRecordFile)); });
 }
 
-std::string recordToJson(const Provenance& provenance, const Tracks& tracks)
+template <class Read>
+auto unlessUnreadable(const Read& read) -> std::optional<decltype(read())>
 {
-  std::string settings;
-  for (const auto& [name, value] : provenance.settings) {
-    settings += fmt::format("{}\n    {}: {}", settings.empty() ? "" : ",", Json::literal(name), settingToJson(name, value));
+  try {
+    return read();
+  } catch (const Error&) {
+    return std::nullopt;
   }
-  return fmt::format(R"({{
-  "format": {},
-  "version": {},
-  "backend": {},
-  "device": {},
-  "refit": {},
-  "frame": {},
-  "inputHash": {},
-  "clusters": {},
-  "tracks": {},
-  "hits": {},
-  "sliceBins": {},
-  "settings": {{{}
-  }}
-}}
-)",
-                     kResultFormat, Json::literal(provenance.version), Json::literal(provenance.backend), Json::literal(provenance.device),
-                     Json::literal(provenance.refit), Json::literal(provenance.frame), Json::literal(provenance.inputHash),
-                     provenance.clusters, tracks.tracks.size(), tracks.hits.size(), tracks.sliceBins, settings);
-}
-
-// Keys that a later release has added are skipped.
-Record recordFromJson(const Json& json)
-{
-  if (const double format = json["format"].number(); format != kResultFormat) {
-    fail("format is {}, but this release reads only results of format {}", format, kResultFormat);
-  }
-  Record record;
-  Provenance& provenance = record.provenance;
-  provenance.version = json["version"].text();
-  provenance.backend = json["backend"].text();
-  provenance.device = json["device"].text();
-  provenance.refit = json["refit"].text();
-  provenance.frame = json["frame"].text();
-  provenance.inputHash = json["inputHash"].text();
-  provenance.clusters = json["clusters"].integer(0, limits::kClusters);
-  for (const std::string& name : json["settings"].keys()) {
-    const Json value = json["settings"][name];
-    provenance.settings.emplace_back(name, value.isText() && value.text() == "auto" ? Settings::kAuto : value.number());
-  }
-  record.tracks = json["tracks"].integer(0, UINT32_MAX);
-  record.hits = json["hits"].integer(0, UINT32_MAX);
-  record.sliceBins = json["sliceBins"].integer(0, UINT32_MAX);
-  return record;
 }
 
 void checkLength(const fs::path& file, uint64_t length)
@@ -91,10 +43,10 @@ void checkLength(const fs::path& file, uint64_t length)
   });
 }
 
-// Also checks that the arrays are whole, and belong to it.
-Record readRecord(const fs::path& folder)
+// Also checks that the two arrays are whole, and belong to it.
+ResultRecord readRecordOfArrays(const fs::path& folder)
 {
-  Record record = within(folder / kRecordFile, [&] { return recordFromJson(Json::load(folder / kRecordFile)); });
+  ResultRecord record = readRecord(folder);
   checkLength(folder / kTracksFile, record.tracks);
   checkLength(folder / kHitsFile, record.hits);
   return record;
@@ -106,38 +58,80 @@ bool isFrame(const fs::path& folder)
   return !folder.empty() && fs::exists(folder / kFrameFile, unreadable);
 }
 
-void checkMayReplace(const fs::path& folder, const Provenance& provenance)
+bool isOfAnotherFrame(const Provenance& made, const fs::path& frame)
+{
+  std::error_code absent;
+  return isFrame(made.frame) && !fs::equivalent(made.frame, frame, absent);
+}
+
+FileNames filesOfResult(const ResultRecord& record)
+{
+  FileNames files{kRecordFile, kTracksFile, kHitsFile};
+  files.insert(record.moreArrays.begin(), record.moreArrays.end());
+  return files;
+}
+
+// Those of an earlier result, whole or damaged. Throws if it must stay.
+FileNames replaceableResultFiles(const fs::path& folder, const Provenance& provenance)
 {
   if (isFrame(folder)) {
     fail("it is a frame; write the results to another folder");
   }
-  const std::optional<Provenance> earlier = finishedResult(folder);
-  if (earlier && earlier->frame != provenance.frame && earlier->inputHash != provenance.inputHash && isFrame(earlier->frame)) {
-    fail("it holds the result of another frame, {}; remove it, or write to another folder", earlier->frame);
+  if (!fs::exists(folder / kRecordFile)) {
+    return {};
   }
+  const std::optional<ResultRecord> earlier = unlessUnreadable([&] { return readRecord(folder); });
+  if (!earlier) {
+    const std::optional<std::string> text = unlessUnreadable([&] { return readText(folder / kRecordFile, kLargestRecord); });
+    return text && looksLikeRecord(*text) ? filesOfResult({}) : FileNames{};
+  }
+  if (earlier->provenance.inputHash != provenance.inputHash && isOfAnotherFrame(earlier->provenance, provenance.frame)) {
+    fail("it holds the result of another frame, {}; remove it, or write to another folder", earlier->provenance.frame);
+  }
+  return filesOfResult(*earlier);
+}
+
+void deleteStaleResult(const fs::path& folder)
+{
+  const fs::path aside = folder / kStale;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(aside, absent)) {
+    if (entry.path().extension() == kStale) {
+      unlink(entry.path().c_str());
+    }
+  }
+  rmdir(aside.c_str());
 }
 
 } // namespace
 
-void writeResult(const fs::path& folder, const Tracks& tracks, const Provenance& provenance)
+void writeResult(const fs::path& folder, const Tracks& tracks, const Provenance& provenance, std::span<const NamedArray> moreArrays)
 {
-  StagedFolder staged = within(folder, [&] {
-    checkMayReplace(folder, provenance);
-    return StagedFolder(folder, {kRecordFile, kTracksFile, kHitsFile});
-  });
+  const FileNames earlier = within(folder, [&] { return replaceableResultFiles(folder, provenance); });
+  StagedFolder staged = within(folder, [&] { return StagedFolder(folder, kRecordFile, kTracksFile); });
   writeHits(staged.path() / kHitsFile, tracks.hits);
   writeTracks(staged.path() / kTracksFile, tracks.tracks);
+  ResultRecord record{provenance, tracks.tracks.size(), tracks.hits.size(), tracks.sliceBins, tracks.omissions, tracks.warnings, {}};
+  for (const NamedArray& array : moreArrays) {
+    writeNamedArray(staged.path(), array);
+    record.moreArrays.push_back(array.file);
+  }
   const fs::path recordFile = staged.path() / kRecordFile;
-  within(recordFile, [&] { writeFile(recordFile, {bytesOf(recordToJson(provenance, tracks))}); });
-  within(folder, [&] { staged.commit(); });
+  within(recordFile, [&] { writeFile(recordFile, {bytesOf(recordToJson(record))}); });
+  within(folder, [&] {
+    staged.commit(earlier);
+    deleteStaleResult(folder);
+  });
 }
 
 StoredResult readResult(const fs::path& folder)
 {
   StoredResult result;
   if (within(folder, [&] { return fs::exists(folder / kRecordFile); })) {
-    Record record = readRecord(folder);
+    ResultRecord record = readRecordOfArrays(folder);
     result.sliceBins = record.sliceBins;
+    result.omissions = std::move(record.omissions);
+    result.warnings = std::move(record.warnings);
     result.provenance = std::move(record.provenance);
   }
   result.tracks = readTracks(folder / kTracksFile);
@@ -146,13 +140,35 @@ StoredResult readResult(const fs::path& folder)
   return result;
 }
 
-std::optional<Provenance> finishedResult(const fs::path& folder)
+std::optional<ResultRecord> internal::finishedResult(const fs::path& folder)
 {
-  try {
-    return readRecord(folder).provenance;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+  return unlessUnreadable([&] {
+    ResultRecord record = readRecordOfArrays(folder);
+    std::erase_if(record.moreArrays,
+                  [&](const std::string& file) { return !unlessUnreadable([&] { return NpyFile(folder / file).shape(); }); });
+    return record;
+  });
 }
 
-} // namespace gputpc::internal
+bool internal::setResultAside(const fs::path& folder, const fs::path& frame)
+{
+  const std::optional<ResultRecord> record = unlessUnreadable([&] { return readRecord(folder); });
+  if (!record || isOfAnotherFrame(record->provenance, frame)) {
+    return false;
+  }
+  within(folder, [&] {
+    deleteStaleResult(folder);
+    fs::create_directory(folder / kStale);
+    std::vector<std::string> files{kTracksFile, kHitsFile}; // in the order of StagedFolder: the key first, and the record last
+    files.insert(files.end(), record->moreArrays.begin(), record->moreArrays.end());
+    files.emplace_back(kRecordFile);
+    for (const std::string& file : files) {
+      if (fs::exists(folder / file)) {
+        fs::rename(folder / file, folder / kStale / (file + kStale));
+      }
+    }
+  });
+  return true;
+}
+
+} // namespace gputpc

@@ -6,6 +6,7 @@
 #include "IO/Csv.h"
 #include "IO/Files.h"
 #include "IO/checks/Errors.h"
+#include "IO/checks/EventColumns.h"
 #include "IO/checks/RecordChecks.h"
 
 namespace gputpc::internal {
@@ -40,17 +41,24 @@ gputpc_space_point pointOfRow(CsvTable& table)
   return {real(kX), real(kY), real(kZ), index(kSector), index(kRow), real(kCharge), real(kSigmaY), real(kSigmaZ)};
 }
 
-using PointsByEvent = std::map<std::optional<int64_t>, PointEvent>;
+struct PointTable {
+  std::map<std::optional<int64_t>, PointEvent> events;
+  EventColumns eventColumns;
+};
 
-PointsByEvent readTable(std::string_view text, const Detector& detector, const Calibration& calibration)
+PointTable readTable(std::string_view text, std::string_view eventColumn, const Detector& detector, const Calibration& calibration)
 {
-  PointsByEvent events;
+  auto columns = kColumns;
+  columns[kEvent].name = eventColumn;
+  CsvTable table(text, columns);
+  PointTable read{{}, {table.header(), eventColumn}};
+  auto& events = read.events;
   uint32_t place = 0;
-  CsvTable table(text, kColumns);
   table.forEachRow([&] {
     const gputpc_space_point point = pointOfRow(table);
     checkPoint(point, detector, calibration);
     const std::optional<int64_t> number = table.has(kEvent) ? std::optional(table.integer(kEvent)) : std::nullopt;
+    read.eventColumns.note(table.row(), number);
     PointEvent& event = events[number];
     event.number = number;
     event.points.push_back(point);
@@ -64,20 +72,37 @@ PointsByEvent readTable(std::string_view text, const Detector& detector, const C
   if (events.empty()) {
     events.try_emplace(std::nullopt);
   }
-  return events;
+  return read;
+}
+
+// A column such as event_id parts the file only where it has several values. In a continuous frame it may be the truth of
+// overlapping collisions, so there it gets just a warning, like one that does not hold whole numbers.
+PointTable readEvents(std::string_view text, const Detector& detector, const Calibration& calibration)
+{
+  PointTable read = readTable(text, kColumns[kEvent].name, detector, calibration);
+  const std::optional<std::string> spelling = read.eventColumns.otherSpelling();
+  if (!spelling || calibration.continuous || !read.events.contains(std::nullopt)) {
+    return read;
+  }
+  try {
+    return readTable(text, *spelling, detector, calibration);
+  } catch (const Error&) {
+    return read;
+  }
 }
 
 } // namespace
 
-std::vector<PointEvent> readSpacePoints(const std::filesystem::path& file, const Detector& detector, const Calibration& calibration)
+PointFile readSpacePoints(const std::filesystem::path& file, const Detector& detector, const Calibration& calibration)
 {
-  std::vector<PointEvent> events;
-  for (auto& [number, event] : within(file, [&] { return readTable(readText(file, kLargestCsv), detector, calibration); })) {
-    events.push_back(std::move(event));
+  PointTable table = within(file, [&] { return readEvents(readText(file, kLargestCsv), detector, calibration); });
+  PointFile read{{}, table.eventColumns.warnings()};
+  for (auto& [number, event] : table.events) {
+    read.events.push_back(std::move(event));
     within(number ? fmt::format("{}: event {}", file.string(), *number) : file.string(),
-           [&] { checkPointsFitDetector(events.back().points, detector, calibration); });
+           [&] { checkPointsFitDetector(read.events.back().points, detector, calibration); });
   }
-  return events;
+  return read;
 }
 
 void writeSpacePoints(const std::filesystem::path& file, std::span<const gputpc_space_point> points)

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "gputpc/Detector.h"
@@ -17,8 +18,12 @@ struct PointEvent {
   std::vector<uint32_t> placesInFile;     // only for a numbered event
 };
 
-// At least one event, in the order of their numbers.
-std::vector<PointEvent> readSpacePoints(const std::filesystem::path& file, const Detector& detector, const Calibration& calibration);
+struct PointFile {
+  std::vector<PointEvent> events; // at least one, in the order of their numbers
+  std::vector<std::string> warnings;
+};
+
+PointFile readSpacePoints(const std::filesystem::path& file, const Detector& detector, const Calibration& calibration);
 void writeSpacePoints(const std::filesystem::path& file, std::span<const gputpc_space_point> points);
 
 } // namespace gputpc::internal

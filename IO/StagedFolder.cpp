@@ -5,105 +5,114 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
 
 #include "IO/checks/Errors.h"
+#include "gputpc/internal.h"
 
 namespace gputpc::internal {
 namespace fs = std::filesystem;
 namespace {
 
-fs::path resolved(const fs::path& folder)
+// An absolute path that ends in the folder's name.
+fs::path resolvedFolder(const fs::path& folder)
 {
   const fs::path path = fs::weakly_canonical(fs::absolute(folder));
-  if (fs::exists(path) && !fs::is_directory(path)) {
-    fail("it is a file, where a folder is needed");
-  }
   return path.has_filename() ? path : path.parent_path();
 }
 
-fs::path created(const fs::path& folder)
+// Inside a folder that exists, the files get its group and its default permissions, and its parent need not be writable.
+fs::path createStage(const fs::path& target)
 {
-  fs::create_directories(folder);
-  return folder;
-}
-
-// A file system without locks lets it pass.
-void lock(const FileDescriptor& folder)
-{
-  if (flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    fail("another run is writing it");
+  if (fs::exists(target) && !fs::is_directory(target)) {
+    fail("it is a file, where a folder is needed");
   }
+  fs::path stage =
+      fs::exists(target) ? target / ".unfinished" : target.parent_path() / fmt::format(".{}.unfinished", target.filename().string());
+  if (fs::is_symlink(stage)) {
+    fail("{} is a link, where gputpc needs a folder of its own", stage.string());
+  }
+  fs::create_directories(stage);
+  return stage;
 }
 
 } // namespace
 
-StagedFolder::StagedFolder(const fs::path& folder, std::vector<const char*> files)
-    : mTarget(resolved(folder)), mStage(created(beside("partial"))), mFiles(std::move(files)), mLock(mStage, O_RDONLY | O_DIRECTORY)
+StagedFolder::StagedFolder(const fs::path& folder, std::string record, std::string key)
+    : mTarget(resolvedFolder(folder)),
+      mStage(createStage(mTarget)),
+      mRecord(std::move(record)),
+      mKey(std::move(key)),
+      mLock(mStage, O_RDONLY | O_DIRECTORY)
 {
-  lock(mLock);
-  deleteOwnFiles(mStage);
+  if (flock(mLock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) { // a file system without locks lets it pass
+    fail("another run is writing it");
+  }
+  clearStage();
 }
 
 StagedFolder::~StagedFolder()
 {
-  if (!mCommitted) {
-    deleteOwnFiles(mStage);
+  if (!mStageIsGone) {
+    clearStage();
     rmdir(mStage.c_str());
   }
 }
 
-fs::path StagedFolder::beside(const char* suffix) const
+FileNames StagedFolder::files() const
 {
-  return mTarget.parent_path() / fmt::format(".{}.{}", mTarget.filename().string(), suffix);
+  FileNames names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(mStage)) {
+    names.insert(entry.path().filename());
+  }
+  return names;
 }
 
-void StagedFolder::commit()
+void StagedFolder::commit(const FileNames& earlier)
 {
   if (fs::exists(mTarget)) {
-    replaceEarlier();
+    replaceFiles(earlier);
   } else {
     fs::rename(mStage, mTarget);
-    mCommitted = true;
+    mStageIsGone = true;
   }
 }
 
-void StagedFolder::replaceEarlier()
+void StagedFolder::replaceFiles(const FileNames& earlier) const
 {
-  for (const char* file : mFiles) {
-    flushToDisk(mStage / file); // or a power cut could take both versions
-  }
-  const FileDescriptor earlierLock(mTarget, O_RDONLY | O_DIRECTORY);
-  lock(earlierLock);
-  fs::path earlier = mStage;
-  if (renameat2(AT_FDCWD, mStage.c_str(), AT_FDCWD, mTarget.c_str(), RENAME_EXCHANGE) != 0) {
-    // NFS and Lustre cannot swap two folders. Between these two steps the earlier one is whole, under a hidden name.
-    earlier = beside("earlier");
-    if (fs::exists(earlier)) {
-      dissolve(earlier);
+  const FileNames staged = files();
+  for (const std::string& file : staged) {
+    if (!fs::exists(fs::symlink_status(mTarget / file))) {
+      continue;
     }
-    fs::rename(mTarget, earlier);
-    fs::rename(mStage, mTarget);
+    if (!earlier.contains(file)) {
+      fail("{} is in the way, and gputpc has no record of writing it; move it, or write to another folder", file);
+    }
+    flushToDisk(mStage / file); // or a power cut could take both versions
+    copyAccess(mTarget / file, mStage / file);
   }
-  mCommitted = true;
-  dissolve(earlier);
+  if (earlier.contains(mKey)) {
+    fs::remove(mTarget / mKey);
+  }
+  for (const std::string& file : earlier) {
+    if (file != mRecord) {
+      fs::remove(mTarget / file);
+    }
+  }
+  fs::rename(mStage / mRecord, mTarget / mRecord);
+  for (const std::string& file : staged) {
+    if (file != mRecord && file != mKey) {
+      fs::rename(mStage / file, mTarget / file);
+    }
+  }
+  fs::rename(mStage / mKey, mTarget / mKey);
 }
 
-void StagedFolder::deleteOwnFiles(const fs::path& folder) const
+void StagedFolder::clearStage() const
 {
-  for (const char* file : mFiles) {
-    unlink((folder / file).c_str());
+  std::error_code ignored;
+  for (fs::directory_iterator entry(mStage, ignored); entry != fs::directory_iterator(); entry.increment(ignored)) {
+    unlink(entry->path().c_str());
   }
-}
-
-void StagedFolder::dissolve(const fs::path& earlier) const
-{
-  deleteOwnFiles(earlier);
-  const std::vector<fs::path> others{fs::directory_iterator(earlier), fs::directory_iterator()};
-  for (const fs::path& other : others) {
-    fs::rename(other, mTarget / other.filename());
-  }
-  fs::remove(earlier);
 }
 
 } // namespace gputpc::internal

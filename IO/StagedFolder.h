@@ -1,36 +1,41 @@
-// A folder's files, written in a hidden folder beside it, which then takes its place in one step.
+// Files that belong together. They are written into a hidden folder, the stage, and reach their own folder only when all are whole.
 #pragma once
 
 #include <filesystem>
-#include <vector>
+#include <set>
+#include <string>
 
 #include "IO/Files.h"
 
 namespace gputpc::internal {
 
-// What a killed writer left is used again by the next. Errors do not name the folder.
+using FileNames = std::set<std::string>;
+
+// A new folder appears in one step. One that exists is never moved or replaced, as its permissions and other files are its owner's.
+// What a killed writer left on the stage is cleared by the next. Errors do not name the folder.
 class StagedFolder {
  public:
-  // `files` are those that will be written. They are all that this class ever deletes.
-  StagedFolder(const std::filesystem::path& folder, std::vector<const char*> files);
+  // The file `record` tells which files are the writer's, so it arrives first. The file `key` is the one that readers look for,
+  // so it leaves first and arrives last. A kill can then leave the key absent, but never a mix of old and new files.
+  StagedFolder(const std::filesystem::path& folder, std::string record, std::string key);
   ~StagedFolder();
   StagedFolder(const StagedFolder&) = delete;
   StagedFolder& operator=(const StagedFolder&) = delete;
 
   const std::filesystem::path& path() const { return mStage; }
-  // Whatever else an earlier folder holds moves to the new one.
-  void commit();
+  FileNames files() const;
+
+  // Replaces or deletes the `earlier` files. If any other is in the way, it throws and changes nothing.
+  void commit(const FileNames& earlier);
 
  private:
-  std::filesystem::path beside(const char* suffix) const;
-  void replaceEarlier();
-  void deleteOwnFiles(const std::filesystem::path& folder) const;
-  void dissolve(const std::filesystem::path& earlier) const;
+  void replaceFiles(const FileNames& earlier) const;
+  void clearStage() const;
 
   std::filesystem::path mTarget, mStage;
-  std::vector<const char*> mFiles;
+  std::string mRecord, mKey;
   FileDescriptor mLock; // on the stage, against a second writer
-  bool mCommitted = false;
+  bool mStageIsGone = false;
 };
 
 } // namespace gputpc::internal

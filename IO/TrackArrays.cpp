@@ -6,6 +6,7 @@
 #include "IO/Npy.h"
 #include "IO/checks/Errors.h"
 #include "IO/checks/TrackFields.h"
+#include "gputpc/NamedArray.h"
 
 namespace gputpc::internal {
 namespace {
@@ -40,16 +41,6 @@ void checkIsList(const NpyFile& array)
 }
 
 } // namespace
-
-std::string trackType()
-{
-  std::string fields;
-  for (const TrackField& field : kTrackFields) {
-    const std::string shape = field.count > 1 ? ", " + shapeText({field.count}) : "";
-    fields += fmt::format("{}('{}', '{}'{})", fields.empty() ? "" : ", ", field.name, field.type, shape);
-  }
-  return "[" + fields + "]";
-}
 
 void writeTracks(const std::filesystem::path& file, std::span<const gputpc_track> tracks)
 {
@@ -92,3 +83,14 @@ std::vector<uint32_t> readHits(const std::filesystem::path& file)
 }
 
 } // namespace gputpc::internal
+
+std::string gputpc::trackType()
+{
+  using namespace internal;
+  std::string fields;
+  for (const TrackField& field : kTrackFields) {
+    const std::string shape = field.count > 1 ? ", " + shapeText({field.count}) : "";
+    fields += fmt::format("{}('{}', '{}'{})", fields.empty() ? "" : ", ", field.name, field.type, shape);
+  }
+  return "[" + fields + "]";
+}

@@ -3,16 +3,11 @@
 
 #include <filesystem>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "gputpc/export.h"
 #include "gputpc/records.h"
 
 namespace gputpc::internal {
-
-// The type of a gputpc_track, for writeNpy.
-GPUTPC_API std::string trackType();
 
 void writeTracks(const std::filesystem::path& file, std::span<const gputpc_track> tracks);
 // Fields are found by name. Those after nHits may be absent, and unknown ones are skipped.

@@ -1,11 +1,13 @@
 #include "gputpc/Settings.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <type_traits>
 
 #include "IO/Json.h"
+#include "IO/ResultRecord.h"
 #include "IO/checks/Errors.h"
 
 namespace gputpc {
@@ -92,8 +94,10 @@ Settings& Settings::set(std::string_view name, double value)
 
 double Settings::get(std::string_view name) const { return mValues.at(indexOf(name)); }
 
-Settings& Settings::load(const std::filesystem::path& file)
+Settings& Settings::load(const std::filesystem::path& fileOrResult)
 {
+  std::error_code unreadable;
+  const std::filesystem::path file = std::filesystem::is_directory(fileOrResult, unreadable) ? fileOrResult / kRecordFile : fileOrResult;
   Settings loaded = *this;
   within(file, [&] {
     const Json root = Json::load(file);
@@ -105,7 +109,8 @@ Settings& Settings::load(const std::filesystem::path& file)
       }
     }
     if (ofResult && root.find("sliceBins")) {
-      loaded.set("sliceBins", root["sliceBins"].number()); // the length that was used, also where memory chose it
+      // The length that was used, also where memory chose it. That choice can exceed the setting's range.
+      loaded.set("sliceBins", std::min(root["sliceBins"].number(), list()[indexOf("sliceBins")].most));
     }
   });
   return *this = std::move(loaded);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "Chain/GPUKernelTable.h"
+#include "IO/checks/Contradictions.h"
 #include "IO/checks/DetectorChecks.h"
 #include "IO/checks/Errors.h"
 #include "IO/checks/RecordChecks.h"
@@ -71,6 +72,7 @@ struct Tracker::State {
   gpu::GPUChainTracking chain;
   Device device;
   Settings settings;
+  std::function<void(const std::string&)> log;
   std::optional<Detector> detector;
   Calibration calibration;
   bool chainIsConfigured = false; // false too after the chain failed to take a configuration, which is then tried again
@@ -79,7 +81,8 @@ struct Tracker::State {
       : rec(std::make_shared<gpu::GPUReconstruction>(gpu::kernelTable(), backendOptions(options, blockSize))),
         chain(*rec, kernelSettings(chosen), options.memoryLimit),
         device(publicDevice(rec->device())),
-        settings(chosen)
+        settings(chosen),
+        log(options.log)
   {
   }
 
@@ -145,7 +148,12 @@ void Tracker::configure(const Detector& detector, const Calibration& calibration
 
 void Tracker::setCalibration(const Calibration& calibration) { configure(state().presentDetector(), calibration); }
 
-Tracks Tracker::process(const Clusters& clusters) { return publicTracks(state().chain.process(state().startFrame(clusters))); }
+Tracks Tracker::process(const Clusters& clusters)
+{
+  Tracks tracks = publicTracks(state().chain.process(state().startFrame(clusters)));
+  tracks.warnings = warnOfContradictions(clusters, state().presentDetector(), state().calibration, state().log);
+  return tracks;
+}
 
 Tracks Tracker::refit(const Clusters& clusters, const Tracks& tracks, const RefitOptions& options)
 {
@@ -153,6 +161,8 @@ Tracks Tracker::refit(const Clusters& clusters, const Tracks& tracks, const Refi
   const gpu::RefitOptions chainOptions{options.trackParCov, options.outward, options.resetCovariance};
   Tracks refitted = publicTracks(state().chain.refit(state().startFrame(clusters), tracks.tracks, tracks.hits, chainOptions));
   refitted.sliceBins = tracks.sliceBins; // the slices in which they were found
+  refitted.omissions = tracks.omissions;
+  refitted.warnings = tracks.warnings;
   return refitted;
 }
 

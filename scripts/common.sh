@@ -25,7 +25,7 @@ install_build_packages() {
 
 # With OpenCL's tools and PoCL, the tests compare two back ends on any machine.
 install_test_packages() {
-  install_build_packages ccache git libgmock-dev libgtest-dev libopenmpi-dev openmpi-bin python3-numpy \
+  install_build_packages ccache git libgmock-dev libgtest-dev libopenmpi-dev openmpi-bin python3-numpy strace \
     clang-15 libclc-15 llvm-spirv-15 ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
 }
 

@@ -1,4 +1,4 @@
-// Reads a folder with a frame.json. Bad input throws Error, with the file, the place and the cause.
+// Reads and writes a folder with a frame.json. Bad input throws Error, with the file, the place and the cause.
 #pragma once
 
 #include <cstddef>
@@ -7,10 +7,13 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "gputpc/Clusters.h"
 #include "gputpc/Detector.h"
 #include "gputpc/Error.h"
+#include "gputpc/NamedArray.h"
 #include "gputpc/export.h"
 
 namespace gputpc {
@@ -37,6 +40,8 @@ class GPUTPC_API Frame {
   const std::filesystem::path& folder() const; // absolute
   const Detector& detector() const;
   const Calibration& calibration() const;
+  // Doubts about how the files were read, such as a CSV column that seems to tell events apart. Each is one line.
+  const std::vector<std::string>& warnings() const;
 
   // At least one. They are in the order of their numbers.
   size_t eventCount() const;
@@ -48,6 +53,22 @@ class GPUTPC_API Frame {
  private:
   struct State;
   std::shared_ptr<const State> mState;
+};
+
+// Writes a frame of one event. It never replaces a file but for those that a writer of the same `maker` left there and
+// nobody has changed since, which it knows from the file written.json.
+class GPUTPC_API FrameWriter {
+ public:
+  // `maker` names your program. Writes nothing, but throws already if the folder holds a frame that must stay.
+  FrameWriter(std::filesystem::path folder, std::string maker);
+
+  // Creates the folder if need be. `moreArrays` are for what the reconstruction does not read, such as labels.npy.
+  void write(const Detector& detector, const Calibration& calibration, const Clusters& clusters,
+             std::span<const NamedArray> moreArrays = {}) const;
+
+ private:
+  std::filesystem::path mFolder;
+  std::string mMaker;
 };
 
 } // namespace gputpc

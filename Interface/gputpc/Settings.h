@@ -35,8 +35,8 @@ class GPUTPC_API Settings {
   Settings& set(std::string_view name, double value);
   double get(std::string_view name) const;
 
-  // Sets what a JSON file names: {"dEdx": 0, "mass": 0.938}. A result's result.json gives the settings that made it.
-  Settings& load(const std::filesystem::path& file);
+  // Sets what a JSON file names: {"dEdx": 0, "mass": 0.938}. A result, or its result.json, gives those that made it.
+  Settings& load(const std::filesystem::path& fileOrResult);
 
   bool operator==(const Settings&) const = default;
 

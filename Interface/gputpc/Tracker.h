@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gputpc/Clusters.h"
@@ -35,6 +36,8 @@ struct Options {
   std::function<void(const std::string&)> log{}; // gets each message as one line; the library never prints
 };
 
+inline constexpr std::string_view kWarningPrefix = "warning: ";
+
 // A place where the tracker bounded its work, and so may have lost tracks.
 struct Omission {
   std::string name;    // such as "crowdedSearches"
@@ -51,6 +54,8 @@ struct Tracks {
   uint32_t sliceBins = 0;                // the length of the time slices; 0 if the frame was processed whole
   std::shared_ptr<const void> storage{}; // keeps what the spans view alive
   std::vector<Omission> omissions{};     // only those that occurred
+  // Where the clusters contradict the detector or the calibration. Options::log gets each too, after kWarningPrefix.
+  std::vector<std::string> warnings{};
 
   // In flight order.
   std::span<const uint32_t> hitsOf(const gputpc_track& track) const { return hits.subspan(track.firstHit, track.nHits); }

@@ -41,6 +41,17 @@ Examples:
 
 CLI::Validator between(int least, int most) { return CLI::Range(least, most).description(""); }
 
+constexpr const char* kSettingsGroup = "Settings";
+
+// CLI11's own way to hide a flag would also drop its name from error messages.
+class HelpWithoutSettings final : public CLI::Formatter {
+ public:
+  std::string make_group(std::string group, bool positional, std::vector<const CLI::Option*> options) const override
+  {
+    return group == kSettingsGroup ? "" : Formatter::make_group(std::move(group), positional, std::move(options));
+  }
+};
+
 // The flags that `run` and `compare` share.
 class TaskFlags {
  public:
@@ -89,7 +100,7 @@ class TaskFlags {
     const CLI::Validator isSize(
         [](const std::string& text) { return std::stod(text) >= 0 && std::stod(text) < 1e18 ? "" : "it is no size"; }, "");
     Options& options = mTask.options;
-    command.add_option("--gpuDevice", options.device, "The device, as `gputpc devices` counts; default: the best, or one for each rank")
+    command.add_option("--gpuDevice", options.device, "The device, as `gputpc devices` counts; default: the best, or one per rank")
         ->check(between(-1, 1023));
     command.add_option("--gpuPlatform", options.platform, "The OpenCL platform; default: any")->check(between(-1, 1023));
     command.add_option("--omp", options.threads, "CPU threads; default: all cores")->check(between(0, 4096));
@@ -110,14 +121,14 @@ class TaskFlags {
         ->type_name("0|1");
   }
 
-  // The flags of the settings are in no group, which keeps them out of --help.
   void addSettings(CLI::App& command)
   {
-    command.add_option("--settings", mSettingsFile, "A JSON file of settings; their flags win over it")->type_name("FILE");
+    command.formatter(std::make_shared<HelpWithoutSettings>());
+    command.add_option("--settings", mSettingsFile, "A JSON file of settings, or an earlier result; flags win over it")->type_name("FILE");
     for (const SettingInfo& setting : Settings::list()) {
       const std::string name = setting.name;
       CLI::Option* flag = command.add_option_function<double>("--" + name, [this, name](double value) { mSettings[name] = value; });
-      flag->group("");
+      flag->group(kSettingsGroup);
       if (setting.canBeAuto()) {
         flag->transform([](const std::string& text) { return text == "auto" ? std::to_string(Settings::kAuto) : text; });
       }
@@ -139,7 +150,7 @@ class RunFlags {
     command.add_option("--gpuType", mBackend, "The back end; default: AUTO, a GPU if there is one")->type_name("CPU|CUDA|HIP|OCL|AUTO");
     command.add_flag("-c,--cpu", mOnCPU, "Run on the CPU")->excludes(command.add_flag("-g,--gpu", mOnGPU, "Run on any GPU, or fail"));
     CLI::Option* output = command.add_option("-o,--output", mOutput, "Write each frame's tracks to DIR/<its name>")->type_name("DIR");
-    command.add_flag("--resume", mRequest.resume, "Skip the events whose results are finished")->needs(output);
+    command.add_flag("--resume", mRequest.resume, "Skip the events that have a result of the same input and settings")->needs(output);
     command.add_flag("--refitDebug", mRequest.refitDebug, "Write refit.npy too: each track before and after")->needs("--refit", output);
     command.add_option("--report", mReport, "Write counts, times and memory as JSON")->type_name("FILE");
     command.add_option("--runs", mRequest.runs, "Time each event so often, and give the median")->check(between(1, 1'000'000));
@@ -147,6 +158,8 @@ class RunFlags {
     command.add_option("--debug", mDebug, "1: print the time of each kernel")->check(between(0, 1));
     command.add_option("--instances", mRequest.instances, "Events on the device at once; default: 2 on a GPU with room, else 1")
         ->check(between(1, 16));
+    command.add_option("--shareFrames", mRequest.shareFrames, "Under plain srun, 1: all tasks got these frames; 0: each got its own")
+        ->type_name("0|1");
     command.footer(kRunExamples);
   }
 

@@ -35,6 +35,7 @@ struct RunRequest {
   int runs = 1;
   std::optional<int> warmUps;
   std::optional<int> instances;
+  std::optional<bool> shareFrames; // among the tasks of a plain srun
 
   // Then nothing else may run beside the event that is timed.
   bool isBenchmark() const { return runs > 1 || warmUps.value_or(0) > 0 || task.options.timeKernels; }
@@ -52,7 +53,7 @@ struct SimulateRequest {
   std::vector<std::string> arguments;
 };
 
-ExitCode run(const RunRequest& request);
+ExitCode run(RunRequest request);
 ExitCode compare(const CompareRequest& request);
 ExitCode simulate(const SimulateRequest& request);
 ExitCode printDevices();

@@ -4,11 +4,12 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
 
-#include "IO/Results.h"
-#include "IO/TrackArrays.h"
 #include "gputpc/Frame.h"
+#include "gputpc/Results.h"
 #include "gputpc/Tracker.h"
+#include "gputpc/internal.h"
 #include "python/bindings/Descriptions.h"
 
 namespace gputpc::python {
@@ -16,7 +17,9 @@ namespace {
 
 using Path = std::filesystem::path;
 using ClusterArrays = std::tuple<ArrayIn<uint8_t>, std::optional<ArrayIn<uint32_t>>>; // space points have no counts
-using TrackArrays = std::tuple<ArrayIn<uint8_t>, ArrayIn<uint32_t>, uint32_t>;        // the last is sliceBins
+using Omissions = std::vector<std::tuple<std::string, std::string, uint64_t>>;
+// Records, hits, sliceBins, omissions and warnings.
+using TrackArrays = std::tuple<ArrayIn<uint8_t>, ArrayIn<uint32_t>, uint32_t, Omissions, std::vector<std::string>>;
 
 auto withoutGil(auto&& work)
 {
@@ -35,8 +38,12 @@ Clusters viewOf(const ClusterArrays& arrays)
 
 Tracks viewOf(const TrackArrays& arrays)
 {
-  const auto& [records, hits, sliceBins] = arrays;
-  return {.tracks = spanOf<gputpc_track>(records), .hits = spanOf<uint32_t>(hits), .sliceBins = sliceBins};
+  const auto& [records, hits, sliceBins, omissions, warnings] = arrays;
+  Tracks tracks{.tracks = spanOf<gputpc_track>(records), .hits = spanOf<uint32_t>(hits), .sliceBins = sliceBins, .warnings = warnings};
+  for (const auto& [name, meaning, count] : omissions) {
+    tracks.omissions.push_back({name, meaning, count});
+  }
+  return tracks;
 }
 
 nb::tuple arraysOf(const Event& event)
@@ -49,25 +56,58 @@ nb::tuple arraysOf(const Event& event)
 
 nb::tuple arraysOf(const Tracks& tracks, const Owner& owner)
 {
-  return nb::make_tuple(arrayOf<const uint8_t>(tracks.tracks, owner), arrayOf<const uint32_t>(tracks.hits, owner), tracks.sliceBins);
+  Omissions omissions;
+  for (const Omission& omission : tracks.omissions) {
+    omissions.emplace_back(omission.name, omission.meaning, omission.count);
+  }
+  return nb::make_tuple(arrayOf<const uint8_t>(tracks.tracks, owner), arrayOf<const uint32_t>(tracks.hits, owner), tracks.sliceBins,
+                        omissions, tracks.warnings);
 }
 
 nb::tuple arraysOf(const Tracks& tracks) { return arraysOf(tracks, tracks.storage); }
 
 // The tracks, and how many clusters they were made from if the result says so.
-nb::tuple readResult(const Path& folder)
+nb::tuple readArrays(const Path& folder)
 {
-  const auto result = withoutGil([&] { return std::make_shared<internal::StoredResult>(internal::readResult(folder)); });
+  const auto result = withoutGil([&] { return std::make_shared<StoredResult>(readResult(folder)); });
   return nb::make_tuple(arraysOf(result->view(), result), result->provenance ? nb::cast(result->provenance->clusters) : nb::none());
 }
 
-void writeResult(const Tracker& tracker, const Path& folder, const TrackArrays& tracks, nb::handle detector, nb::handle calibration,
+// The frame's folder, which is absent for clusters from memory, and the hash of the input. None without a whole result.
+std::optional<std::tuple<std::optional<Path>, std::string>> resultOrigin(const Path& folder)
+{
+  const std::optional<internal::ResultRecord> record = internal::finishedResult(folder);
+  if (!record) {
+    return std::nullopt;
+  }
+  const Provenance& made = record->provenance;
+  return std::tuple(made.frame.empty() ? std::nullopt : std::optional<Path>(made.frame), made.inputHash);
+}
+
+std::string hashEvent(const Frame& frame, const ClusterArrays& clusters)
+{
+  return withoutGil([&] { return hashInput(frame.detector(), frame.calibration(), viewOf(clusters)); });
+}
+
+// A message may name a path that is not UTF-8, which nanobind's own translation would turn into a UnicodeDecodeError.
+void raiseError(const std::exception_ptr& thrown, void* type)
+{
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    if (const nb::object message = nb::steal(PyUnicode_DecodeFSDefault(error.what())); message.is_valid()) {
+      PyErr_SetObject(static_cast<PyObject*>(type), message.ptr());
+    }
+  }
+}
+
+void writeArrays(const Tracker& tracker, const Path& folder, const TrackArrays& tracks, nb::handle detector, nb::handle calibration,
                  const ClusterArrays& clusters)
 {
   const Detector itsDetector = detectorFrom(detector);
   const Calibration itsCalibration = calibrationFrom(calibration);
   const nb::gil_scoped_release released;
-  internal::writeResult(folder, viewOf(tracks), internal::describeRun(tracker, itsDetector, itsCalibration, viewOf(clusters)));
+  writeResult(folder, viewOf(tracks), describeRun(tracker, itsDetector, itsCalibration, viewOf(clusters)));
 }
 
 nb::list devices()
@@ -111,6 +151,8 @@ void bindFrame(nb::module_& module)
       .def("folder", &Frame::folder)
       .def("detector", [](const Frame& self) { return fieldsOf(self.detector()); })
       .def("calibration", [](const Frame& self) { return fieldsOf(self.calibration(), std::make_shared<Frame>(self)); })
+      .def("warnings", &Frame::warnings)
+      .def("input_hash", hashEvent)
       .def("event_count", &Frame::eventCount)
       .def("event_number", &Frame::eventNumber)
       .def("read", [](const Frame& self, size_t index) { return arraysOf(withoutGil([&] { return self.read(index); })); });
@@ -161,7 +203,7 @@ void bindTracker(nb::module_& module)
       .def("process", process)
       .def("refit", refit)
       .def("allocate_pinned", allocatePinned)
-      .def("write_result", writeResult);
+      .def("write_result", writeArrays);
 }
 
 } // namespace
@@ -170,12 +212,16 @@ NB_MODULE(_core, module) // NOLINT(readability-identifier-naming, performance-un
 {
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
   error.attr("__module__") = "gputpc";
+  nb::register_exception_translator(raiseError, error.ptr());
   module.def("version", version);
-  module.def("track_type", internal::trackType);
+  module.def("track_type", trackType);
   module.def("devices", devices);
   module.def("settings", settings);
   module.def("load_detector", [](const Path& source) { return fieldsOf(loadDetector(source)); });
-  module.def("read_result", readResult);
+  module.def("read_result", readArrays);
+  module.def("copy_access", internal::copyAccess);
+  module.def("result_origin", resultOrigin);
+  module.attr("WARNING_PREFIX") = std::string(kWarningPrefix);
   bindSettings(module);
   bindFrame(module);
   bindTracker(module);

@@ -13,7 +13,7 @@ from ._core import Error
 from ._detector import Calibration, Detector, PadRow
 from ._frame import Frame
 from ._tracker import Device, Setting, Tracker, devices, settings
-from ._tracks import TRACK, TrackFlag, Tracks
+from ._tracks import TRACK, Omission, TrackFlag, Tracks
 
 __version__ = _core.version()
 
@@ -27,6 +27,7 @@ __all__ = [
     "Device",
     "Error",
     "Frame",
+    "Omission",
     "PadRow",
     "Setting",
     "TrackFlag",

@@ -5,14 +5,16 @@ from pathlib import Path
 
 from . import _core
 from ._checks import Array, PathLike
-from ._clusters import NATIVE_CLUSTER, SPACE_POINT, Clusters
+from ._clusters import NATIVE_CLUSTER, SPACE_POINT, Clusters, cluster_arrays
 from ._detector import Calibration, Detector, calibration_from, detector_from, row_shape
+from ._log import LOGGER
 
 
 class Frame:
     """A folder with a frame.json: a sequence of at least one event, each read when it is asked for.
 
     `event_numbers` has each event's number, or None for the only event of a frame without numbers.
+    `warnings` has doubts about how the files were read. They are logged too.
     """
 
     def __init__(self, folder: PathLike) -> None:
@@ -21,6 +23,9 @@ class Frame:
         self.detector: Detector = detector_from(self._core.detector())
         self.calibration: Calibration = calibration_from(self._core.calibration(), self.detector)
         self.event_numbers: tuple[int | None, ...] = tuple(map(self._core.event_number, range(self._core.event_count())))
+        self.warnings: tuple[str, ...] = tuple(self._core.warnings())
+        for warning in self.warnings:
+            LOGGER.warning("%s: %s", self.folder, warning)
 
     def __len__(self) -> int:
         return len(self.event_numbers)
@@ -43,3 +48,8 @@ def read_event(frame: Frame, index: int) -> tuple[Clusters, Array]:
     if not len(in_row):
         return Clusters(records.view(SPACE_POINT)), places
     return Clusters(records.view(NATIVE_CLUSTER), in_row.reshape(row_shape(frame.detector))), places
+
+
+def input_hash(frame: Frame, clusters: Clusters) -> str:
+    """What the result of one of the frame's events records as its `inputHash`."""
+    return frame._core.input_hash(cluster_arrays(clusters))

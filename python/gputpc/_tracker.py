@@ -1,6 +1,5 @@
 """Clusters in, tracks out."""
 
-import logging
 import numbers
 import threading
 from collections.abc import Mapping
@@ -15,12 +14,11 @@ from . import _core
 from ._checks import Array, PathLike, check_type, whole_number
 from ._clusters import Clusters, cluster_arrays
 from ._detector import Calibration, Detector, check_maps, row_shape
+from ._log import LOGGER, log
 from ._tracks import Tracks, track_arrays, tracks_from
 
 if TYPE_CHECKING:
     from ._core import ClusterArrays
-
-LOGGER = logging.getLogger("gputpc")
 
 SettingValue: TypeAlias = float | Literal["auto"]
 
@@ -63,7 +61,7 @@ def settings() -> dict[str, Setting]:
 class Tracker:
     """Reconstructs one frame after another. It releases the GIL while it works, and logs to the logger "gputpc".
 
-    `backend` is "AUTO", "GPU", "CPU", "CUDA", "HIP" or "OCL". `settings` maps names to values, or is a JSON file that does.
+    `backend` is "AUTO", "GPU", "CPU", "CUDA", "HIP" or "OCL". `settings` maps names to values, or is a JSON file or a result.
     `memory_limit` is in bytes on the device. Threads that share a tracker take turns; trackers of their own run side by side.
     """
 
@@ -89,7 +87,7 @@ class Tracker:
             whole_number("threads", threads, absent=0, least=1),
             whole_number("memory_limit", memory_limit, absent=0, least=1, most=2**63 - 1),
             self._settings,
-            LOGGER.info,
+            log,
         )
         LOGGER.info("running on %s: %s", self.device.backend, self.device.name)
         self.configure(detector=detector, calibration=calibration)
@@ -115,7 +113,10 @@ class Tracker:
     def process(self, clusters: Clusters) -> Tracks:
         """Finds and fits the tracks. Their read-only arrays stay valid beyond later calls and the tracker itself."""
         with self._lock:
-            return tracks_from(self._core.process(self._arrays(clusters)))
+            tracks = tracks_from(self._core.process(self._arrays(clusters)))
+        for omission in tracks.omissions:
+            LOGGER.warning("%s", omission)
+        return tracks
 
     def refit(
         self, clusters: Clusters, tracks: Tracks, *, track_par_cov: bool = False, outward: bool = False, reset_covariance: bool = True

@@ -2,7 +2,7 @@
 
 import ast
 import enum
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
@@ -28,16 +28,31 @@ class TrackFlag(enum.IntEnum):
     KINK = 8
 
 
+@dataclass(frozen=True)
+class Omission:
+    """A place where the tracker bounded its work, and so may have lost tracks."""
+
+    name: str
+    meaning: str
+    count: int
+
+    def __str__(self) -> str:
+        return f"tracks may be lost: {self.name} = {self.count} ({self.meaning})"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Tracks:
     """The arrays of tracks.npy (`records`, of dtype TRACK) and hits.npy (`hits`).
 
     `tracks["qpt"]` is a column. `tracks[tracks.pt > 1]`, a slice or a list of indices selects tracks.
+    `omissions` counts the work that was left out, and `warnings` says where the clusters contradict their description.
     """
 
     records: Array
     hits: NDArray[np.uint32]
     slice_bins: int = field(default=0, kw_only=True)
+    omissions: tuple[Omission, ...] = field(default=(), kw_only=True)
+    warnings: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
         check_array("records", self.records, TRACK, 1)
@@ -63,7 +78,7 @@ class Tracks:
     def __getitem__(self, key: str | int | slice | list[int] | Array) -> "Array | Tracks":
         if isinstance(key, str):
             return self.records[key]
-        return Tracks(np.ascontiguousarray(self.records[key]), self.hits, slice_bins=self.slice_bins)
+        return replace(self, records=np.ascontiguousarray(self.records[key]))
 
     @property
     def pt(self) -> Array:
@@ -134,8 +149,10 @@ def packed_hits(tracks: Tracks) -> tuple[Array, Array]:
 
 
 def tracks_from(arrays: "TrackArrays") -> Tracks:
-    return Tracks(arrays[0].view(TRACK), arrays[1], slice_bins=arrays[2])
+    records, hits, slice_bins, counted, warnings = arrays
+    omissions = tuple(Omission(*fields) for fields in counted)
+    return Tracks(records.view(TRACK), hits, slice_bins=slice_bins, omissions=omissions, warnings=tuple(warnings))
 
 
 def track_arrays(tracks: Tracks) -> "TrackArrays":
-    return tracks.records.view(np.uint8), tracks.hits, tracks.slice_bins
+    return tracks.records.view(np.uint8), tracks.hits, tracks.slice_bins, list(map(astuple, tracks.omissions)), list(tracks.warnings)

@@ -4,7 +4,7 @@
 
 #include "Fixtures.h"
 #include "IO/FrameWriter.h"
-#include "IO/Results.h"
+#include "gputpc/Results.h"
 
 namespace gputpc::test {
 namespace {
@@ -186,14 +186,14 @@ TEST_F(DetectorInFile, HashFollowsEveryField)
   for (size_t i = 0; i < changes.size(); i++) {
     Detector changed = rings();
     changes[i](changed);
-    EXPECT_NE(internal::hashInput(changed, {}, {}), internal::hashInput(rings(), {}, {})) << i;
+    EXPECT_NE(hashInput(changed, {}, {}), hashInput(rings(), {}, {})) << i;
   }
 }
 
 TEST_F(DetectorInFile, HashIsThatOfTheFirstReleaseWhereItCanDescribeTheDetector)
 {
   const Frame frame(GPUTPC_TEST_DATA "/frame");
-  EXPECT_EQ(internal::hashInput(frame.detector(), frame.calibration(), frame.read().clusters), "xxh128:cad25126ad9df7880a2ad8cf957d5737");
+  EXPECT_EQ(hashInput(frame.detector(), frame.calibration(), frame.read().clusters), "xxh128:cad25126ad9df7880a2ad8cf957d5737");
 }
 
 TEST_F(DetectorInFile, BuiltInOnesPassTheChecksAndSayThatTheyAreApproximate)

@@ -3,7 +3,7 @@
 
 #include "Fixtures.h"
 #include "IO/FrameWriter.h"
-#include "IO/Results.h"
+#include "gputpc/Results.h"
 
 namespace gputpc::test {
 namespace {
@@ -28,7 +28,7 @@ class StoredFrame : public InScratchFolder {
   std::string hash() const
   {
     const Frame frame(folder);
-    return internal::hashInput(frame.detector(), frame.calibration(), frame.read().clusters);
+    return hashInput(frame.detector(), frame.calibration(), frame.read().clusters);
   }
 };
 

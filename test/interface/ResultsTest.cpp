@@ -1,4 +1,4 @@
-#include "IO/Results.h"
+#include "gputpc/Results.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -10,7 +10,7 @@
 #include <set>
 
 #include "Fixtures.h"
-#include "IO/Files.h"
+#include "gputpc/internal.h"
 
 namespace gputpc::test {
 namespace {
@@ -79,9 +79,11 @@ TEST_F(Results, AreTheBytesThatNumPyWrites)
 {
   writeStored(result);
   EXPECT_EQ(namesIn(folder), Names{"result"});
-  for (const char* file : {"tracks.npy", "hits.npy", "result.json"}) {
+  for (const char* file : {"tracks.npy", "hits.npy"}) {
     EXPECT_EQ(contentOf(result / file), contentOf(kFormat1 / file)) << file;
   }
+  const std::string laterKeys = "  \"omissions\": [],\n  \"warnings\": [],\n  \"moreArrays\": [],\n";
+  EXPECT_EQ(replaced(contentOf(result / "result.json"), laterKeys, ""), contentOf(kFormat1 / "result.json"));
 }
 
 TEST_F(Results, RecordHowTheyWereMade)
@@ -108,7 +110,7 @@ TEST_F(Results, EmptyInputGivesValidFiles)
   for (const Clusters& clusters : {Clusters{}, Clusters{.nativeInRow = none}, Clusters{event.asNative().native.first(1), one},
                                    Clusters{.points = event.asPoints().points.first(1)}}) {
     writeResult(result, tracker.process(clusters), describeRun(tracker, smallDetector(), smallCalibration(), clusters));
-    EXPECT_EQ(finishedResult(result).value().clusters, clusters.size());
+    EXPECT_EQ(finishedResult(result).value().provenance.clusters, clusters.size());
     EXPECT_EQ(rawBytes(readResult(result).view()), "");
   }
 }
@@ -141,6 +143,79 @@ TEST_F(ResultsDeathTest, KillLeavesNoHalfResult)
   writeLarger();
   EXPECT_EQ(readResult(result).tracks.size(), 100U);
   EXPECT_EQ(namesIn(folder), Names{"result"});
+  EXPECT_EQ(namesIn(result), (Names{"hits.npy", "result.json", "tracks.npy"}));
+}
+
+TEST_F(Results, KeepOmissionsAndWarnings)
+{
+  stored.omissions = {{"crowdedSearches", "searches that met \"too many\" hits", 5'000'000'000}};
+  stored.warnings = {"one", "two"};
+  writeStored(result);
+  const StoredResult back = readResult(result);
+  ASSERT_EQ(back.omissions.size(), 1U);
+  EXPECT_EQ(back.omissions[0].name, "crowdedSearches");
+  EXPECT_EQ(back.omissions[0].meaning, stored.omissions[0].meaning);
+  EXPECT_EQ(back.omissions[0].count, 5'000'000'000U);
+  EXPECT_EQ(back.warnings, stored.warnings);
+}
+
+TEST_F(Results, ServeAsSettingsUnderAnyPath)
+{
+  stored.provenance->frame = "/data/M\xE4rz \"1\"\\\n";
+  stored.sliceBins = 40'000'000;
+  const fs::path latin1 = folder / "r\xE9sultat";
+  writeStored(latin1);
+  EXPECT_EQ(readResult(latin1).provenance->frame, stored.provenance->frame);
+  const Settings settings = Settings().load(latin1);
+  EXPECT_EQ(settings, Settings().load(latin1 / "result.json"));
+  EXPECT_EQ(settings.get("mass"), 0.938);
+  EXPECT_GE(settings.get("sliceBins"), 262'143);
+}
+
+TEST_F(Results, ReplacingKeepsPermissions)
+{
+  constexpr fs::perms kPrivate = fs::perms::owner_read | fs::perms::owner_write;
+  writeLarger();
+  const fs::path report = write("report.json", "{}");
+  fs::permissions(result, fs::perms::owner_all);
+  fs::permissions(result / "tracks.npy", kPrivate);
+  fs::permissions(report, kPrivate);
+  writeStored(result);
+  writeTextAtomically(report, "[]");
+  expectStoredResult();
+  EXPECT_EQ(fs::status(result).permissions(), fs::perms::owner_all);
+  EXPECT_EQ(fs::status(result / "tracks.npy").permissions(), kPrivate);
+  EXPECT_EQ(fs::status(report).permissions(), kPrivate);
+}
+
+TEST_F(Results, NeverReplaceAUsersFileOfTheSameName)
+{
+  for (const char* name : {"tracks.npy", "hits.npy", "result.json"}) {
+    const fs::path mine = write(result / name, R"({"mine": 1})");
+    EXPECT_REFUSED(writeStored(result), name, "in the way");
+    EXPECT_EQ(namesIn(result), Names{name});
+    EXPECT_EQ(contentOf(mine), R"({"mine": 1})");
+    fs::remove(mine);
+  }
+}
+
+TEST_F(Results, MoreArraysAreCheckedAndLeaveWithTheirResult)
+{
+  const std::vector<float> values{1, 2};
+  const auto writeWith = [&](const char* file, uint64_t length) {
+    const NamedArray array{file, "'<f4'", {length}, std::as_bytes(std::span(values))};
+    writeResult(result, stored.view(), *stored.provenance, {&array, 1});
+  };
+  for (const char* file : {"../up.npy", "hits.npy", "weights.txt"}) {
+    EXPECT_REFUSED(writeWith(file, 2), "a file name of its own");
+  }
+  EXPECT_REFUSED(writeWith("weights.npy", 3), "weights.npy");
+  EXPECT_EQ(namesIn(folder), Names{});
+  writeWith("weights.npy", 2);
+  EXPECT_EQ(finishedResult(result).value().moreArrays, std::vector<std::string>{"weights.npy"});
+  write("result/refit.npy", "mine");
+  writeStored(result);
+  EXPECT_EQ(namesIn(result), (Names{"hits.npy", "refit.npy", "result.json", "tracks.npy"}));
 }
 
 TEST_F(Results, ReplacingKeepsTheUsersFiles)
@@ -168,7 +243,7 @@ TEST_F(Results, NeverReplaceAFrameOrAnotherFramesResult)
 
 TEST_F(Results, SecondWriterIsRefused)
 {
-  const fs::path underWay = write(".result.partial/hits.npy", "half");
+  const fs::path underWay = write(".result.unfinished/hits.npy", "half");
   const int stage = open(underWay.parent_path().c_str(), O_RDONLY);
   ASSERT_EQ(flock(stage, LOCK_EX), 0);
   EXPECT_REFUSED(writeStored(result), "another run is writing it");

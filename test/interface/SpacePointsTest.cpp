@@ -34,6 +34,30 @@ class SpacePoints : public InScratchFolder {
   }
 };
 
+TEST_F(SpacePoints, OtherSpellingsOfEventPartTheFile)
+{
+  for (const std::string heading : {"event_id", "EventID", "evt", "iEvent", "Event Number"}) {
+    const Frame frame = open("x,y,z," + heading + "\n60,0,1,7\n60,0,2,4\n60,0,3,7\n");
+    ASSERT_EQ(frame.eventCount(), 2U) << heading;
+    EXPECT_EQ(frame.eventNumber(1), 7);
+    EXPECT_EQ(frame.read(1).clusters.size(), 2U);
+    EXPECT_TRUE(frame.warnings().empty());
+  }
+  EXPECT_EQ(open("x,y,z,event_id\n60,0,1,7\n60,0,2,7\n").eventNumber(0), std::nullopt);
+}
+
+TEST_F(SpacePoints, AColumnThatMayPartEventsButCannotIsNamed)
+{
+  for (const auto& [csv, column] : {std::pair{"x,y,z,event_id\n60,0,1,a\n60,0,2,b\n", "event_id"},
+                                    std::pair{"x,y,z,event,run\n60,0,1,1,10\n60,0,2,1,11\n", "\"run\""}}) {
+    const Frame frame = open(csv);
+    EXPECT_EQ(frame.eventCount(), 1U);
+    ASSERT_EQ(frame.warnings().size(), 1U) << csv;
+    EXPECT_NE(frame.warnings()[0].find(column), std::string::npos);
+  }
+  EXPECT_TRUE(open("x,y,z,event,run,event_time\n60,0,1,1,10,5\n60,0,2,1,10,6\n60,0,2,2,11,7\n").warnings().empty());
+}
+
 TEST_F(SpacePoints, EveryUsualFormGivesTheSamePoints)
 {
   const std::vector<gputpc_space_point> expected{{60.5F, -1.25F, 30, -1, 0, 0, 0.5F, 0}, {-61.5F, 2, 10, -1, 1, 0, 0.25F, 0}};

@@ -8,7 +8,7 @@ if(NOT Python3_FOUND)
   return()
 endif()
 
-set(topics benchmark commands compare faults resume run simulate)
+set(topics benchmark commands compare faults layout output resume run simulate srun)
 if(TARGET gputpc_mpi)
   find_program(GPUTPC_MPIRUN mpirun)
 endif()

@@ -26,7 +26,7 @@ class ProgramTest(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def call(self, command, code=0, **options):
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=PATIENCE, check=False, **options)
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, errors="replace", timeout=PATIENCE, check=False, **options)
         self.assertEqual(done.returncode, code, done.stdout + done.stderr)
         return done
 

@@ -21,6 +21,7 @@ class Results(ProgramTest):
         self.assertGreater(len(easy), 3)
         self.assertLessEqual(len(set(easy) - found), 1)
         self.assertRegex(printed, r"Running on (CPU|CUDA|HIP|OCL).*chosen by AUTO")
+        self.assertEqual("Running on CPU" in printed, "AUTO takes the CPU: CUDA is unavailable" in printed)
         self.assertRegex(printed, rf"a: {len(tracks)} tracks from {len(labels)} clusters in [\d.]+ ms, [\d.]+ M clusters/s")
 
     def test_without_output_nothing_is_written_and_it_says_so(self):

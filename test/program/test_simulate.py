@@ -38,9 +38,17 @@ class Simulate(ProgramTest):
         self.assertEqual(self.names_in("."), [])
 
     def test_only_a_simulated_frame_is_replaced(self):
-        frame = self.frame("a")
+        self.gputpc("simulate pp a us=150 kHz=10 dead=1")
+        (self.folder / "a/notes.txt").write_text("mine")
         self.gputpc("simulate tiny a dNdEta=1")
-        (frame / "particles.npy").unlink()
-        measured = (frame / "event.0.dump").read_bytes()
-        self.assertIn("not simulated", self.refusal("simulate tiny a"))
-        self.assertEqual((frame / "event.0.dump").read_bytes(), measured)
+        self.assertEqual(self.names_in("a"), ["event.0.dump", "frame.json", "labels.npy", "notes.txt", "particles.npy", "written.json"])
+
+    def test_a_users_files_stay(self):
+        (self.frame("monte-carlo") / "written.json").unlink()
+        self.describe(self.frame("edited"), bz=2)
+        (self.folder / "labels").mkdir()
+        (self.folder / "labels/labels.npy").write_text("mine")
+        for name, cause in {"monte-carlo": "no record", "edited": "frame.json has changed", "labels": "labels.npy is in the way"}.items():
+            before = {file: file.read_bytes() for file in (self.folder / name).iterdir()}
+            self.assertIn(cause, self.refusal(f"simulate tiny {name} dNdEta=1"))
+            self.assertEqual({file: file.read_bytes() for file in (self.folder / name).iterdir()}, before)

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <set>
 
-#include "IO/Results.h"
 #include "Standalone/Program/Commands.h"
 #include "Standalone/Program/Console.h"
 #include "Standalone/Program/compare/StageComparison.h"
 #include "Standalone/Program/compare/TrackComparison.h"
 #include "Standalone/Program/run/EventQueue.h"
+#include "gputpc/internal.h"
 
 namespace gputpc::program {
 
@@ -121,7 +121,7 @@ std::set<fs::path> resultsIn(const fs::path& output)
 bool resultsDiffer(const fs::path& firstFolder, const fs::path& secondFolder, const std::string& label, TrackComparer& comparer,
                    Console& console)
 {
-  const internal::StoredResult first = internal::readResult(firstFolder), second = internal::readResult(secondFolder);
+  const StoredResult first = readResult(firstFolder), second = readResult(secondFolder);
   if (first.provenance && second.provenance && first.provenance->inputHash != second.provenance->inputHash) {
     console.print(fmt::format("{}: the inputs differ; the matching holds only if their clusters are in the same order", label));
   }

@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "IO/Results.h"
 #include "Standalone/Program/Console.h"
-#include "Standalone/Program/run/Resume.h"
+#include "Standalone/Program/run/EarlierResults.h"
 
 namespace gputpc::program {
 
@@ -57,35 +56,22 @@ std::vector<Job> EventQueue::open(size_t frameIndex) const
   Outcome outcome;
   outcome.frame = frameIndex;
   outcome.name = mNames[frameIndex];
+  std::optional<Frame> frame;
+  std::vector<Job> jobs;
   try {
-    const Frame frame(mRequest.task.frames[frameIndex]);
-    const std::vector<size_t> events = chosenEvents(frame, mRequest.task);
-    std::vector<Job> jobs(events.size(), {outcome, frame});
-    for (size_t i = 0; i < events.size(); i++) {
-      jobs[i].eventIndex = events[i];
-      jobs[i].outcome.event = frame.eventNumber(events[i]);
-      jobs[i].outcome.shareOfFrame = 1 / static_cast<double>(events.size());
+    const std::vector<size_t> events = chosenEvents(frame.emplace(mRequest.task.frames[frameIndex]), mRequest.task);
+    for (const size_t index : events) {
+      jobs.push_back({outcome, frame, index});
+      jobs.back().outcome.event = frame->eventNumber(index);
+      jobs.back().outcome.shareOfFrame = 1 / static_cast<double>(events.size());
     }
-    if (mRequest.resume) {
-      skipFinished(frame, jobs);
-    }
-    return jobs;
   } catch (const std::exception& failure) {
     outcome.status = Outcome::Status::Failed;
     outcome.error = causeOf(failure);
-    return {{outcome, std::nullopt}};
+    jobs = {{outcome, std::nullopt}};
   }
-}
-
-void EventQueue::skipFinished(const Frame& frame, std::vector<Job>& jobs) const
-{
-  const FinishedResults finished(frame, mRequest);
-  for (Job& job : jobs) {
-    if (finished.contain(internal::resultFolder(mRequest.output, job.outcome.name, job.outcome.event))) {
-      job.outcome.status = Outcome::Status::Skipped;
-      job.frame.reset();
-    }
-  }
+  retireResultsOfAbsentEvents(mRequest, frame, jobs.front().outcome);
+  return jobs;
 }
 
 } // namespace gputpc::program

@@ -17,7 +17,7 @@ std::vector<size_t> chosenEvents(const Frame& frame, const Task& task);
 
 struct Job {
   Outcome outcome;            // so far
-  std::optional<Frame> frame; // none if the outcome is final: the frame cannot be opened, or the event is skipped
+  std::optional<Frame> frame; // none if it cannot be opened, and the outcome is final
   size_t eventIndex = 0;
 };
 
@@ -33,7 +33,6 @@ class EventQueue {
 
  private:
   std::vector<Job> open(size_t frameIndex) const;
-  void skipFinished(const Frame& frame, std::vector<Job>& jobs) const;
 
   const RunRequest& mRequest;
   std::vector<std::string> mNames;

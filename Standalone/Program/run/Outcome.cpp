@@ -26,6 +26,12 @@ std::string kernelTable(const std::vector<KernelTime>& kernels)
 
 } // namespace
 
+void Outcome::note(const std::vector<Omission>& itsOmissions, const std::vector<std::string>& moreWarnings)
+{
+  omissions = itsOmissions;
+  warnings.insert(warnings.end(), moreWarnings.begin(), moreWarnings.end());
+}
+
 double Outcome::medianMs() const
 {
   std::vector<double> sorted = runsMs;
@@ -36,6 +42,7 @@ double Outcome::medianMs() const
 void Summary::add(const Outcome& outcome)
 {
   framesFinished += outcome.shareOfFrame;
+  warned += outcome.omissions.empty() && outcome.warnings.empty() ? 0 : 1;
   if (outcome.status == Outcome::Status::Done) {
     done++;
     clusters += outcome.clusters;
@@ -69,11 +76,26 @@ std::string describe(const Outcome& outcome)
   return outcome.kernels.empty() ? text : text + kernelTable(outcome.kernels);
 }
 
+std::vector<std::string> describeWarnings(const Outcome& outcome)
+{
+  const std::string start = fmt::format("{}: {}", eventLabel(outcome.name, outcome.event), kWarningPrefix);
+  std::vector<std::string> lines;
+  lines.reserve(outcome.warnings.size() + outcome.omissions.size());
+  for (const std::string& warning : outcome.warnings) {
+    lines.push_back(start + warning);
+  }
+  for (const Omission& omission : outcome.omissions) {
+    lines.push_back(fmt::format("{}tracks may be lost: {} = {} ({})", start, omission.name, omission.count, omission.meaning));
+  }
+  return lines;
+}
+
 std::string describe(const Summary& summary)
 {
-  return fmt::format("{} done, {} skipped, {} failed: {} in {:.2f} s; sustained {:.1f} events/s, {:.2f} M clusters/s",
-                     counted(summary.done, "event"), summary.skipped, summary.failed, counted(summary.tracks, "track"), summary.seconds,
-                     summary.eventsPerSecond(), summary.clustersPerSecond() / 1e6);
+  const std::string warned = summary.warned > 0 ? fmt::format(", {} with warnings", summary.warned) : "";
+  return fmt::format("{} done, {} skipped, {} failed{}: {} in {:.2f} s; sustained {:.1f} events/s, {:.2f} M clusters/s",
+                     counted(summary.done, "event"), summary.skipped, summary.failed, warned, counted(summary.tracks, "track"),
+                     summary.seconds, summary.eventsPerSecond(), summary.clustersPerSecond() / 1e6);
 }
 
 } // namespace gputpc::program

@@ -19,6 +19,8 @@ struct Outcome {
   int rank = 0;
   Status status = Status::Done;
   std::string error;
+  std::vector<Omission> omissions;
+  std::vector<std::string> warnings;
 
   std::string backend, device;
   size_t clusters = 0, tracks = 0, hits = 0;
@@ -29,12 +31,14 @@ struct Outcome {
   double refitMs = 0;
   size_t refitFailures = 0;
 
+  void note(const std::vector<Omission>& itsOmissions, const std::vector<std::string>& moreWarnings);
   double medianMs() const;
   double clustersPerSecond() const { return 1e3 * static_cast<double>(clusters) / medianMs(); }
 };
 
 struct Summary {
   size_t done = 0, skipped = 0, failed = 0; // events; a frame that cannot be opened counts as one
+  size_t warned = 0;                        // events with an omission or a warning
   size_t clusters = 0, tracks = 0;
   double framesFinished = 0;
   double seconds = 0; // from the first read to the last write
@@ -49,6 +53,8 @@ struct Summary {
 std::string eventLabel(const std::string& name, std::optional<int64_t> event);
 
 std::string describe(const Outcome& outcome);
+// One line for each omission and warning.
+std::vector<std::string> describeWarnings(const Outcome& outcome);
 std::string describe(const Summary& summary);
 
 } // namespace gputpc::program

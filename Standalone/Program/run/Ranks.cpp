@@ -3,28 +3,15 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <future>
 #include <utility>
 
+#include "Standalone/Program/run/Launcher.h"
 #include "Standalone/Program/run/Report.h"
 
 namespace gputpc::program {
 
 namespace {
-
-bool isAboveOne(const char* variable)
-{
-  const char* value = std::getenv(variable);
-  return value != nullptr && std::strtol(value, nullptr, 10) > 1;
-}
-
-// By Open MPI's mpirun, by a launcher that speaks PMI, or by Slurm through PMIx.
-bool launchedAsSeveralRanks()
-{
-  return isAboveOne("OMPI_COMM_WORLD_SIZE") || isAboveOne("PMI_SIZE") ||
-         (std::getenv("PMIX_RANK") != nullptr && isAboveOne("SLURM_STEP_NUM_TASKS"));
-}
 
 // The module lies among the plugins, beside the library.
 std::unique_ptr<Messenger> openMessenger()
@@ -55,11 +42,11 @@ uint64_t hashOf(const std::vector<std::filesystem::path>& frames)
 
 } // namespace
 
-Ranks::Ranks(const std::vector<std::filesystem::path>& frames)
-    : mMessenger(launchedAsSeveralRanks() ? openMessenger() : nullptr),
-      mPlace(mMessenger ? mMessenger->place() : RankPlace{}),
+Ranks::Ranks(const std::vector<std::filesystem::path>& frames, const RankPlace& withoutMPI)
+    : mMessenger(launchedWithMPI() ? openMessenger() : nullptr),
+      mPlace(mMessenger ? mMessenger->place() : withoutMPI),
       mFrames(frames.size()),
-      mNextFrame(mPlace.ranks)
+      mNextFrame(mPlace.rank + mPlace.ranks)
 {
   if (mMessenger && !mMessenger->agree(hashOf(frames))) {
     throw Error("the ranks were given different frames; give each the whole list, and they share it");
@@ -68,7 +55,7 @@ Ranks::Ranks(const std::vector<std::filesystem::path>& frames)
 
 void Ranks::share(const std::function<void()>& work, const Collector& collect)
 {
-  if (mPlace.rank > 0) {
+  if (!collects()) {
     work();
     mMessenger->send({0, Message::Kind::Finished});
     return;
@@ -81,7 +68,7 @@ void Ranks::share(const std::function<void()>& work, const Collector& collect)
 
 void Ranks::serveOthers()
 {
-  for (int working = mPlace.ranks - 1; working > 0;) {
+  for (int working = mMessenger ? mPlace.ranks - 1 : 0; working > 0;) {
     const Message message = mMessenger->receive();
     if (message.kind == Message::Kind::WantsFrame) {
       mMessenger->send({message.peer, Message::Kind::Frame, std::to_string(mNextFrame++)});
@@ -100,8 +87,8 @@ std::optional<size_t> Ranks::nextFrame()
   size_t frame = 0;
   if (!std::exchange(mHasStarted, true)) {
     frame = mPlace.rank;
-  } else if (mPlace.rank == 0) {
-    frame = mNextFrame++;
+  } else if (collects()) {
+    frame = mNextFrame.fetch_add(mMessenger ? 1 : mPlace.ranks);
   } else {
     mMessenger->send({0, Message::Kind::WantsFrame});
     frame = std::stoull(mMessenger->receive().text);
@@ -112,7 +99,7 @@ std::optional<size_t> Ranks::nextFrame()
 void Ranks::deliver(Outcome outcome)
 {
   outcome.rank = mPlace.rank;
-  if (mPlace.rank == 0) {
+  if (collects()) {
     mCollect(outcome);
   } else {
     mMessenger->send({0, Message::Kind::Outcome, encode(outcome)});

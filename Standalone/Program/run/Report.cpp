@@ -1,18 +1,20 @@
 #include "Standalone/Program/run/Report.h"
 
+#include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "IO/Files.h"
+#include "gputpc/internal.h"
 
 namespace gputpc {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelTime, name, step, launches, milliseconds)
-}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Omission, name, meaning, count)
+} // namespace gputpc
 
 namespace gputpc::program {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, frame, name, shareOfFrame, rank, status, error, backend, device, clusters, tracks, hits,
-                                   sliceBins, runsMs, peakDeviceBytes, kernels, refitMs, refitFailures)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, frame, name, shareOfFrame, rank, status, error, omissions, warnings, backend, device, clusters,
+                                   tracks, hits, sliceBins, runsMs, peakDeviceBytes, kernels, refitMs, refitFailures)
 
 namespace {
 
@@ -50,6 +52,8 @@ Json entryOf(const Outcome& outcome, const std::filesystem::path& frame)
   entry["frame"] = frame.string();
   entry["rank"] = outcome.rank;
   entry["status"] = kStatusNames.at(static_cast<size_t>(outcome.status));
+  entry["omissions"] = outcome.omissions;
+  entry["warnings"] = outcome.warnings;
   if (outcome.event) {
     entry["event"] = *outcome.event;
   }
@@ -64,6 +68,7 @@ Json totalsOf(const Summary& summary)
   return {{"done", summary.done},
           {"skipped", summary.skipped},
           {"failed", summary.failed},
+          {"warned", summary.warned},
           {"interrupted", summary.interrupted},
           {"clusters", summary.clusters},
           {"tracks", summary.tracks},
@@ -74,8 +79,23 @@ Json totalsOf(const Summary& summary)
 
 } // namespace
 
+void checkMayWriteReport(const std::filesystem::path& file)
+{
+  if (std::filesystem::is_directory(file)) {
+    throw Error(file.string() + ": --report needs a file, not a folder");
+  }
+  if (std::filesystem::exists(file) && !internal::isStream(file) && !std::filesystem::is_empty(file)) {
+    std::ifstream stream(file);
+    const Json earlier = Json::parse(stream, nullptr, false);
+    if (!earlier.contains("format") || !earlier.contains("frames") || !earlier.contains("summary")) {
+      throw Error(file.string() + ": --report would replace this file, which is no earlier report; choose another name");
+    }
+  }
+}
+
 void writeReport(const RunRequest& request, const std::vector<Outcome>& outcomes, const Summary& summary)
 {
+  checkMayWriteReport(request.report);
   Json report{{"format", kReportFormat}, {"version", version()}, {"summary", totalsOf(summary)}, {"frames", Json::array()}};
   for (const SettingInfo& setting : Settings::list()) {
     const double value = request.task.settings.get(setting.name);

@@ -6,6 +6,8 @@
 
 namespace gputpc::program {
 
+// Throws unless the file is absent, empty, a stream or an earlier report.
+void checkMayWriteReport(const std::filesystem::path& file);
 // The file of --report, with the events in the order of the command line.
 void writeReport(const RunRequest& request, const std::vector<Outcome>& outcomes, const Summary& summary);
 

@@ -6,10 +6,12 @@
 #include "Standalone/Program/Commands.h"
 #include "Standalone/Program/Console.h"
 #include "Standalone/Program/Folders.h"
+#include "Standalone/Program/run/Launcher.h"
 #include "Standalone/Program/run/Placement.h"
 #include "Standalone/Program/run/Ranks.h"
 #include "Standalone/Program/run/Report.h"
 #include "Standalone/Program/run/Worker.h"
+#include "gputpc/internal.h"
 
 namespace gputpc::program {
 
@@ -20,9 +22,10 @@ class Ledger {
  public:
   Ledger(const RunRequest& request, Console& console) : mRequest(request), mConsole(console) {}
 
-  void start()
+  void start(size_t frames)
   {
     const std::scoped_lock lock(mMutex);
+    mFrames = static_cast<double>(frames);
     mStopwatch.emplace();
   }
 
@@ -41,9 +44,12 @@ class Ledger {
     } else {
       mConsole.print(describe(outcome));
     }
-    // Skipped events took no time, so they tell nothing about the time left.
+    for (const std::string& warning : describeWarnings(outcome)) {
+      mConsole.error(warning);
+    }
+    // Skipped events took little time, so they tell nothing about the time left.
     mFramesSkipped += outcome.status == Outcome::Status::Skipped ? outcome.shareOfFrame : 0;
-    const double toDo = static_cast<double>(mRequest.task.frames.size()) - mFramesSkipped;
+    const double toDo = mFrames - mFramesSkipped;
     mConsole.progress(toDo > 0 ? (mSummary.framesFinished - mFramesSkipped) / toDo : 1, mStopwatch->seconds());
   }
 
@@ -86,7 +92,7 @@ class Ledger {
   std::mutex mMutex;
   std::optional<Stopwatch> mStopwatch;
   Summary mSummary;
-  double mFramesSkipped = 0;
+  double mFrames = 0, mFramesSkipped = 0;
   std::vector<Outcome> mOutcomes;
 };
 
@@ -95,12 +101,30 @@ void prepareFolders(const RunRequest& request)
   if (!request.output.empty()) {
     createWritableFolder(request.output);
   }
-  if (std::filesystem::is_directory(request.report)) {
-    throw Error(fmt::format("{}: --report needs a file, not a folder", request.report.string()));
-  }
-  if (!request.report.empty()) {
+  if (!request.report.empty() && !internal::isStream(request.report)) {
+    checkMayWriteReport(request.report);
     createWritableFolder(std::filesystem::absolute(request.report).parent_path());
   }
+}
+
+// Tasks that share their frames cannot pool their reports, so all but the first put their numbers into the file's name.
+RankPlace joinSrun(RunRequest& request, Console& console)
+{
+  const std::optional<RankPlace> place = placeUnderSrun();
+  if (!place || !sharesFramesUnderSrun(request)) {
+    if (place && !request.shareFrames) {
+      console.error(
+          fmt::format("{}task {} of {} does all the frames that it was given; add --shareFrames 1 if all tasks got the same, else 0",
+                      kWarningPrefix, place->rank, place->ranks));
+    }
+    return {};
+  }
+  console.print(
+      fmt::format("Task {} of {} does its share of the frames; add --shareFrames 0 if each task got its own", place->rank, place->ranks));
+  if (place->rank > 0 && !request.report.empty() && !internal::isStream(request.report)) {
+    request.report.replace_extension(fmt::format("{}{}", place->rank, request.report.extension().string()));
+  }
+  return *place;
 }
 
 std::string describeChoice(const RunRequest& request, const RankPlace& place, const Device& device)
@@ -135,17 +159,22 @@ int workerCount(const RunRequest& request, const RankPlace& place, const Instanc
 
 } // namespace
 
-ExitCode run(const RunRequest& request)
+ExitCode run(RunRequest request)
 {
   Console console;
+  const RankPlace srunPlace = joinSrun(request, console);
   Ledger ledger(request, console);
   Interruption interruption([&] { ledger.close(true); });
   prepareFolders(request);
-  Ranks ranks(request.task.frames);
+  Ranks ranks(request.task.frames, srunPlace);
   EventQueue queue(request, [&] { return ranks.nextFrame(); });
 
   Placement placement = placeHere(request.task.options, ranks.place());
-  placement.options.log = [&](const std::string& message) { console.print(message); };
+  placement.options.log = [&](const std::string& message) {
+    if (!message.starts_with(kWarningPrefix)) { // those come with their event's outcome
+      console.print(message);
+    }
+  };
   Instances instances(placement.options, request.task.settings,
                       [&](const Device& device) { return instancePlan(request, placement, device); });
   console.print(describeChoice(request, ranks.place(), instances.device()));
@@ -161,8 +190,8 @@ ExitCode run(const RunRequest& request)
     std::ranges::generate(workers, [&] { return std::async(std::launch::async, work); });
     std::ranges::for_each(workers, &std::future<void>::get);
   };
-  if (ranks.place().rank == 0) {
-    ledger.start();
+  if (ranks.collects()) {
+    ledger.start((request.task.frames.size() + srunPlace.ranks - 1 - srunPlace.rank) / srunPlace.ranks);
   }
   ranks.share(workInThreads, [&](const Outcome& outcome) { ledger.add(outcome); });
   return ledger.close(false);

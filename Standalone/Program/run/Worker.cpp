@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "IO/Npy.h"
-#include "IO/TrackArrays.h"
 #include "Standalone/Program/Console.h"
-#include "Standalone/Program/run/Resume.h"
+#include "Standalone/Program/run/EarlierResults.h"
 
 namespace gputpc::program {
 
@@ -24,6 +22,7 @@ Outcome Worker::process(Job job)
   } catch (const std::exception& failure) {
     job.outcome.status = Outcome::Status::Failed;
     job.outcome.error = causeOf(failure);
+    retireResultOfFailure(mRequest, *job.frame, job.eventIndex, job.outcome);
   }
   return job.outcome;
 }
@@ -32,12 +31,23 @@ void Worker::reconstruct(const Frame& frame, size_t eventIndex, Outcome& outcome
 {
   const Event event = readPinned(frame, eventIndex);
   const bool writes = !mRequest.output.empty();
+  const std::filesystem::path folder = internal::resultFolder(mRequest.output, outcome.name, outcome.event);
+  Provenance provenance = writes ? describeRun(mInstances.first(), frame, event.clusters) : Provenance{};
+  provenance.refit = describe(mRequest.task.refit);
+  const auto earlier = mRequest.resume ? internal::finishedResult(folder) : std::nullopt;
+  if (earlier && isUpToDate(*earlier, provenance, mRequest.refitDebug)) {
+    outcome.status = Outcome::Status::Skipped;
+    outcome.note(earlier->omissions, earlier->warnings);
+    return;
+  }
   mInstances.run(event.clusters.size(), [&](Tracker& tracker) {
     tracker.configure(frame.detector(), frame.calibration());
     Tracks tracks = timedRuns(tracker, event.clusters, outcome);
     if (mRequest.task.refit) {
       tracks = refit(tracker, event.clusters, tracks, *mRequest.task.refit, outcome);
     }
+    tracks.warnings.insert(tracks.warnings.end(), frame.warnings().begin(), frame.warnings().end());
+    outcome.note(tracks.omissions, tracks.warnings);
     if (writes) {
       keep(tracks);
     }
@@ -45,9 +55,7 @@ void Worker::reconstruct(const Frame& frame, size_t eventIndex, Outcome& outcome
   outcome.backend = backendName(mInstances.device().backend);
   outcome.device = describe(mInstances.device());
   if (writes) {
-    internal::Provenance provenance = internal::describeRun(mInstances.first(), frame, event.clusters);
-    provenance.refit = describe(mRequest.task.refit);
-    write(internal::resultFolder(mRequest.output, outcome.name, outcome.event), provenance);
+    write(folder, provenance);
   }
 }
 
@@ -122,7 +130,6 @@ Tracks Worker::refit(Tracker& tracker, const Clusters& clusters, const Tracks& t
   const Stopwatch stopwatch;
   Tracks refitted = tracker.refit(clusters, tracks, options);
   outcome.refitMs = stopwatch.milliseconds();
-  refitted.sliceBins = outcome.sliceBins;
   record(refitted, 1);
 
   const Statistics statistics = tracker.statistics();
@@ -139,17 +146,15 @@ void Worker::keep(const Tracks& tracks)
   mResult.tracks.assign(tracks.tracks.begin(), tracks.tracks.end());
   mResult.hits.assign(tracks.hits.begin(), tracks.hits.end());
   mResult.sliceBins = tracks.sliceBins;
+  mResult.omissions = tracks.omissions;
+  mResult.warnings = tracks.warnings;
 }
 
-void Worker::write(const std::filesystem::path& folder, const internal::Provenance& provenance)
+void Worker::write(const std::filesystem::path& folder, const Provenance& provenance)
 {
+  const NamedArray debug{kRefitDebugFile, trackType(), {mBeforeAndAfter.size(), 2}, std::as_bytes(std::span(mBeforeAndAfter))};
   const auto delay = mInterruption.delay();
-  internal::writeResult(folder, mResult.view(), provenance);
-  const std::filesystem::path debugFile = folder / kRefitDebugFile;
-  std::filesystem::remove(debugFile); // an earlier run's
-  if (mRequest.refitDebug) {
-    internal::writeNpy(debugFile, internal::trackType(), {mBeforeAndAfter.size(), 2}, std::as_bytes(std::span(mBeforeAndAfter)));
-  }
+  writeResult(folder, mResult.view(), provenance, {&debug, mRequest.refitDebug ? 1U : 0U});
 }
 
 } // namespace gputpc::program

@@ -4,10 +4,10 @@
 
 #include <array>
 
-#include "IO/Results.h"
 #include "Standalone/Program/run/EventQueue.h"
 #include "Standalone/Program/run/Instances.h"
 #include "Standalone/Program/run/Interruption.h"
+#include "gputpc/Results.h"
 
 namespace gputpc::program {
 
@@ -26,7 +26,7 @@ class Worker {
   Tracks timedRuns(Tracker& tracker, const Clusters& clusters, Outcome& outcome) const;
   Tracks refit(Tracker& tracker, const Clusters& clusters, const Tracks& tracks, const RefitOptions& options, Outcome& outcome);
   void keep(const Tracks& tracks);
-  void write(const std::filesystem::path& folder, const internal::Provenance& provenance);
+  void write(const std::filesystem::path& folder, const Provenance& provenance);
 
   const RunRequest& mRequest;
   Instances& mInstances;
@@ -35,7 +35,7 @@ class Worker {
   // Reused from event to event.
   std::shared_ptr<std::byte[]> mPinned;
   size_t mPinnedBytes = 0;
-  internal::StoredResult mResult;
+  StoredResult mResult;
   std::vector<std::array<gputpc_track, 2>> mBeforeAndAfter;
 };
 

@@ -8,7 +8,7 @@ include_directories(${root} ${root}/Definitions ${root}/Interface)
 add_compile_options(-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -gline-tables-only -D_GLIBCXX_ASSERTIONS)
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
-set(sources checks/DetectorChecks checks/Errors checks/RecordChecks Csv Dump Files Json Maps Npy SpacePoints TrackArrays)
+set(sources checks/DetectorChecks checks/Errors checks/EventColumns checks/RecordChecks Csv Dump Files Json Maps Npy SpacePoints TrackArrays)
 list(TRANSFORM sources REPLACE ".+" "${root}/IO/\\0.cpp")
 add_library(readers STATIC ${sources})
 set_target_properties(readers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

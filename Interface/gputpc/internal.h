@@ -1,0 +1,47 @@
+// NOT FOR USERS. What the gputpc program and the Python package share with the library. Any release may change it.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gputpc/Results.h"
+
+namespace gputpc::internal {
+
+// One name for each frame's results: its folder's, with parent folders in front ("a/run1" -> "a-run1") where two are alike.
+// Reads no file. Throws if a frame is named twice.
+GPUTPC_API std::vector<std::string> resultNames(std::span<const std::filesystem::path> frames);
+// output/name, or output/name/<number> for a numbered event.
+GPUTPC_API std::filesystem::path resultFolder(const std::filesystem::path& output, const std::string& name,
+                                              std::optional<int64_t> eventNumber);
+
+// The content of result.json.
+struct ResultRecord {
+  Provenance provenance;
+  uint64_t tracks = 0, hits = 0;
+  uint32_t sliceBins = 0;
+  std::vector<Omission> omissions;
+  std::vector<std::string> warnings;
+  std::vector<std::string> moreArrays; // the files besides tracks.npy and hits.npy
+};
+
+// None unless the folder holds a whole result. Reads only result.json and the arrays' headers.
+// Of moreArrays, it lists those that are whole.
+GPUTPC_API std::optional<ResultRecord> finishedResult(const std::filesystem::path& folder);
+
+// Moves a result's files to the folder .stale inside it, where no reader takes them for a result. The next result deletes them.
+// Returns false and does nothing if there is no result, or if it is of another existing frame than `frame`.
+GPUTPC_API bool setResultAside(const std::filesystem::path& folder, const std::filesystem::path& frame);
+
+// The file appears, or replaces an earlier one and takes its permissions, whole or not at all. Its errors name the file.
+GPUTPC_API void writeTextAtomically(const std::filesystem::path& file, std::string_view text);
+// Gives a new file the permissions of the one that it is about to replace, and its owner and group where that is allowed.
+GPUTPC_API void copyAccess(const std::filesystem::path& earlier, const std::filesystem::path& file);
+// Such as /dev/stdout or a named pipe. writeTextAtomically() appends to these.
+GPUTPC_API bool isStream(const std::filesystem::path& file);
+
+} // namespace gputpc::internal
