@@ -66,7 +66,8 @@ def run_command(arguments: argparse.Namespace) -> str:
 def main() -> None:
     arguments = make_parser().parse_args()
     try:
-        print(run_command(arguments))
+        summary = run_command(arguments)
+        sys.stdout.buffer.write(os.fsencode(summary + "\n"))  # it may name a path that is not UTF-8
     except _core.Error as error:
         sys.exit(f"gputpc: {error}")
     except OSError as error:

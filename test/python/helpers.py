@@ -18,7 +18,7 @@ PARTICLE = [(name, "f4") for name in ("x", "y", "z", "px", "py", "pz", "mass", "
 
 
 def run(*arguments, cwd=None):
-    return subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True, cwd=cwd, check=False)
+    return subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, errors="replace", cwd=cwd, check=False)
 
 
 def succeed(*arguments, cwd=None):

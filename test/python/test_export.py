@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -48,3 +49,12 @@ def test_the_example_finds_the_spectrum_that_went_in(tmp_path):
     np.testing.assert_allclose(found, made, rtol=0.03)
     assert len(read_root(tmp_path / "tracks.root")["qpt"]) == found[0]
     assert "pT (GeV" in (tmp_path / "spectrum.html").read_text()
+
+
+def test_a_link_is_followed_and_a_pipe_is_not_replaced(tracks, tmp_path):
+    (tmp_path / "link").symlink_to("stored.parquet")
+    tracks.write_parquet(tmp_path / "link")
+    assert pq.read_table(tmp_path / "stored.parquet").num_rows == len(tracks)
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(OSError, match="not a plain file"):
+        tracks.write_parquet(tmp_path / "pipe")

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import numpy as np
@@ -130,6 +131,44 @@ def test_tracks_that_are_not_the_frames_are_refused(tiny, continuous, tmp_path):
     assert "nowhere" in refuse("display", "nowhere", cwd=tmp_path)
     assert "no event 4" in refuse("display", tiny / "frame", "--event", 4, cwd=tmp_path)
     assert "continuous" in refuse("display", tiny / "frame", "--time", 0, 9, cwd=tmp_path)
+
+
+def test_results_are_found_under_whatever_name_run_gave_them(event, qa, tmp_path):
+    latin1 = os.fsdecode(b"M\xe4rz")
+    event.write_frame(tmp_path / latin1 / "run")
+    event.write_frame(tmp_path / "april/run", events=2)
+    (tmp_path / "latest").symlink_to(f"{latin1}/run")
+    succeed("run", "-c", "latest", "--output", "linked", cwd=tmp_path)
+    succeed("run", "-c", f"{latin1}/run", "april/run", "--output", "both", cwd=tmp_path)
+    report = qa("latest", "linked", "both")
+    assert (report["events"], report["warnings"]) == (1, [])
+    assert qa("april/run", "both")["events"] == 2
+    assert latin1[:1] in succeed("display", "latest", "both", "--output", f"{latin1}.html", cwd=tmp_path)
+    (tmp_path / "april/run").rename(tmp_path / "moved")
+    assert qa("moved", "both")["events"] == 2
+    shutil.copytree(tmp_path / "linked/latest", tmp_path / "linked/copy")
+    assert "both results" in refuse("qa", "latest", "linked", cwd=tmp_path)
+
+
+def test_a_result_of_another_description_is_marked(tiny, qa, tmp_path):
+    description = shutil.copytree(tiny / "frame", tmp_path / "frame") / "frame.json"
+    description.write_text(json.dumps(json.loads(description.read_text()) | {"bz": 2}))
+    (warning,) = qa("frame", tiny / "tracks")["warnings"]
+    assert "another description" in warning
+    assert warning in succeed("display", "frame", tiny / "tracks", cwd=tmp_path)
+
+
+@pytest.mark.parametrize(("command", "file"), [("qa", "qa.html"), ("qa", "qa.json"), ("display", "display.html")])
+def test_only_a_commands_own_files_are_replaced(tiny, tmp_path, command, file):
+    arguments = command, tiny / "frame", tiny / "tracks"
+    (tmp_path / file).write_text("mine")
+    assert file in refuse(*arguments, cwd=tmp_path)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["mine"]
+    (tmp_path / file).unlink()
+    succeed(*arguments, cwd=tmp_path)
+    (tmp_path / file).chmod(0o600)
+    succeed(*arguments, cwd=tmp_path)
+    assert (tmp_path / file).stat().st_mode & 0o777 == 0o600
 
 
 def test_the_numbers_never_replace_a_frames_description(tiny, tmp_path):

@@ -8,9 +8,10 @@ import numpy as np
 
 from .._clusters import Clusters
 from .._core import Error
-from .._frame import Frame
-from .._pages import write_page
-from .._results import find_result, no_result, read_tracks, result_folders
+from .._files import check_replaceable
+from .._frame import Frame, input_hash
+from .._pages import PAGE_MARK, write_page
+from .._results import Output, no_result, read_tracks, warnings_about
 from .._tracks import TRACK, Tracks
 from .scene import make_scene
 
@@ -19,6 +20,7 @@ DECK_GL = "pydeck/nbextension/static/index.js"
 
 def write_display(source: Path, output: Path | None, page: Path, number: int | None, times: list[float] | None) -> str:
     """Returns a summary for the terminal."""
+    check_replaceable(page, PAGE_MARK)
     frame = Frame(source)
     if times and not frame.calibration.continuous:
         raise Error(f"{source}: --time needs a continuous frame, and this one is triggered")
@@ -26,9 +28,9 @@ def write_display(source: Path, output: Path | None, page: Path, number: int | N
         raise Error(f"--time {times[0]:g} {times[1]:g}: FROM must lie before TO, and both be finite")
     index = _event_index(frame, number)
     clusters = frame[index]
-    scene = make_scene(frame, clusters, _tracks(frame, index, clusters, output), (times[0], times[1]) if times else None)
+    tracks, notes = _tracks_and_warnings(frame, index, clusters, output)
+    scene = make_scene(frame, clusters, tracks, (times[0], times[1]) if times else None)
 
-    notes = []
     if scene["continuous"]:
         notes.append("This page holds the collision times {:g} to {:g} (option --time).".format(*scene["window"]))
     if scene["kept"] < 1:
@@ -50,10 +52,11 @@ def _event_index(frame: Frame, number: int | None) -> int:
     return numbers.index(number)
 
 
-def _tracks(frame: Frame, index: int, clusters: Clusters, output: Path | None) -> Tracks:
-    if output is None:
-        return Tracks(np.zeros(0, TRACK), np.zeros(0, np.uint32))
-    candidates = result_folders(frame, index, output)
-    if not (folder := find_result(candidates)):
-        raise no_result(candidates[0])
-    return read_tracks(folder, clusters)
+def _tracks_and_warnings(frame: Frame, index: int, clusters: Clusters, folder: Path | None) -> tuple[Tracks, list[str]]:
+    if folder is None:
+        return Tracks(np.zeros(0, TRACK), np.zeros(0, np.uint32)), []
+    output, content = Output(folder), input_hash(frame, clusters)
+    if not (result := output.find(frame, index, content)):
+        raise no_result(output.usual_place(frame, index))
+    tracks = read_tracks(result, clusters)
+    return tracks, warnings_about(result, tracks, content)

@@ -8,6 +8,8 @@ from markupsafe import Markup
 from .. import _core
 from .._files import replacing
 
+PAGE_MARK = rb'<meta name="generator" content="gputpc '
+
 
 def write_page(file: Path, template: str, library: str, **values: object) -> None:
     """`library` is JavaScript from a dependency, and goes in as it is. All `values` are escaped."""

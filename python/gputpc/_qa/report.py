@@ -10,11 +10,13 @@ from typing import Any, TypeVar
 from plotly.offline import get_plotlyjs
 
 from .. import _core
+from .._clusters import Clusters
 from .._core import Error
-from .._files import replacing
-from .._frame import Frame
-from .._pages import write_page
-from .._results import find_result, no_result, read_tracks, result_folders
+from .._files import check_replaceable, replacing
+from .._frame import Frame, input_hash
+from .._pages import PAGE_MARK, write_page
+from .._results import Output, no_result, read_tracks, warnings_about
+from .._tracks import Tracks
 from .estimates import Estimate
 from .plots import Plot, energy_loss_maps, plots
 from .sample import Sample, sample_event
@@ -23,26 +25,33 @@ from .truth import Truth, events_with_truth
 
 Figure = TypeVar("Figure", Total, Plot)
 
+NUMBERS_MARK = rb'^\{"format": 1, "version": "[^"]*", "frame": '
+
 
 @dataclass
 class Pool:
     """The events that every run has a result for."""
 
-    outputs: list[Path]
+    outputs: list[Output]
     samples: list[list[Sample]] = field(default_factory=list)  # [event][run]
     truth: str = "none"
     left_out: list[str] = field(default_factory=list)  # a result that each other event lacks
+    warnings: list[str] = field(default_factory=list)
 
     def add(self, frame: Frame, *, is_only_frame: bool) -> None:
         for index, (clusters, truth) in enumerate(events_with_truth(frame)):
-            places = 1 if not is_only_frame else 2 if len(frame) > 1 else 3  # a folder must not serve two events
-            candidates = [result_folders(frame, index, output)[:places] for output in self.outputs]
-            folders = [folder for each in candidates if (folder := find_result(each))]
-            if len(folders) < len(self.outputs):
-                self.left_out.append(next(str(each[0]) for each in candidates if not find_result(each)))
+            content = input_hash(frame, clusters)
+            found = [output.find(frame, index, content, is_only_frame=is_only_frame) for output in self.outputs]
+            if None in found:
+                self.left_out.append(str(self.outputs[found.index(None)].usual_place(frame, index)))
                 continue
             self._note_truth(frame, truth)
-            self.samples.append([sample_event(frame, clusters, truth, read_tracks(folder, clusters)) for folder in folders])
+            self.samples.append([sample_event(frame, clusters, truth, self._read(folder, clusters, content)) for folder in found if folder])
+
+    def _read(self, result: Path, clusters: Clusters, content: str) -> Tracks:
+        tracks = read_tracks(result, clusters)
+        self.warnings += warnings_about(result, tracks, content)
+        return tracks
 
     def _note_truth(self, frame: Frame, truth: Truth | None) -> None:
         kind = "none" if truth is None else "labels" if truth.particles is None else "particles"
@@ -56,6 +65,8 @@ def write_report(source: Path, outputs: list[Path], page: Path) -> str:
     numbers_file = page.with_suffix(".json")
     if numbers_file.name in ("frame.json", "result.json"):
         raise Error(f"{page}: the numbers would go to {numbers_file.name}, a name that frames and results use")
+    check_replaceable(page, PAGE_MARK)
+    check_replaceable(numbers_file, NUMBERS_MARK)
     pool = _pool(source, outputs)
     runs = [Sample.pooled(list(events)) for events in zip(*pool.samples, strict=True)]
     tables = _side_by_side([totals(run) for run in runs], lambda total: total.estimate)
@@ -66,6 +77,7 @@ def write_report(source: Path, outputs: list[Path], page: Path) -> str:
         "frame": str(source),
         "events": len(pool.samples),
         "missing": pool.left_out,
+        "warnings": pool.warnings,
         "truth": pool.truth,
         "runs": [_totals_json(output, [row[run] for rows in tables.values() for row in rows]) for run, output in enumerate(outputs)],
         "plots": {each[0].key: _plot_json(each) for rows in sections.values() for each in rows},
@@ -80,7 +92,7 @@ def write_report(source: Path, outputs: list[Path], page: Path) -> str:
 
 def _pool(source: Path, outputs: list[Path]) -> Pool:
     members = [] if (source / "frame.json").exists() else sorted(file.parent for file in source.glob("*/frame.json"))
-    pool = Pool(outputs)
+    pool = Pool([Output(folder) for folder in outputs])
     for folder in members or [source]:
         pool.add(Frame(folder), is_only_frame=len(members) < 2)
     if not pool.samples:
@@ -125,4 +137,6 @@ def _summary(pool: Pool, tables: dict[str, list[tuple[Total, ...]]], last_line: 
         lines.append(f"{row[0].key:18}" + "".join(f"{' '.join(_spell(total.estimate)):20}" for total in row).rstrip())
     if pool.left_out:
         lines.append(f"left out {len(pool.left_out)} event(s) without a result, such as {pool.left_out[0]}")
+    if pool.warnings:
+        lines.append(f"{len(pool.warnings)} warning(s), such as {pool.warnings[0]}")
     return "\n".join([*lines, last_line])
