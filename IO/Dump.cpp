@@ -135,8 +135,9 @@ struct ClusterReader {
     for (const gputpc_cluster& cluster : rowClusters) {
       const uint32_t time = cluster.timeAndFlags & kTimeMask;
       if (cluster.pad / kStepsInUnit > pads || time / kStepsInUnit > timeBins) {
-        fail("cluster {} (sector {}, row {}) lies at pad {} and time {}, but the row has {} pads and the frame {} timeBins",
-             &cluster - clusters.data(), sector, row, cluster.pad / double{kStepsInUnit}, time / double{kStepsInUnit}, pads, timeBins);
+        fail("cluster {} (sector {}, row {}) lies at pad {} and time {}, but the row has {} pads and the frame {} timeBins; {}",
+             &cluster - clusters.data(), sector, row, cluster.pad / double{kStepsInUnit}, time / double{kStepsInUnit}, pads, timeBins,
+             cluster.pad / kStepsInUnit > pads ? "check the detector" : "check continuous and timeBins in frame.json");
       }
     }
   }

@@ -42,6 +42,11 @@ class Input(ProgramTest):
         self.assertIn("event.1.dump", self.refusal("run -c a --output out", code=1))
         self.assertEqual(self.names_in("out/a"), ["0", "2"])
 
+    def test_a_continuous_dump_without_its_length_is_refused_with_the_cause(self):
+        self.gputpc("simulate pp a us=300 kHz=30")
+        self.describe(self.folder / "a", continuous=None, timeBins=None)
+        self.assertIn("check continuous", self.refusal("run -c a", code=1))
+
     def test_too_little_memory_is_an_error_that_says_the_need(self):
         self.frame("a")
         self.assertRegex(self.refusal("run -c a --memSize 10kB", code=1), r"a: .*need.*\d")
