@@ -37,7 +37,8 @@ Examples:
 constexpr const char* kSimulateExamples = R"(
 Examples:
   gputpc simulate tiny frames/tiny
-  gputpc simulate pbpb frames/reversed seed=5 field=-1)";
+  gputpc simulate pbpb frames/reversed seed=5 field=-1
+  gputpc simulate tiny frames/mine detector=my-tpc.json bz=14 driftPerBin=0.4)";
 
 CLI::Validator between(int least, int most) { return CLI::Range(least, most).description(""); }
 

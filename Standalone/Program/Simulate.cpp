@@ -32,7 +32,7 @@ ExitCode simulate(const SimulateRequest& request)
   writer.write(frame.detector, frame.calibration, frame.view(), truth);
   const char* source = recipe.source == simulation::Recipe::Source::CosmicMuons ? "muon" : "collision";
   console.print(fmt::format("{}: {}, {}, {}", request.folder.string(), counted(frame.collisions, source),
-                            counted(frame.particles.size(), "particle"), counted(frame.clusters.size(), "cluster")));
+                            counted(frame.particles.size(), "particle"), counted(frame.labels.size(), "cluster")));
   return kSuccess;
 }
 

@@ -79,6 +79,20 @@ class Collision {
     mParticles.push_back({position, mRandom.direction() * momentum, kElectron, -1, false});
   }
 
+  // A dozen hadrons, the harder the nearer to their common axis.
+  void addJet()
+  {
+    constexpr int kHadrons = 12, kPions = 10;
+    const double phi = mRandom.uniform(0, 2 * kPi);
+    const Vector axis = momentumOf(1, phi, mRandom.uniform(-0.8, 0.8));
+    for (int hadron = 0; hadron < kHadrons; hadron++) {
+      const Vector along = axis * mRandom.logUniform(0.8, 40);
+      const double kick = mRandom.gamma(2, 0.45);
+      const Vector momentum = along + mRandom.direction() * kick;
+      mParticles.push_back({mVertex, momentum, hadron < kPions ? kPion : kKaon, mRandom.sign(), true});
+    }
+  }
+
  private:
   Vector anyDirection(double pt)
   {
@@ -104,7 +118,7 @@ Particle primary(double pt, double phi, double eta, int charge, double mass, Vec
   return {vertex, momentumOf(pt, phi, eta), mass, charge, true};
 }
 
-std::vector<Particle> collide(const Chamber& chamber, const Beam& beam, double dNdEta, Random& random)
+std::vector<Particle> collide(const Chamber& chamber, const Beam& beam, double dNdEta, int jets, Random& random)
 {
   Vector vertex = beam.centre;
   vertex.x += beam.spread.x * random.normal();
@@ -124,6 +138,9 @@ std::vector<Particle> collide(const Chamber& chamber, const Beam& beam, double d
   repeat(0.13, &Collision::addConversion);
   repeat(0.7, &Collision::addKnockedOutHadron);
   repeat(0.75, &Collision::addSoftElectron);
+  for (int jet = 0; jet < jets; jet++) {
+    collision.addJet();
+  }
   return particles;
 }
 

@@ -27,7 +27,7 @@ struct Beam {
 // A primary from its transverse momentum, azimuth and pseudorapidity.
 Particle primary(double pt, double phi, double eta, int charge = 1, double mass = kPion, Vector vertex = {});
 
-std::vector<Particle> collide(const Chamber& chamber, const Beam& beam, double dNdEta, Random& random);
+std::vector<Particle> collide(const Chamber& chamber, const Beam& beam, double dNdEta, int jets, Random& random);
 
 // From above, anywhere across the detector.
 Particle cosmicMuon(const Chamber& chamber, Random& random);

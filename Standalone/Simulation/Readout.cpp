@@ -6,7 +6,6 @@ namespace gputpc::simulation {
 
 namespace {
 
-constexpr double kAdcPerElectron = 2.9;
 constexpr float kLargestAdc = 1023, kZeroSuppression = 2.5F, kLeastPeak = 4, kLeastCharge = 6;
 
 // Most ionisations free one electron; the rest have a long tail.
@@ -17,6 +16,18 @@ double electronsFrom(int ionisations, Random& random)
     electrons += static_cast<int>(std::min(1 / random.oneOrUniform(0.6), 300.));
   }
   return electrons;
+}
+
+double collected(double electrons, double share, Random& random)
+{
+  if (share >= 1) {
+    return electrons;
+  }
+  int arrived = 0;
+  for (int i = 0; i < electrons; i++) {
+    arrived += random.chance(share) ? 1 : 0;
+  }
+  return arrived;
 }
 
 // The centre of gravity and the width along pads or time.
@@ -68,6 +79,11 @@ Readout::Readout(const Chamber& chamber, int timeBins)
   }
 }
 
+size_t Readout::bytesFor(const Chamber& chamber, int timeBins)
+{
+  return sizeof(Cell) * (timeBins + 2 * kMargin) * (chamber.mostPads() + 2 * kMargin);
+}
+
 void Readout::addNoise(const Chamber::Row& row, std::vector<Segment>& segments, Random& random) const
 {
   for (size_t left = segments.size() / 12; left > 0; left--) {
@@ -83,6 +99,7 @@ void Readout::addNoise(const Chamber::Row& row, std::vector<Segment>& segments, 
 std::vector<LabelledCluster> Readout::read(const Chamber::Row& row, std::span<const uint8_t> deadPads, std::vector<Segment> segments,
                                            Random& random)
 {
+  mPadsInRing = mChamber.isClosedRing(row) ? row.pads : 0;
   std::ranges::stable_sort(segments, {}, &Segment::time);
   for (const Segment& segment : segments) {
     ionise(row, segment, random);
@@ -106,28 +123,38 @@ std::vector<LabelledCluster> Readout::read(const Chamber::Row& row, std::span<co
   return clusters;
 }
 
+int Readout::beside(int cell, int bins, int pads) const
+{
+  if (mPadsInRing > 0) {
+    const int pad = cell % mStride - kMargin;
+    pads = (pad + pads + mPadsInRing) % mPadsInRing - pad;
+  }
+  return cell + bins * mStride + pads;
+}
+
 // Cuts the segment into parts of less than a cell, and lets the electrons of each drift as one cloud.
 void Readout::ionise(const Chamber::Row& row, const Segment& segment, Random& random)
 {
+  const Amplification& amplification = mChamber.amplification;
   const int parts = 3 + static_cast<int>(std::abs(segment.padExtent) + std::abs(segment.timeExtent));
   const double diffusionInPads = mChamber.diffusionT * std::sqrt(segment.drift + 2) / row.padWidth;
   const double diffusionInBins = mChamber.diffusionL * std::sqrt(segment.drift + 2) / mChamber.driftPerBin;
   const double mean = segment.ionisations / static_cast<float>(parts), chanceOfZero = std::exp(-mean);
   for (int part = 0; part < parts; part++) {
     const int ionisations = random.poisson(mean, chanceOfZero);
-    if (ionisations == 0) {
+    const double electrons = collected(electronsFrom(ionisations, random), amplification.collection, random);
+    if (electrons == 0) {
       continue;
     }
-    const double electrons = electronsFrom(ionisations, random);
     const double along = (part + 0.5 + random.uniform(-0.5, 0.5) / std::sqrt(ionisations)) / parts;
     const auto cloud = [&](double centre, double diffusion, double responseVariance) {
       return Cloud{centre + diffusion * (1.25 / std::sqrt(electrons)) * random.normal(),
                    std::sqrt((1 - 1 / electrons) * diffusion * diffusion + responseVariance)};
     };
-    const Cloud inTime = cloud(segment.time + along * segment.timeExtent, diffusionInBins, 0.14);
-    const Cloud inPad = cloud(segment.pad + along * segment.padExtent, diffusionInPads, 0.02);
+    const Cloud inTime = cloud(segment.time + along * segment.timeExtent, diffusionInBins, amplification.timeVariance);
+    const Cloud inPad = cloud(segment.pad + along * segment.padExtent, diffusionInPads, amplification.padVariance);
     const double gain = std::max(0.05, 1 + 0.75 * random.normal() / std::sqrt(electrons));
-    spread(row.pads, segment.particle, kAdcPerElectron * electrons * gain, inPad, inTime);
+    spread(row.pads, segment.particle, amplification.adcPerElectron * electrons * gain, inPad, inTime);
   }
 }
 
@@ -149,14 +176,17 @@ Readout::Profile Readout::profileOf(Cloud cloud) const
 void Readout::spread(int pads, int32_t particle, double adc, Cloud inPad, Cloud inTime)
 {
   const Profile overPads = profileOf(inPad), overBins = profileOf(inTime);
+  const bool isRing = mPadsInRing > 0;
+  const int firstPad = isRing ? overPads.first : std::max(overPads.first, 0),
+            endPad = isRing ? overPads.first + 5 : std::min(overPads.first + 5, pads);
   for (int bin = std::max(overBins.first, 0); bin < std::min(overBins.first + 5, mTimeBins); bin++) {
     const float inBin = static_cast<float>(adc) * overBins.share[bin - overBins.first];
-    for (int pad = std::max(overPads.first, 0); pad < std::min(overPads.first + 5, pads); pad++) {
+    for (int pad = firstPad; pad < endPad; pad++) {
       const float charge = inBin * overPads.share[pad - overPads.first];
       if (charge <= 0.15F) {
         continue;
       }
-      const int cell = (bin + kMargin) * mStride + pad + kMargin;
+      const int cell = (bin + kMargin) * mStride + (isRing ? (pad % pads + pads) % pads : pad) + kMargin;
       if (mCells[cell].adc == 0) {
         mTouched.push_back(cell);
       }
@@ -183,9 +213,9 @@ int Readout::highestNeighbour(int cell, int reach) const
   int best = cell;
   for (int bin = -reach; bin <= reach; bin++) {
     for (int pad = -reach; pad <= reach; pad++) {
-      const int other = cell + bin * mStride + pad, between = cell + bin / 2 * mStride + pad / 2;
+      const int other = beside(cell, bin, pad);
       const bool higher = mCells[other].adc > mCells[best].adc || (mCells[other].adc == mCells[best].adc && other > best);
-      if (higher && (reach == 1 || mCells[between].adc > 0.75F * mCells[cell].adc)) {
+      if (higher && (reach == 1 || mCells[beside(cell, bin / 2, pad / 2)].adc > 0.75F * mCells[cell].adc)) {
         best = other;
       }
     }
@@ -216,7 +246,7 @@ std::optional<LabelledCluster> Readout::gather(int pads, int peak)
   uint32_t flags = 0;
   for (int bin = -2; bin <= 2; bin++) {
     for (int pad = -2; pad <= 2; pad++) {
-      const int index = peak + bin * mStride + pad;
+      const int index = beside(peak, bin, pad);
       const Cell& cell = mCells[index];
       if (cell.adc > 0 && summit(index) == peak) {
         charge += cell.adc;
@@ -233,15 +263,17 @@ std::optional<LabelledCluster> Readout::gather(int pads, int peak)
     return std::nullopt;
   }
   const int peakPad = peak % mStride - kMargin, peakBin = peak / mStride - kMargin;
-  flags |= peakPad < 2 || peakPad >= pads - 2 ? GPUTPC_CLUSTER_EDGE : 0;
+  flags |= mPadsInRing == 0 && (peakPad < 2 || peakPad >= pads - 2) ? GPUTPC_CLUSTER_EDGE : 0;
   flags |= std::min(inPad.sigma(charge), inTime.sigma(charge)) < 0.01 ? GPUTPC_CLUSTER_SINGLE : 0;
+  const double centre = peakPad + inPad.mean(charge);
+  const auto pad = rounded<uint32_t>((mPadsInRing > 0 && centre < 0 ? centre + pads : centre) * 64);
   const gputpc_cluster cluster{.timeAndFlags = rounded<uint32_t>((peakBin + inTime.mean(charge)) * 64) | flags << 24,
-                               .pad = rounded<uint16_t>((peakPad + inPad.mean(charge)) * 64),
+                               .pad = static_cast<uint16_t>(pad),
                                .sigmaTime = rounded<uint8_t>(inTime.sigma(charge) * 32),
                                .sigmaPad = rounded<uint8_t>(inPad.sigma(charge) * 32),
                                .qMax = rounded<uint16_t>(mCells[peak].adc),
                                .qTot = rounded<uint16_t>(charge)};
-  return LabelledCluster{cluster, {shares.particle[0], shares.charge[1] > 0.1 * charge ? shares.particle[1] : -1}};
+  return LabelledCluster{cluster, pad, {shares.particle[0], shares.charge[1] > 0.1 * charge ? shares.particle[1] : -1}};
 }
 
 } // namespace gputpc::simulation

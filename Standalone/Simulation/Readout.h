@@ -17,6 +17,7 @@ using Label = std::array<int32_t, 2>;
 
 struct LabelledCluster {
   gputpc_cluster cluster;
+  uint32_t pad; // x 64, also where the cluster's own field is too short for it
   Label label;
 };
 
@@ -24,6 +25,9 @@ struct LabelledCluster {
 class Readout {
  public:
   Readout(const Chamber& chamber, int timeBins);
+
+  // The memory that one holds.
+  static size_t bytesFor(const Chamber& chamber, int timeBins);
 
   // Adds one blob of charge for every twelve segments.
   void addNoise(const Chamber::Row& row, std::vector<Segment>& segments, Random& random) const;
@@ -55,6 +59,7 @@ class Readout {
     std::array<float, 5> share;
   };
 
+  int beside(int cell, int bins, int pads) const;
   void ionise(const Chamber::Row& row, const Segment& segment, Random& random);
   Profile profileOf(Cloud cloud) const;
   void spread(int pads, int32_t particle, double adc, Cloud inPad, Cloud inTime);
@@ -65,6 +70,7 @@ class Readout {
 
   const Chamber& mChamber;
   int mTimeBins, mStride;
+  int mPadsInRing = 0;      // of the present row; 0 where it has ends
   std::vector<Cell> mCells; // [time bin, pad]
   std::vector<int> mTouched;
   std::array<float, size_t{2} * kSigmasInTable * kStepsPerSigma> mNormalIntegral{};

@@ -1,5 +1,6 @@
 #include "Standalone/Simulation/Simulation.h"
 
+#include <fmt/format.h>
 #include <omp.h>
 
 #include <algorithm>
@@ -14,8 +15,9 @@ namespace {
 
 // Each collision and each row draws from a stream of its own.
 constexpr uint64_t kFirstRowStream = 1ULL << 32, kDeadCardStream = 1ULL << 40, kFirstGivenStream = 1ULL << 41;
-constexpr int kPadKnots = 9, kDriftKnots = 13;
-constexpr double kTransportShare = 0.3; // of the time; the rest goes into the readout
+constexpr int kDriftKnots = 13;
+constexpr size_t kReadoutBytes = size_t{8} << 30; // for the pads and time bins that all threads hold
+constexpr double kTransportShare = 0.3;           // of the time; the rest goes into the readout
 
 // A part of the whole work, between two shares of it.
 struct Phase {
@@ -25,11 +27,11 @@ struct Phase {
 
 // No exception may leave an OpenMP region, and memory may well run out in one.
 template <class Work>
-void inParallel(int count, const Phase& phase, const Work& work)
+void inParallel(int count, int threads, const Phase& phase, const Work& work)
 {
   std::exception_ptr failure;
   int done = 0;
-#pragma omp parallel for schedule(dynamic)
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
   for (int i = 0; i < count; i++) {
     try {
       work(i);
@@ -49,13 +51,14 @@ void inParallel(int count, const Phase& phase, const Work& work)
 
 CorrectionMap correctionMap(const Chamber& chamber, double strength)
 {
-  CorrectionMap map{kPadKnots, kDriftKnots, {}};
+  const int padKnots = 1 + 8 * (chamber.hasArcs() ? std::max(12 / chamber.sectorsPerSide, 1) : 1); // more, where an arc is long
+  CorrectionMap map{padKnots, kDriftKnots, {}};
   for (int sector = 0; sector < chamber.sectors(); sector++) {
     for (const Chamber::Row& row : chamber.rows) {
-      for (int padKnot = 0; padKnot < kPadKnots; padKnot++) {
-        const double y = chamber.side(sector) * (padKnot / (kPadKnots - 1.) - 0.5) * (row.pads - 1) * row.padWidth;
+      for (int padKnot = 0; padKnot < padKnots; padKnot++) {
+        const Vector at = chamber.onRow(row, chamber.side(sector) * (padKnot / (padKnots - 1.) - 0.5) * (row.pads - 1) * row.padWidth);
         for (int driftKnot = 0; driftKnot < kDriftKnots; driftKnot++) {
-          const Vector shift = chamber.correction(sector, row.x, y, chamber.halfLength * driftKnot / (kDriftKnots - 1), strength);
+          const Vector shift = chamber.correction(sector, at.x, at.y, chamber.halfLength * driftKnot / (kDriftKnots - 1), strength);
           map.shifts.insert(map.shifts.end(), {static_cast<float>(shift.x), static_cast<float>(shift.y), static_cast<float>(shift.z)});
         }
       }
@@ -106,15 +109,16 @@ int collisionCount(const Recipe& recipe)
   return recipe.microseconds > 0 ? static_cast<int>(std::lround(microseconds * recipe.kHz * 1e-3)) : 1;
 }
 
-// Times and centralities are spread evenly, so that a frame's load hardly depends on the seed.
+// Centralities, and by default times, are spread evenly, so that a frame's load hardly depends on the seed.
 Trails generatedTrails(const Recipe& recipe, int index, int count)
 {
   const Chamber& chamber = recipe.chamber;
   Random random(recipe.seed, index);
-  TransportOptions options{0, recipe.distortion, recipe.processes};
+  TransportOptions options{recipe.delay, recipe.distortion, recipe.processes};
   double dNdEta = recipe.dNdEta;
   if (recipe.microseconds > 0) {
-    options.time0 = -chamber.driftBins() + (index + random.uniform()) / count * (recipe.timeBins() + chamber.driftBins());
+    const double share = recipe.randomTimes ? random.uniform() : (index + random.uniform()) / count;
+    options.time0 += -chamber.driftBins() + share * (recipe.timeBins() + chamber.driftBins());
   }
   if (recipe.dNdEta == 0) {
     const double centrality = std::fmod(0.618034 * static_cast<double>(index + recipe.seed), 1);
@@ -123,16 +127,16 @@ Trails generatedTrails(const Recipe& recipe, int index, int count)
     dNdEta = random.gamma(2, recipe.dNdEta);
   }
   const bool cosmic = recipe.source == Recipe::Source::CosmicMuons;
-  return transport(chamber, options, cosmic ? std::vector{cosmicMuon(chamber, random)} : collide(chamber, recipe.beam, dNdEta, random),
-                   random);
+  return transport(chamber, options,
+                   cosmic ? std::vector{cosmicMuon(chamber, random)} : collide(chamber, recipe.beam, dNdEta, recipe.jets, random), random);
 }
 
 Trails givenTrails(const Recipe& recipe, int index)
 {
   const GivenCollision& given = recipe.given[index];
   Random random(recipe.seed, kFirstGivenStream + index);
-  return transport(recipe.chamber, {given.time0, recipe.distortion, recipe.processes}, {given.particles.rbegin(), given.particles.rend()},
-                   random);
+  return transport(recipe.chamber, {given.time0 + recipe.delay, recipe.distortion, recipe.processes},
+                   {given.particles.rbegin(), given.particles.rend()}, random);
 }
 
 // Each collision's segments are sorted by sector and row, and count their particles as `particles` does.
@@ -140,7 +144,7 @@ std::vector<Trails> allTrails(const Recipe& recipe, std::vector<TrueParticle>& p
 {
   const int given = static_cast<int>(recipe.given.size()), generated = collisionCount(recipe);
   std::vector<Trails> collisions(given + generated);
-  inParallel(given + generated, {progress, 0, kTransportShare}, [&](int i) {
+  inParallel(given + generated, omp_get_max_threads(), {progress, 0, kTransportShare}, [&](int i) {
     collisions[i] = i < given ? givenTrails(recipe, i) : generatedTrails(recipe, i - given, generated);
     std::ranges::stable_sort(collisions[i].segments, {}, &Segment::sectorRow);
     collisions[i].segments.shrink_to_fit();
@@ -151,17 +155,32 @@ std::vector<Trails> allTrails(const Recipe& recipe, std::vector<TrueParticle>& p
     }
     particles.insert(particles.end(), collision.particles.begin(), collision.particles.end());
   }
+  for (TrueParticle& particle : particles) {
+    particle.time0 -= static_cast<float>(recipe.delay);
+  }
   return collisions;
 }
 
+int readoutThreads(const Recipe& recipe)
+{
+  const size_t bytes = Readout::bytesFor(recipe.chamber, recipe.timeBins());
+  if (bytes > kReadoutBytes) {
+    throw Error(
+        fmt::format("a row of {} pads and {} time bins needs {} GiB in the simulation, but the limit is {}; shorten the frame, or "
+                    "give the detector more sectors",
+                    recipe.chamber.mostPads(), recipe.timeBins(), (bytes >> 30) + 1, kReadoutBytes >> 30));
+  }
+  return static_cast<int>(std::min<size_t>(kReadoutBytes / bytes, omp_get_max_threads()));
+}
+
 std::vector<std::vector<LabelledCluster>> readRows(const Recipe& recipe, const std::vector<Trails>& collisions,
-                                                   std::span<const uint8_t> deadPads, const ProgressCallback& progress)
+                                                   std::span<const uint8_t> deadPads, int threads, const ProgressCallback& progress)
 {
   const Chamber& chamber = recipe.chamber;
   const size_t mostPads = chamber.mostPads();
   std::vector<std::vector<LabelledCluster>> rows(static_cast<size_t>(chamber.sectors()) * chamber.rowCount());
-  std::vector<std::optional<Readout>> readoutOfThread(omp_get_max_threads());
-  inParallel(static_cast<int>(rows.size()), {progress, kTransportShare, 1}, [&](int sectorRow) {
+  std::vector<std::optional<Readout>> readoutOfThread(threads);
+  inParallel(static_cast<int>(rows.size()), threads, {progress, kTransportShare, 1}, [&](int sectorRow) {
     std::vector<Segment> segments;
     for (const Trails& collision : collisions) {
       const auto startOf = [&](uint32_t index) { return std::ranges::lower_bound(collision.segments, index, {}, &Segment::sectorRow); };
@@ -179,22 +198,58 @@ std::vector<std::vector<LabelledCluster>> readRows(const Recipe& recipe, const s
   return rows;
 }
 
+// `pad` counts in 1/64.
+gputpc_space_point pointOf(const Chamber& chamber, double driftPerBin, int sectorRow, const gputpc_cluster& cluster, uint32_t pad)
+{
+  const int sector = sectorRow / chamber.rowCount(), rowIndex = sectorRow % chamber.rowCount();
+  const Chamber::Row& row = chamber.rows[rowIndex];
+  const double cosAlpha = std::cos(chamber.alpha(sector)), sinAlpha = std::sin(chamber.alpha(sector));
+  const Vector at = chamber.onRow(row, chamber.side(sector) * (pad / 64. - (row.pads - 1) / 2.) * row.padWidth);
+  const auto x = static_cast<float>(cosAlpha * at.x - sinAlpha * at.y), y = static_cast<float>(sinAlpha * at.x + cosAlpha * at.y);
+  const double z = chamber.side(sector) * (chamber.halfLength - (cluster.timeAndFlags & 0xFFFFFF) / 64. * driftPerBin);
+  return {x, y, static_cast<float>(z), sector, rowIndex, static_cast<float>(cluster.qTot), 0, 0};
+}
+
+void store(const Recipe& recipe, const std::vector<std::vector<LabelledCluster>>& rows, SimulatedFrame& frame)
+{
+  const bool asPoints = recipe.givesPoints();
+  const size_t clusters =
+      std::transform_reduce(rows.begin(), rows.end(), size_t{0}, std::plus(), [](const auto& row) { return row.size(); });
+  frame.clusters.reserve(asPoints ? 0 : clusters);
+  frame.points.reserve(asPoints ? clusters : 0);
+  frame.labels.reserve(clusters);
+  for (int sectorRow = 0; sectorRow < static_cast<int>(rows.size()); sectorRow++) {
+    for (const auto& [cluster, pad, label] : rows[sectorRow]) {
+      if (asPoints) {
+        frame.points.push_back(pointOf(recipe.chamber, frame.calibration.driftPerBin, sectorRow, cluster, pad));
+      } else {
+        frame.clusters.push_back(cluster);
+      }
+      frame.labels.push_back(label);
+    }
+    if (!asPoints) {
+      frame.clustersInRow.push_back(static_cast<uint32_t>(rows[sectorRow].size()));
+    }
+  }
+}
+
 } // namespace
 
 int Recipe::timeBins() const
 {
-  return static_cast<int>(microseconds > 0 ? microseconds / chamber.microsecondsPerBin : chamber.driftBins() + 10);
+  return static_cast<int>(microseconds > 0 ? microseconds / chamber.microsecondsPerBin : chamber.driftBins() + 10 + 2 * delay);
 }
 
 SimulatedFrame simulate(const Recipe& recipe, const ProgressCallback& progress)
 {
   const Chamber& chamber = recipe.chamber;
+  const int threads = readoutThreads(recipe);
   SimulatedFrame frame;
   frame.detector = chamber.description();
   frame.calibration.bz = static_cast<float>(chamber.bz);
   frame.calibration.continuous = recipe.microseconds > 0;
   frame.calibration.timeBins = recipe.timeBins();
-  frame.calibration.driftPerBin = static_cast<float>(chamber.driftPerBin);
+  frame.calibration.driftPerBin = static_cast<float>(chamber.driftPerBin * (1 + recipe.driftError));
   if (recipe.distortion != 0) {
     frame.calibration.correction = correctionMap(chamber, recipe.distortion);
   }
@@ -204,34 +259,18 @@ SimulatedFrame simulate(const Recipe& recipe, const ProgressCallback& progress)
   }
 
   frame.collisions = recipe.given.size() + collisionCount(recipe);
-  const auto rows = readRows(recipe, allTrails(recipe, frame.particles, progress), deadPads, progress);
-  std::ranges::transform(rows, std::back_inserter(frame.clustersInRow), [](const auto& row) { return static_cast<uint32_t>(row.size()); });
-  const size_t clusters = std::reduce(frame.clustersInRow.begin(), frame.clustersInRow.end(), size_t{0});
-  frame.clusters.reserve(clusters);
-  frame.labels.reserve(clusters);
-  for (const std::vector<LabelledCluster>& row : rows) {
-    for (const auto& [cluster, label] : row) {
-      frame.clusters.push_back(cluster);
-      frame.labels.push_back(label);
-    }
-  }
+  const auto rows = readRows(recipe, allTrails(recipe, frame.particles, progress), deadPads, threads, progress);
+  store(recipe, rows, frame);
   return frame;
 }
 
 std::vector<gputpc_space_point> spacePoints(const SimulatedFrame& frame)
 {
   const Chamber chamber(frame.detector);
-  std::vector<gputpc_space_point> points;
+  std::vector<gputpc_space_point> points = frame.points;
   for (int sectorRow = 0; sectorRow < static_cast<int>(frame.clustersInRow.size()); sectorRow++) {
-    const int sector = sectorRow / chamber.rowCount(), rowIndex = sectorRow % chamber.rowCount();
-    const Chamber::Row& row = chamber.rows[rowIndex];
-    const double cosAlpha = std::cos(chamber.alpha(sector)), sinAlpha = std::sin(chamber.alpha(sector));
     for (const gputpc_cluster& cluster : std::span(frame.clusters).subspan(points.size(), frame.clustersInRow[sectorRow])) {
-      const double y = chamber.side(sector) * (cluster.pad / 64. - (row.pads - 1) / 2.) * row.padWidth;
-      const double z =
-          chamber.side(sector) * (chamber.halfLength - (cluster.timeAndFlags & 0xFFFFFF) / 64. * frame.calibration.driftPerBin);
-      points.push_back({static_cast<float>(cosAlpha * row.x - sinAlpha * y), static_cast<float>(sinAlpha * row.x + cosAlpha * y),
-                        static_cast<float>(z), sector, rowIndex, static_cast<float>(cluster.qTot), 0, 0});
+      points.push_back(pointOf(chamber, frame.calibration.driftPerBin, sectorRow, cluster, cluster.pad));
     }
   }
   return points;

@@ -1,7 +1,7 @@
 // Makes a frame with its truth, in memory:
 //
 //   Recipe recipe = recipeOf("tiny");             // from Cases.h; a plain Recipe is ALICE's TPC with nothing in it
-//   recipe.chamber = Chamber::uneven();           // or Chamber(anyDetector)
+//   recipe.chamber = Chamber::uneven();           // or compact(), collider(), load("ild"), Chamber(anyDetector)
 //   recipe.chamber.bz = -2;
 //   recipe.given = {{.time0 = 0, .particles = {primary(1.5, 0.3, -0.2)}}};
 //   const SimulatedFrame frame = simulate(recipe);
@@ -29,8 +29,10 @@ struct Recipe {
   double microseconds = 0; // the length of a continuous frame; 0 for one triggered event
 
   Source source = Source::None;
-  double kHz = 50;   // collisions or muons, in a continuous frame
-  double dNdEta = 0; // primaries per unit of pseudorapidity, on average in a continuous frame; 0: minimum-bias Pb-Pb
+  double kHz = 50;          // collisions or muons, in a continuous frame
+  double dNdEta = 0;        // primaries per unit of pseudorapidity, on average in a continuous frame; 0: minimum-bias Pb-Pb
+  int jets = 0;             // in each collision
+  bool randomTimes = false; // else a continuous frame's collisions are spread evenly
   Beam beam;
   // Beside the source's. These come first in the truth and in this order, each followed by its decay's muon, if a pad row sees them.
   std::vector<GivenCollision> given;
@@ -40,19 +42,27 @@ struct Recipe {
   bool deadCards = false;        // kills random blocks of pads, and two whole stacks
   std::vector<uint8_t> deadPads; // [sectors, rows, most pads in a row], 1 where dead; empty for none
 
+  // What the frame's calibration gets wrong.
+  double driftError = 0; // its drift velocity is too high by this share
+  double delay = 0;      // time bins by which all charge is late
+
+  bool points = false; // asks for space points in place of native clusters
+
   int timeBins() const;
+  bool givesPoints() const { return points || chamber.mostPads() > limits::kPadsInRow; }
 };
 
 struct SimulatedFrame {
   Detector detector;
   Calibration calibration;
-  std::vector<gputpc_cluster> clusters; // by sector, row and time
-  std::vector<uint32_t> clustersInRow;  // [sectors, rows]
-  std::vector<Label> labels;            // one for each cluster
+  std::vector<gputpc_cluster> clusters;   // by sector, row and time
+  std::vector<uint32_t> clustersInRow;    // [sectors, rows]
+  std::vector<gputpc_space_point> points; // in place of those two, and in the same order
+  std::vector<Label> labels;              // one for each cluster
   std::vector<TrueParticle> particles;
   size_t collisions = 0;
 
-  Clusters view() const { return {.native = clusters, .nativeInRow = clustersInRow}; }
+  Clusters view() const { return {.native = clusters, .nativeInRow = clustersInRow, .points = points}; }
 };
 
 // Is told the share of the work that is done, by one thread at a time.
@@ -61,7 +71,7 @@ using ProgressCallback = std::function<void(double)>;
 // The same frame at any number of OpenMP threads.
 SimulatedFrame simulate(const Recipe& recipe, const ProgressCallback& progress = {});
 
-// The clusters of a triggered frame in the lab frame, in the same order, without the correction.
+// The clusters in the lab frame, in the same order, for a collision at time 0 and without the correction.
 std::vector<gputpc_space_point> spacePoints(const SimulatedFrame& frame);
 
 } // namespace gputpc::simulation

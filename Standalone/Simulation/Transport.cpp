@@ -10,18 +10,18 @@ namespace {
 constexpr double kCurvaturePerField = 2.99792458e-4; // 1/cm, at 1 kG and 1 GeV/c
 constexpr double kLongestPath = 1500;                // cm
 constexpr double kWallRadiationLengths = 0.03, kWallGrams = 0.9;
-constexpr double kIonisationsPerCm = 14; // at minimum ionisation
-constexpr double kLargestSideShift = 3;  // cm; a generous bound on the azimuthal distortion of strength 1
+constexpr double kLargestSideShift = 3; // cm; a generous bound on the azimuthal distortion of strength 1
 
 float narrow(double value) { return static_cast<float>(value); }
 
-// Mean energy loss in GeV per g/cm2 (Bethe, for a neon mixture, restricted to what stays on the track).
-double stoppingPower(double momentum, double mass)
+// Mean energy loss in GeV per g/cm2 (Bethe, restricted to what stays on the track).
+double stoppingPower(const Chamber& gas, double momentum, double mass)
 {
   const double betaGamma2 = std::max(momentum * momentum / (mass * mass), 1e-3);
   const double beta2 = betaGamma2 / (1 + betaGamma2);
-  const double logarithm = std::log(1.022e6 * std::min(betaGamma2, 1e4) * std::min(1.022e6 * betaGamma2, 1e5) / (130. * 130.));
-  return 0.1535e-3 * 0.497 / beta2 * (logarithm - beta2);
+  const double logarithm =
+      std::log(1.022e6 * std::min(betaGamma2, 1e4) * std::min(1.022e6 * betaGamma2, 1e5) / (gas.excitationEnergy * gas.excitationEnergy));
+  return 0.1535e-3 * gas.zOverA / beta2 * (logarithm - beta2);
 }
 
 double cTau(double mass)
@@ -40,6 +40,7 @@ class Flight {
         mOptions(options),
         mParticle(particle),
         mEtaAtBirth(std::asinh(particle.momentum.z / particle.momentum.perp())),
+        mLeastStoppingPower(stoppingPower(chamber, 3.6, 1)),
         mRandom(random),
         mTrails(trails)
   {
@@ -81,12 +82,12 @@ class Flight {
     const double momentum = mParticle.momentum.norm();
     const Vector before = mParticle.momentum * (1 / momentum);
     const Vector turn = mChamber.fieldAt(mParticle.position + before * 0.5) * (-kCurvaturePerField * mParticle.charge / momentum);
-    const double length = std::min(wasInGas ? 1.0 : 3.0, 0.3 / (turn.norm() + 1e-9));
+    const double length = std::min((wasInGas ? 1 : 3) * mChamber.stepInGas, 0.3 / (turn.norm() + 1e-9));
     const Vector halfTurn = turn * (length / 2);
     const Vector after = before + halfTurn.cross(before + halfTurn.cross(before)) * (2 / (1 + halfTurn.dot(halfTurn)));
     const Vector nextPosition = mParticle.position + (before + after) * (length / 2);
     if (wasInGas) {
-      deposit(nextPosition, after * momentum);
+      deposit(beforePadPlane(nextPosition), after * momentum);
     } else {
       mLastStep = {};
     }
@@ -99,11 +100,20 @@ class Flight {
     return length;
   }
 
+  Vector beforePadPlane(Vector next) const
+  {
+    const Vector now = mParticle.position;
+    if (!mChamber.cutsLastStep || std::abs(next.z) <= mChamber.halfLength) {
+      return next;
+    }
+    return now + (next - now) * ((mChamber.halfLength - std::abs(now.z)) / (std::abs(next.z) - std::abs(now.z)));
+  }
+
   void crossMatter(double radiationLengths, double grams)
   {
     const double mass = mParticle.mass, momentum = mParticle.momentum.norm();
     const double energy = std::hypot(momentum, mass);
-    const double energyLeft = energy - grams * stoppingPower(momentum, mass);
+    const double energyLeft = energy - grams * stoppingPower(mChamber, momentum, mass);
     const double angle = 0.0125 * energy / (momentum * momentum) * std::sqrt(radiationLengths);
     const Vector along = mParticle.momentum * (1 / momentum);
     const Vector across = along.cross(std::abs(along.z) < 0.9 ? Vector{0, 0, 1} : Vector{1, 0, 0}).unit();
@@ -132,6 +142,13 @@ class Flight {
     return {seen.x, seen.y, drift(seen)};
   }
 
+  // The same, but for arcs x is the radius and y the azimuth from the sector's axis.
+  Vector acrossAndAlongRows(Vector lab, int sector)
+  {
+    const Vector seen = measured(lab, sector);
+    return mChamber.hasArcs() ? Vector{seen.perp(), std::atan2(seen.y, seen.x), seen.z} : seen;
+  }
+
   int sectorThatReads(Vector lab)
   {
     const double phi = std::atan2(lab.y, lab.x);
@@ -152,11 +169,18 @@ class Flight {
   {
     const Vector step = nextPosition - mParticle.position;
     const int sector = sectorThatReads((mParticle.position + nextPosition) * 0.5);
-    const Vector first = sector == mLastStep.sector ? mLastStep.end : measured(mParticle.position, sector);
-    mLastStep = {sector, measured(nextPosition, sector)};
-    const Vector span = mLastStep.end - first;
-    const double ionisations =
-        kIonisationsPerCm * step.norm() * stoppingPower(mParticle.momentum.norm(), mParticle.mass) / stoppingPower(3.6, 1);
+    if (!mChamber.hasSector(sector)) {
+      mLastStep = {};
+      return;
+    }
+    const Vector first = sector == mLastStep.sector ? mLastStep.end : acrossAndAlongRows(mParticle.position, sector);
+    mLastStep = {sector, acrossAndAlongRows(nextPosition, sector)};
+    Vector span = mLastStep.end - first;
+    if (mChamber.hasArcs()) {
+      span.y = std::remainder(span.y, 2 * kPi); // the short way across a ring's seam
+    }
+    const double ionisations = mChamber.amplification.ionisationsPerCm * step.norm() *
+                               stoppingPower(mChamber, mParticle.momentum.norm(), mParticle.mass) / mLeastStoppingPower;
     const double lowX = std::min(first.x, first.x + span.x), highX = std::max(first.x, first.x + span.x);
     const auto fractionAt = [&](double x) { return std::clamp((x - first.x) / span.x, 0., 1.); };
 
@@ -164,10 +188,10 @@ class Flight {
     for (; row != mChamber.rows.end() && row->x - row->height / 2 < highX; ++row) {
       const double atInnerEdge = fractionAt(row->x - row->height / 2), atOuterEdge = fractionAt(row->x + row->height / 2);
       const double from = std::min(atInnerEdge, atOuterEdge), share = std::abs(atOuterEdge - atInnerEdge);
-      const double padsPerCm = mChamber.side(sector) / row->padWidth;
+      const double padsPerY = mChamber.side(sector) * (mChamber.hasArcs() ? row->x : 1) / row->padWidth;
       const Vector start = first + span * from;
-      const double pad = start.y * padsPerCm + 0.5 * (row->pads - 1);
-      if (!(share > 0) || pad < -2 || pad > row->pads + 1) {
+      const double pad = start.y * padsPerY + 0.5 * (row->pads - 1);
+      if (!(share > 0) || ((pad < -2 || pad > row->pads + 1) && !mChamber.isClosedRing(*row))) {
         continue;
       }
       if (mIndex < 0) {
@@ -175,7 +199,7 @@ class Flight {
         recordTruth(mParticle.position + step * from, direction * mParticle.momentum.norm());
       }
       append({.pad = narrow(pad),
-              .padExtent = narrow(span.y * share * padsPerCm),
+              .padExtent = narrow(span.y * share * padsPerY),
               .time = narrow(mOptions.time0 + start.z / mChamber.driftPerBin),
               .timeExtent = narrow(span.z * share / mChamber.driftPerBin),
               .drift = narrow(std::max(start.z, 0.)),
@@ -215,7 +239,7 @@ class Flight {
   const Chamber& mChamber;
   const TransportOptions& mOptions;
   Particle mParticle;
-  double mEtaAtBirth;
+  double mEtaAtBirth, mLeastStoppingPower;
   int32_t mIndex = -1; // in the trails' particles, once a row has seen it
   Turn mTurn;          // kept from step to step, for speed
   StepEnd mLastStep;   // likewise

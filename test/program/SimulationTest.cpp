@@ -2,8 +2,10 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "Standalone/Simulation/Cases.h"
+#include "Standalone/Simulation/Field.h"
 
 namespace gputpc::simulation {
 namespace {
@@ -37,6 +39,162 @@ TEST(Simulation, ClustersLieOnTheHelixInAnUnevenDetectorWithTurnedSectors)
   ASSERT_EQ(frame.particles.size(), 1);
   EXPECT_NEAR(std::hypot(frame.particles[0].px, frame.particles[0].py), kPt, 1e-4);
   EXPECT_EQ(std::ranges::count(frame.labels, Label{0, -1}), points.size());
+}
+
+// Forty whole rings with pads of about `padWidth`, and the gas of a collider's TPC.
+Detector rings(float padWidth)
+{
+  Detector detector = Chamber::collider().description();
+  detector.fieldMap = {};
+  detector.sectorsPerSide = 1;
+  detector.halfLength = 50;
+  detector.rows.clear();
+  for (int row = 0; row < 40; row++) {
+    detector.rows.push_back({20 + 0.6F * static_cast<float>(row), 0.6F, padWidth, 0});
+  }
+  return detector;
+}
+
+TEST(Simulation, ClustersLieOnTheHelixAndOnTheirArcs)
+{
+  Chamber uniform = Chamber::compact();
+  uniform.fieldMap = {};
+  for (const Chamber& chamber : {uniform, Chamber(rings(0.3F)), Chamber(rings(0.1F))}) {
+    for (const double eta : {0.3, -0.3}) {
+      constexpr double kPt = 2, kPhi = 0.42;
+      const SimulatedFrame frame = simulate(withOnly(primary(kPt, kPhi, eta), chamber));
+      EXPECT_EQ(frame.clusters.empty(), chamber.mostPads() > 1023);
+      const double radius = kPt / (2.99792458e-4 * chamber.bz);
+      const std::vector<gputpc_space_point> points = spacePoints(frame);
+      EXPECT_NEAR(points.size(), chamber.rows.size(), 3);
+      for (const gputpc_space_point& point : points) {
+        EXPECT_NEAR(std::hypot(point.x, point.y), chamber.rows[point.row].x, 1e-4);
+        EXPECT_NEAR(std::hypot(point.x - radius * std::sin(kPhi), point.y + radius * std::cos(kPhi)), radius, 0.15);
+        EXPECT_NEAR(point.z, std::hypot(point.x, point.y) * std::sinh(eta), 0.4);
+      }
+    }
+  }
+}
+
+TEST(Simulation, ATrackAlongTheSeamOfARingLeavesWholeClusters)
+{
+  for (const float padWidth : {0.3F, 0.1F}) {
+    Recipe recipe = withOnly(primary(5, 0, 0.2), Chamber(rings(padWidth)));
+    recipe.chamber.bz = 0;
+    recipe.chamber.amplification.padVariance = 0.5;
+    const SimulatedFrame frame = simulate(recipe);
+    const std::vector<gputpc_space_point> points = spacePoints(frame);
+    EXPECT_NEAR(points.size(), 40, 1);
+    for (const gputpc_space_point& point : points) {
+      EXPECT_NEAR(point.y, 0, 0.35 * padWidth); // half a cluster's centre would lie over half a pad away
+    }
+    EXPECT_TRUE(std::ranges::none_of(frame.clusters, [](const auto& found) { return found.timeAndFlags >> 24 & GPUTPC_CLUSTER_EDGE; }));
+  }
+}
+
+TEST(Simulation, OneSideSeesOnlyItsOwnHalf)
+{
+  Recipe recipe = withOnly(primary(5, 1, 0.3, 1, kPion, {0, 0, -10}), Chamber(rings(0.3F)));
+  const double electrodeRadius = 10 / std::sinh(0.3);
+  for (const Sides sides : {Sides::A, Sides::C}) {
+    recipe.chamber.sides = sides;
+    const std::vector<gputpc_space_point> points = spacePoints(simulate(recipe));
+    EXPECT_GT(points.size(), 15);
+    for (const gputpc_space_point& point : points) {
+      EXPECT_EQ(point.sector, sides == Sides::A ? 0 : 1);
+      EXPECT_GT((std::hypot(point.x, point.y) - electrodeRadius) * (sides == Sides::A ? 1 : -1), -1);
+    }
+  }
+}
+
+TEST(Simulation, AFieldMapGivesTheFieldOfTheShapeThatItSamples)
+{
+  Chamber shaped(rings(0.3F));
+  shaped.fieldShape = {{{0, 1e-3, 0, 2e-4}, {0.01, 0, -1e-3, 0, 0, 0, 1e-5}, {1, 0, 5e-4, -1e-3, 0, 2e-5}}};
+  Chamber mapped(rings(0.3F));
+  mapped.fieldMap = {{2, 3, 5}, {-50, -60, -50}, {70, 60, 50}, {}};
+  for (int knot = 0; knot < 2 * 3 * 5; knot++) {
+    const int ix = knot / 15, iy = knot / 5 % 3, iz = knot % 5;
+    const Vector field = shaped.fieldAt({-50 + 120. * ix, -60 + 60. * iy, -50 + 25. * iz}) * (1 / shaped.bz);
+    for (const double component : {field.x, field.y, field.z}) {
+      mapped.fieldMap.values.push_back(static_cast<float>(component));
+    }
+  }
+  EXPECT_LT((mapped.fieldAt({31, -17, 8}) - shaped.fieldAt({31, -17, 8})).norm(), 1e-5);
+  EXPECT_LT((mapped.fieldAt({-90, 61, 500}) - shaped.fieldAt({-50, 60, 50})).norm(), 1e-5) << "beyond the map its edge holds";
+}
+
+TEST(Simulation, TheSolenoidsFieldHasNoSources)
+{
+  const FieldMap map = fieldOf({.radius = 150, .halfLength = 170}, 80, 105);
+  const Vector at{40, 20, 70};
+  const auto change = [&](Vector step) { return (interpolate(map, at + step) - interpolate(map, at - step)) * (0.5 / step.norm()); };
+  const double alongZ = change({0, 0, 3.5}).z;
+  EXPECT_LT(alongZ, -1e-3);
+  EXPECT_NEAR(change({4, 0, 0}).x + change({0, 4, 0}).y, -alongZ, 0.01 * -alongZ);
+}
+
+TEST(Simulation, TheGasSetsTheLossOfEnergy)
+{
+  const auto lossWith = [](float zOverA, float excitationEnergy) {
+    Detector detector = rings(0.3F);
+    detector.zOverA = zOverA;
+    detector.excitationEnergy = excitationEnergy;
+    Recipe recipe = withOnly(primary(0.5, 1, 0.1), Chamber(detector));
+    recipe.processes.matter = true;
+    const TrueParticle seen = simulate(recipe).particles.at(0);
+    return 0.5 * std::cosh(0.1) - std::hypot(seen.px, seen.py, seen.pz);
+  };
+  EXPECT_NEAR(lossWith(0.25F, 130) / lossWith(0.5F, 130), 0.5, 0.005);
+  EXPECT_NEAR(lossWith(0.5F, 390) / lossWith(0.5F, 130), 1 - std::log(9) / 17.25, 0.005); // 17.25: Bethe's bracket at 130 eV
+}
+
+TEST(Simulation, ClustersHaveTheChargeAndTheWidthsOfTheResponse)
+{
+  Detector detector = rings(0.3F);
+  detector.diffusionT = detector.diffusionL = 0;
+  detector.response = {.chargePerElectron = 6, .electronsPerCm = 100, .padWidth2 = 0.5F, .timeWidth2 = 0.7F};
+  Recipe recipe = withOnly({}, Chamber(detector));
+  recipe.chamber.bz = 0;
+  recipe.given[0].particles.clear();
+  for (int track = 0; track < 20; track++) {
+    recipe.given[0].particles.push_back(primary(3.6 * kPion, 0.3 * track, 0, 1, kPion, {0, 0, 10.1 + track}));
+  }
+  const SimulatedFrame frame = simulate(recipe);
+  const auto meanOf = [&](auto value) {
+    return std::transform_reduce(frame.clusters.begin(), frame.clusters.end(), 0., std::plus(), value) / std::ssize(frame.clusters);
+  };
+  EXPECT_EQ(frame.detector.response, detector.response);
+  EXPECT_NEAR(meanOf([](const gputpc_cluster& found) { return found.qTot; }), 6 * 100 * 0.6, 45); // less what the threshold takes
+  EXPECT_NEAR(meanOf([](const gputpc_cluster& found) { return std::pow(found.sigmaPad / 32., 2); }), 0.5, 0.1);
+  EXPECT_NEAR(meanOf([](const gputpc_cluster& found) { return std::pow(found.sigmaTime / 32., 2); }), 0.7, 0.13);
+}
+
+TEST(Simulation, AWrongDriftAndADelayMoveClustersButNotTheTruth)
+{
+  Recipe recipe = withOnly(primary(5, 0.26, 0, 1, kPion, {0, 0, 100}), Chamber::generic(12, 72));
+  recipe.driftError = 0.02;
+  recipe.delay = 8;
+  const SimulatedFrame frame = simulate(recipe);
+  const std::vector<gputpc_space_point> points = spacePoints(frame);
+  const double z = std::transform_reduce(points.begin(), points.end(), 0., std::plus(), [](const auto& point) { return point.z; });
+  EXPECT_NEAR(z / std::ssize(points), 200 - 1.02 * (100 + 8 * 0.515), 0.05);
+  EXPECT_EQ(frame.particles.at(0).time0, 0);
+  EXPECT_EQ(frame.calibration.timeOffset, 0);
+}
+
+TEST(Simulation, CollisionsAtRandomTimesLeaveGapsThatEvenOnesCannot)
+{
+  for (const bool random : {false, true}) {
+    Recipe recipe = recipeOf("generic", {"us=300", "kHz=100", "dNdEta=0.01", "jets=1", "rows=10", random ? "randomTimes=1" : "seed=1"});
+    const SimulatedFrame frame = simulate(recipe);
+    std::vector<float> times(frame.particles.size());
+    std::ranges::transform(frame.particles, times.begin(), &TrueParticle::time0);
+    std::ranges::sort(times);
+    std::adjacent_difference(times.begin(), times.end(), times.begin());
+    const double meanGap = 10 / recipe.chamber.microsecondsPerBin;
+    EXPECT_EQ(*std::max_element(times.begin() + 1, times.end()) > 2.1 * meanGap, random);
+  }
 }
 
 TEST(Simulation, DeadRowsGiveNoClusters)

@@ -1,5 +1,7 @@
 """`gputpc simulate`."""
 
+import json
+
 import numpy as np
 from program import ProgramTest
 
@@ -30,7 +32,53 @@ class Simulate(ProgramTest):
         self.assertTrue(maps["continuous"] and maps["bz"] > 0 and "correction" in maps and "deadPads" in maps)
         self.assertEqual([len(self.json(f"{name}/frame.json")["detector"]["rows"]) for name in ("generic", "uneven")], [40, 45])
 
+    def test_other_detectors_come_with_their_field_and_their_kind_of_clusters(self):
+        expected = {  # rows, their shape, bz, the clusters' file, and whether there is a field map
+            "compact": (48, "arc", 14, "event.0.dump", True),
+            "compact arcs=0": (48, None, 14, "event.0.dump", True),
+            "collider jets=1": (220, "arc", 35, "event.0.dump", True),
+            "tiny detector=sphenix points=1": (48, "arc", 14, "clusters.csv", False),
+            "tiny detector=cepc field=-1": (222, "arc", -30, "clusters.csv", False),
+            "widepads arcs=1 sectors=2": (45, "arc", 5, "clusters.csv", False),
+        }
+        for number, (recipe, wanted) in enumerate(expected.items()):
+            self.gputpc(f"simulate {f'{recipe} dNdEta=2'.replace(' ', f' f{number} ', 1)}")
+            frame = self.json(f"f{number}/frame.json")
+            detector = frame["detector"]
+            self.assertEqual(
+                (len(detector["rows"]), detector.get("rowShape"), frame["bz"], frame["clusters"], "fieldMap" in detector), wanted
+            )
+            self.assertNotIn("response", detector)
+            self.assertGreater(len(np.load(self.folder / f"f{number}/labels.npy")), 100, recipe)
+
+    def test_a_detector_comes_from_its_file(self):
+        field = np.zeros((2, 2, 2, 3), np.float32)
+        field[..., 2] = [0.95, 1]
+        np.save(self.folder / "coil.npy", field)
+        corners = {"min": [-60, -60, -80], "max": [60, 60, 0]}
+        stated = {"rowShape": "arc", "sectorsPerSide": 1, "sides": "C", "zOverA": 0.45, "response": {"padWidth2": 0.4}}
+        rows = [{"x": 20 + i, "height": 1} for i in range(30)]
+        detector = stated | {"halfLength": 80, "rows": rows, "fieldMap": {"file": "coil.npy"} | corners}
+        (self.folder / "tpc.json").write_text(json.dumps(detector))
+        self.gputpc("simulate tiny a detector=tpc.json dNdEta=5 bz=20 driftPerBin=0.25 points=1 distortion=0.1")
+        frame = self.json("a/frame.json")
+        self.assertEqual({key: frame["detector"][key] for key in stated}, stated)
+        self.assertEqual((frame["bz"], frame["driftPerBin"], frame["correction"]), (20, 0.25, "correction.npy"))
+        np.testing.assert_array_equal(np.load(self.folder / "a/field.npy"), field)
+        points = np.genfromtxt(self.folder / "a/clusters.csv", delimiter=",", names=True)
+        self.assertEqual((len(points), set(points["sector"])), (len(np.load(self.folder / "a/labels.npy")), {1}))
+
     def test_bad_arguments_are_named(self):
+        for arguments, cause in {
+            "detector=absent.json": "absent.json.*No such file",
+            "detector=star": "no such built-in detector.*sphenix",
+            "detector=": "detector=NAME",
+            "detector=ild sectors=4": "give one of them",
+            "detector=ild arcs=0": "rowShape",
+            "detector=ild field=10": "350 kG",
+            "detector=ild us=20000": "500000 time bins.*lower us",
+        }.items():
+            self.assertRegex(self.refusal(f"simulate tiny a {arguments}"), cause)
         self.assertRegex(self.refusal("simulate huge a"), "huge.*tiny central")
         self.assertRegex(self.refusal("simulate tiny a sed=1"), "sed.*seed")
         for argument in ("seed=1.5", "seed", "us=1e9", "field=nan", "dNdEta=-1", "kHz=5x", "sectors=2", "us=0.01"):
