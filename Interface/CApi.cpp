@@ -1,4 +1,4 @@
-// Version 1 of the C API. No exception leaves it.
+// The C API. No exception leaves it.
 #include <array>
 #include <cstdio>
 
@@ -9,12 +9,18 @@
 struct gputpc_tracker {
   gputpc::Tracker tracker;
   gputpc::Tracks lastTracks{};
+  std::vector<gputpc_omission> omissions{}; // views of those of lastTracks
 };
 
 struct gputpc_frame {
   gputpc::Frame frame;
   std::vector<gputpc_pad_row> rows;
   gputpc::Event lastEvent;
+};
+
+struct gputpc_loaded_detector {
+  gputpc::Detector detector;
+  std::vector<gputpc_pad_row> rows;
 };
 
 struct gputpc_pin {
@@ -44,13 +50,16 @@ gputpc_status attempt(const Work& work) noexcept
   }
 }
 
-// Clears the handle first, so that a caller may release it after a failure too.
-template <class Handle, class Make>
-gputpc_status makeHandle(Handle** handle, const Make& make)
+// Clears the handle first, so that a caller may release it after a failure too. `describe` sees the object in its final place.
+template <class Handle, class Make, class Describe = void (*)(Handle&)>
+gputpc_status makeHandle(
+    Handle** handle, const Make& make, const Describe& describe = [](Handle&) {})
 {
   return attempt([&] {
     required(handle, "the place for the handle") = nullptr;
-    *handle = std::make_unique<Handle>(make()).release();
+    auto made = std::make_unique<Handle>(make());
+    describe(*made);
+    *handle = made.release();
   });
 }
 
@@ -65,7 +74,11 @@ Tracker& trackerOf(gputpc_tracker* handle) { return required(handle, "tracker").
 gputpc_tracks keep(gputpc_tracker& handle, const Tracks& tracks)
 {
   const gputpc_tracks view = toC(tracks, handle.tracker.statistics());
+  handle.omissions.clear();
   handle.lastTracks = tracks;
+  for (const Omission& omission : handle.lastTracks.omissions) {
+    handle.omissions.push_back(toC(omission));
+  }
   return view;
 }
 
@@ -92,12 +105,12 @@ gputpc_options defaultOptions()
   return options;
 }
 
-gputpc_detector defaultDetector()
+gputpc_detector_v2 defaultDetector()
 {
   std::vector<gputpc_pad_row> noRows;
-  gputpc_detector detector = toC(Detector(), noRows);
-  detector.name = "";
-  detector.rows = nullptr;
+  gputpc_detector_v2 detector = toC(Detector(), noRows);
+  detector.base.name = "";
+  detector.base.rows = nullptr;
   return detector;
 }
 
@@ -112,7 +125,8 @@ gputpc_status getDevice(const gputpc_tracker* tracker, gputpc_device* device)
   return attempt([&] { required(device, "device") = toC(required(tracker, "tracker").tracker.device()); });
 }
 
-gputpc_status configure(gputpc_tracker* tracker, const gputpc_detector* detector, const gputpc_calibration* calibration)
+template <class CDetector>
+gputpc_status configure(gputpc_tracker* tracker, const CDetector* detector, const gputpc_calibration* calibration)
 {
   return attempt([&] { trackerOf(tracker).configure(fromC(required(detector, "detector")), fromC(required(calibration, "calibration"))); });
 }
@@ -126,7 +140,7 @@ gputpc_status process(gputpc_tracker* tracker, const gputpc_clusters* clusters, 
 {
   return attempt([&] {
     required(tracks, "tracks") = {};
-    required(tracker, "tracker").lastTracks = {}; // so that their memory is used again
+    keep(required(tracker, "tracker"), {}); // so that the last tracks' memory is used again
     *tracks = keep(*tracker, tracker->tracker.process(fromC(required(clusters, "clusters"))));
   });
 }
@@ -143,19 +157,48 @@ gputpc_status refit(gputpc_tracker* tracker, const gputpc_clusters* clusters, ui
   });
 }
 
+gputpc_status getRemarks(const gputpc_tracker* tracker, gputpc_remarks* remarks)
+{
+  return attempt([&] {
+    required(remarks, "remarks") = {};
+    const std::vector<gputpc_omission>& omissions = required(tracker, "tracker").omissions;
+    *remarks = {omissions.data(), omissions.size()};
+  });
+}
+
 gputpc_status pin(gputpc_tracker* tracker, const void* memory, size_t bytes, gputpc_pin** handle)
 {
   return makeHandle(handle, [&] { return gputpc_pin{trackerOf(tracker).pin(memory, bytes)}; });
 }
 
-gputpc_status openFrame(const char* folder, gputpc_frame** frame, gputpc_frame_info* info)
+gputpc_status loadDetectorForC(const char* source, gputpc_loaded_detector** loaded, gputpc_detector_v2* detector)
 {
-  return makeHandle(frame, [&] {
+  const auto load = [&] {
+    required(detector, "detector") = {};
+    return gputpc_loaded_detector{loadDetector(&required(source, "source")), {}};
+  };
+  return makeHandle(loaded, load, [&](gputpc_loaded_detector& made) { *detector = toC(made.detector, made.rows); });
+}
+
+void describeFrame(gputpc_frame& opened, gputpc_frame_info_v2& info)
+{
+  info = {toC(opened.frame.detector(), opened.rows), toC(opened.frame.calibration()), opened.frame.eventCount()};
+}
+
+void describeFrame(gputpc_frame& opened, gputpc_frame_info& info)
+{
+  within(opened.frame.folder(), [&] { checkFitsVersion1(opened.frame.detector()); });
+  info = {toC(opened.frame.detector(), opened.rows).base, toC(opened.frame.calibration()), opened.frame.eventCount()};
+}
+
+template <class Info>
+gputpc_status openFrame(const char* folder, gputpc_frame** frame, Info* info)
+{
+  const auto open = [&] {
     required(info, "info") = {};
-    gputpc_frame opened{Frame(&required(folder, "folder")), {}, {}};
-    *info = {toC(opened.frame.detector(), opened.rows), toC(opened.frame.calibration()), opened.frame.eventCount()};
-    return opened; // a move leaves what `info` points to in place
-  });
+    return gputpc_frame{Frame(&required(folder, "folder")), {}, {}};
+  };
+  return makeHandle(frame, open, [&](gputpc_frame& opened) { describeFrame(opened, *info); });
 }
 
 gputpc_status readEvent(gputpc_frame* handle, size_t index, gputpc_event* event)
@@ -169,29 +212,39 @@ gputpc_status readEvent(gputpc_frame* handle, size_t index, gputpc_event* event)
   });
 }
 
-constexpr gputpc_api kVersion1{.version = version,
-                               .last_error = []() -> const char* { return lastError().data(); },
-                               .list_devices = listDevices,
-                               .default_options = defaultOptions,
-                               .default_detector = defaultDetector,
-                               .default_calibration = [] { return toC(Calibration()); },
-                               .create = create,
-                               .destroy = release<gputpc_tracker>,
-                               .get_device = getDevice,
-                               .configure = configure,
-                               .set_calibration = setCalibration,
-                               .process = process,
-                               .refit = refit,
-                               .pin = pin,
-                               .unpin = release<gputpc_pin>,
-                               .open_frame = openFrame,
-                               .read_event = readEvent,
-                               .close_frame = release<gputpc_frame>};
+// Each version's table is the start of the next one's.
+constexpr gputpc_api kTable{.version = version,
+                            .last_error = []() -> const char* { return lastError().data(); },
+                            .list_devices = listDevices,
+                            .default_options = defaultOptions,
+                            .default_detector = [] { return defaultDetector().base; },
+                            .default_calibration = [] { return toC(Calibration()); },
+                            .create = create,
+                            .destroy = release<gputpc_tracker>,
+                            .get_device = getDevice,
+                            .configure = configure<gputpc_detector>,
+                            .set_calibration = setCalibration,
+                            .process = process,
+                            .refit = refit,
+                            .pin = pin,
+                            .unpin = release<gputpc_pin>,
+                            .open_frame = openFrame<gputpc_frame_info>,
+                            .read_event = readEvent,
+                            .close_frame = release<gputpc_frame>,
+                            .default_detector_v2 = defaultDetector,
+                            .configure_v2 = configure<gputpc_detector_v2>,
+                            .open_frame_v2 = openFrame<gputpc_frame_info_v2>,
+                            .load_detector = loadDetectorForC,
+                            .release_detector = release<gputpc_loaded_detector>,
+                            .get_remarks = getRemarks};
 
-// Whoever changes a record must go on serving its old layout to version 1.
+// Hosts step through arrays of these records, so they never grow.
 static_assert(sizeof(gputpc_cluster) == 12 && sizeof(gputpc_space_point) == 32 && sizeof(gputpc_track) == 212);
 
 } // namespace
 } // namespace gputpc::internal
 
-const gputpc_api* gputpc_get_api(uint32_t version) { return version == 1 ? &gputpc::internal::kVersion1 : nullptr; }
+const gputpc_api* gputpc_get_api(uint32_t version)
+{
+  return version >= 1 && version <= GPUTPC_API_VERSION ? &gputpc::internal::kTable : nullptr;
+}

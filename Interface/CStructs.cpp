@@ -1,5 +1,6 @@
 #include "Interface/CStructs.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "IO/checks/DetectorChecks.h"
@@ -8,6 +9,8 @@ namespace gputpc::internal {
 namespace {
 
 static_assert(sizeof(gputpc_detector::fieldShape) == sizeof(Detector::fieldShape));
+static_assert(RowShape{GPUTPC_ROWS_STRAIGHT} == RowShape::Straight && RowShape{GPUTPC_ROWS_ARC} == RowShape::Arc);
+static_assert(Sides{GPUTPC_SIDES_BOTH} == Sides::Both && Sides{GPUTPC_SIDE_A} == Sides::A && Sides{GPUTPC_SIDE_C} == Sides::C);
 
 template <class T>
 std::span<const T> arrayOf(const T* first, size_t count, size_t most, const char* name)
@@ -28,6 +31,36 @@ std::vector<T> copyOf(std::span<const T> values)
 }
 
 constexpr size_t kMostSectorRows = size_t{2} * limits::kSectorsPerSide * limits::kRows;
+
+FieldMap fieldMapFromC(const gputpc_field_map& map)
+{
+  if (map.nValues == 0) {
+    return {};
+  }
+  return {std::to_array(map.knots), std::to_array(map.min), std::to_array(map.max),
+          copyOf(arrayOf(map.values, map.nValues, kMostFieldValues, "fieldMap.values"))};
+}
+
+gputpc_field_map fieldMapToC(const FieldMap& map)
+{
+  gputpc_field_map result{.knots = {}, .min = {}, .max = {}, .values = map.values.data(), .nValues = map.values.size()};
+  std::ranges::copy(map.knots, result.knots);
+  std::ranges::copy(map.min, result.min);
+  std::ranges::copy(map.max, result.max);
+  return result;
+}
+
+Response responseFromC(const gputpc_response& response)
+{
+  const auto stated = [](float value) { return value == GPUTPC_UNSTATED ? std::nullopt : std::optional(value); };
+  return {stated(response.chargePerElectron), stated(response.electronsPerCm), stated(response.padWidth2), stated(response.timeWidth2)};
+}
+
+gputpc_response responseToC(const Response& response)
+{
+  return {response.chargePerElectron.value_or(GPUTPC_UNSTATED), response.electronsPerCm.value_or(GPUTPC_UNSTATED),
+          response.padWidth2.value_or(GPUTPC_UNSTATED), response.timeWidth2.value_or(GPUTPC_UNSTATED)};
+}
 
 } // namespace
 
@@ -77,6 +110,18 @@ Detector fromC(const gputpc_detector& detector)
   return result;
 }
 
+Detector fromC(const gputpc_detector_v2& detector)
+{
+  Detector result = fromC(detector.base);
+  result.rowShape = RowShape{detector.rowShape};
+  result.sides = Sides{detector.sides};
+  result.fieldMap = fieldMapFromC(detector.fieldMap);
+  result.zOverA = detector.zOverA;
+  result.excitationEnergy = detector.excitationEnergy;
+  result.response = responseFromC(detector.response);
+  return result;
+}
+
 Calibration fromC(const gputpc_calibration& calibration)
 {
   return {.bz = calibration.bz,
@@ -86,7 +131,7 @@ Calibration fromC(const gputpc_calibration& calibration)
           .timeOffset = calibration.timeOffset,
           .correction = {calibration.padKnots, calibration.driftKnots,
                          copyOf(arrayOf(calibration.correction, calibration.nCorrection, kMostCorrectionValues, "correction"))},
-          .deadPads = copyOf(arrayOf(calibration.deadPads, calibration.nDeadPads, kMostSectorRows * limits::kPadsInRow, "deadPads"))};
+          .deadPads = copyOf(arrayOf(calibration.deadPads, calibration.nDeadPads, kMostDeadPads, "deadPads"))};
 }
 
 Clusters fromC(const gputpc_clusters& clusters)
@@ -107,26 +152,32 @@ gputpc_device toC(const Device& device)
   return {backendName(device.backend), device.platform, device.index, device.name.c_str(), device.memoryBytes, device.isGPU ? 1 : 0};
 }
 
-gputpc_detector toC(const Detector& detector, std::vector<gputpc_pad_row>& rows)
+gputpc_detector_v2 toC(const Detector& detector, std::vector<gputpc_pad_row>& rows)
 {
   rows.clear();
   for (const PadRow& row : detector.rows) {
     rows.push_back({row.x, row.height, row.padWidth, row.pads});
   }
-  gputpc_detector result{.name = detector.name.c_str(),
-                         .sectorsPerSide = detector.sectorsPerSide,
-                         .halfLength = detector.halfLength,
-                         .hasFirstSectorAngle = detector.firstSectorAngle ? 1 : 0,
-                         .firstSectorAngle = detector.firstSectorAngle.value_or(0),
-                         .rows = rows.data(),
-                         .nRows = rows.size(),
-                         .fieldShape = {},
-                         .radiationLength = detector.radiationLength,
-                         .density = detector.density,
-                         .diffusionT = detector.diffusionT,
-                         .diffusionL = detector.diffusionL};
-  std::memcpy(result.fieldShape, detector.fieldShape.data(), sizeof(result.fieldShape));
-  return result;
+  gputpc_detector base{.name = detector.name.c_str(),
+                       .sectorsPerSide = detector.sectorsPerSide,
+                       .halfLength = detector.halfLength,
+                       .hasFirstSectorAngle = detector.firstSectorAngle ? 1 : 0,
+                       .firstSectorAngle = detector.firstSectorAngle.value_or(0),
+                       .rows = rows.data(),
+                       .nRows = rows.size(),
+                       .fieldShape = {},
+                       .radiationLength = detector.radiationLength,
+                       .density = detector.density,
+                       .diffusionT = detector.diffusionT,
+                       .diffusionL = detector.diffusionL};
+  std::memcpy(base.fieldShape, detector.fieldShape.data(), sizeof(base.fieldShape));
+  return {.base = base,
+          .rowShape = static_cast<int32_t>(detector.rowShape),
+          .sides = static_cast<int32_t>(detector.sides),
+          .fieldMap = fieldMapToC(detector.fieldMap),
+          .zOverA = detector.zOverA,
+          .excitationEnergy = detector.excitationEnergy,
+          .response = responseToC(detector.response)};
 }
 
 gputpc_calibration toC(const Calibration& calibration)
@@ -154,6 +205,18 @@ gputpc_clusters toC(const Clusters& clusters)
 gputpc_tracks toC(const Tracks& tracks, const Statistics& statistics)
 {
   return {tracks.tracks.data(), tracks.tracks.size(), tracks.hits.data(), tracks.hits.size(), tracks.sliceBins, statistics.peakDeviceBytes};
+}
+
+gputpc_omission toC(const Omission& omission) { return {omission.name.c_str(), omission.meaning.c_str(), omission.count}; }
+
+void checkFitsVersion1(const Detector& detector)
+{
+  std::vector<gputpc_pad_row> rows;
+  if (fromC(toC(detector, rows).base) != detector) {
+    fail(
+        "the detector states rowShape, sides, fieldMap, zOverA, excitationEnergy or response, which a gputpc_detector cannot hold; "
+        "use open_frame_v2 and configure_v2 of the C API's version 2");
+  }
 }
 
 } // namespace gputpc::internal

@@ -19,15 +19,20 @@ T& required(T* pointer, const char* name)
 Options optionsFromC(const gputpc_options& options);
 Settings settingsFromC(const gputpc_options& options);
 Detector fromC(const gputpc_detector& detector);
+Detector fromC(const gputpc_detector_v2& detector);
 Calibration fromC(const gputpc_calibration& calibration);
 Clusters fromC(const gputpc_clusters& clusters);
 Tracks fromC(const gputpc_tracks& tracks);
 
 gputpc_device toC(const Device& device);
 // Fills `rows`, and points into them.
-gputpc_detector toC(const Detector& detector, std::vector<gputpc_pad_row>& rows);
+gputpc_detector_v2 toC(const Detector& detector, std::vector<gputpc_pad_row>& rows);
 gputpc_calibration toC(const Calibration& calibration);
 gputpc_clusters toC(const Clusters& clusters);
 gputpc_tracks toC(const Tracks& tracks, const Statistics& statistics);
+gputpc_omission toC(const Omission& omission);
+
+// Throws if the detector has anything that a plain gputpc_detector would lose.
+void checkFitsVersion1(const Detector& detector);
 
 } // namespace gputpc::internal

@@ -4,7 +4,7 @@
  *   gputpc_get_api_function get = (gputpc_get_api_function)dlsym(library, "gputpc_get_api");
  *   const gputpc_api* api = get(GPUTPC_API_VERSION);
  *
- * A version fixes the table and every struct that it takes. Later releases go on serving earlier versions.
+ * A version only appends functions to the table, and no struct changes, so later releases go on serving earlier versions.
  * Units: cm, kG, GeV/c, radians, time bins. Meanings and limits are those of the C++ API. */
 #ifndef GPUTPC_GPUTPC_H
 #define GPUTPC_GPUTPC_H
@@ -21,13 +21,14 @@
 extern "C" {
 #endif
 
-#define GPUTPC_API_VERSION 1
+#define GPUTPC_API_VERSION 2
 
 typedef enum gputpc_status { GPUTPC_OK = 0, GPUTPC_ERROR = 1 } gputpc_status;
 
 typedef struct gputpc_tracker gputpc_tracker;
 typedef struct gputpc_frame gputpc_frame;
 typedef struct gputpc_pin gputpc_pin;
+typedef struct gputpc_loaded_detector gputpc_loaded_detector;
 
 typedef struct gputpc_setting {
   const char* name;
@@ -57,8 +58,8 @@ typedef struct gputpc_device {
 } gputpc_device;
 
 typedef struct gputpc_pad_row {
-  float x, height;
-  float padWidth; /* this and pads only for native clusters and dead pads */
+  float x, height; /* x is an arc's radius */
+  float padWidth;  /* this and pads only for native clusters and dead pads */
   int32_t pads;
 } gputpc_pad_row;
 
@@ -74,6 +75,37 @@ typedef struct gputpc_detector {
   float fieldShape[3][10];
   float radiationLength, density, diffusionT, diffusionL;
 } gputpc_detector;
+
+enum { GPUTPC_ROWS_STRAIGHT = 0, GPUTPC_ROWS_ARC = 1 };
+enum { GPUTPC_SIDES_BOTH = 0, GPUTPC_SIDE_A = 1, GPUTPC_SIDE_C = 2 };
+
+/* The field over the nominal one, in the lab frame, on evenly spaced knots from the corner `min` to the corner `max`. */
+typedef struct gputpc_field_map {
+  int32_t knots[3]; /* along x, y and z */
+  float min[3], max[3];
+  const float* values; /* [x, y, z, 3] */
+  size_t nValues;      /* floats; 0 for none */
+} gputpc_field_map;
+
+/* In place of a value of the response: the tracker estimates it. */
+#define GPUTPC_UNSTATED (-1.0F)
+
+/* What the readout makes of an electron. */
+typedef struct gputpc_response {
+  float chargePerElectron;     /* ADC counts */
+  float electronsPerCm;        /* left by a minimum-ionising particle */
+  float padWidth2, timeWidth2; /* the squared r.m.s. width of a point charge, in pads and in time bins */
+} gputpc_response;
+
+/* Any detector. Start from default_detector_v2(), which has straight rows on both sides and states no response. */
+typedef struct gputpc_detector_v2 {
+  gputpc_detector base;
+  int32_t rowShape;               /* GPUTPC_ROWS_* */
+  int32_t sides;                  /* GPUTPC_SIDE* */
+  gputpc_field_map fieldMap;      /* in place of base.fieldShape */
+  float zOverA, excitationEnergy; /* of the gas; the second in eV */
+  gputpc_response response;
+} gputpc_detector_v2;
 
 /* Start from default_calibration(): a triggered event without a field. */
 typedef struct gputpc_calibration {
@@ -108,12 +140,32 @@ typedef struct gputpc_tracks {
   size_t peakDeviceBytes;
 } gputpc_tracks;
 
+/* A place where the tracker bounded its work, and so may have lost tracks. */
+typedef struct gputpc_omission {
+  const char* name;
+  const char* meaning; /* what was counted, as a phrase that follows the number */
+  uint64_t count;
+} gputpc_omission;
+
+/* What the tracker has to say about its last tracks. It stays valid for as long as they do. */
+typedef struct gputpc_remarks {
+  const gputpc_omission* omissions; /* only those that occurred */
+  size_t nOmissions;
+} gputpc_remarks;
+
 /* In the frame's memory, until close_frame. */
 typedef struct gputpc_frame_info {
   gputpc_detector detector;
   gputpc_calibration calibration;
   size_t nEvents;
 } gputpc_frame_info;
+
+/* Likewise. */
+typedef struct gputpc_frame_info_v2 {
+  gputpc_detector_v2 detector;
+  gputpc_calibration calibration;
+  size_t nEvents;
+} gputpc_frame_info_v2;
 
 /* In the frame's memory, until its next read_event or close_frame. */
 typedef struct gputpc_event {
@@ -153,9 +205,21 @@ typedef struct gputpc_api {
   gputpc_status (*pin)(gputpc_tracker* tracker, const void* memory, size_t bytes, gputpc_pin** pin);
   void (*unpin)(gputpc_pin* pin);
 
+  /* Refuses a frame whose detector needs a gputpc_detector_v2. */
   gputpc_status (*open_frame)(const char* folder, gputpc_frame** frame, gputpc_frame_info* info);
   gputpc_status (*read_event)(gputpc_frame* frame, size_t index, gputpc_event* event);
   void (*close_frame)(gputpc_frame* frame);
+
+  /* The rest is there from version 2 on. */
+  gputpc_detector_v2 (*default_detector_v2)(void);
+  gputpc_status (*configure_v2)(gputpc_tracker* tracker, const gputpc_detector_v2* detector, const gputpc_calibration* calibration);
+  gputpc_status (*open_frame_v2)(const char* folder, gputpc_frame** frame, gputpc_frame_info_v2* info);
+
+  /* `source` is a JSON file or a built-in detector's name. `detector` points into `loaded`, until release_detector. */
+  gputpc_status (*load_detector)(const char* source, gputpc_loaded_detector** loaded, gputpc_detector_v2* detector);
+  void (*release_detector)(gputpc_loaded_detector* loaded);
+
+  gputpc_status (*get_remarks)(const gputpc_tracker* tracker, gputpc_remarks* remarks);
 } gputpc_api;
 
 /* NULL for a version that this library does not have. */

@@ -1,6 +1,7 @@
 /* A host that knows gputpc only through dlopen. It reconstructs every event of a frame.
  *   cc -I<prefix>/include host.c -o host && ./host <prefix>/lib/libgputpc.so FRAME */
 #include <dlfcn.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -39,6 +40,15 @@ static void load(const char* path)
 
 static void print_message(void* stream, const char* message) { fprintf((FILE*)stream, "%s\n", message); }
 
+static void print_omissions(const gputpc_tracker* tracker)
+{
+  gputpc_remarks remarks;
+  check(api->get_remarks(tracker, &remarks));
+  for (size_t i = 0; i < remarks.nOmissions; i++) {
+    fprintf(stderr, "%" PRIu64 " %s\n", remarks.omissions[i].count, remarks.omissions[i].meaning);
+  }
+}
+
 int main(int argc, char** argv)
 {
   if (argc != 3) {
@@ -57,9 +67,9 @@ int main(int argc, char** argv)
 
   /* An experiment fills the detector, the calibration and the clusters from its own data instead. */
   gputpc_frame* frame;
-  gputpc_frame_info info;
-  check(api->open_frame(argv[2], &frame, &info));
-  check(api->configure(tracker, &info.detector, &info.calibration));
+  gputpc_frame_info_v2 info;
+  check(api->open_frame_v2(argv[2], &frame, &info));
+  check(api->configure_v2(tracker, &info.detector, &info.calibration));
 
   for (size_t i = 0; i < info.nEvents; i++) {
     gputpc_event event;
@@ -67,6 +77,7 @@ int main(int argc, char** argv)
     check(api->read_event(frame, i, &event));
     check(api->process(tracker, &event.clusters, &found));
     printf("%zu tracks with %zu clusters\n", found.nTracks, found.nHits);
+    print_omissions(tracker);
   }
 
   api->close_frame(frame);

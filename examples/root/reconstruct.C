@@ -78,10 +78,10 @@ struct TrackTree {
 void reconstructFrame(const gputpc_api* api, gputpc_tracker* tracker, const std::string& folder, TrackTree& output)
 {
   gputpc_frame* frame = nullptr;
-  gputpc_frame_info info;
-  check(api, api->open_frame(folder.c_str(), &frame, &info));
+  gputpc_frame_info_v2 info;
+  check(api, api->open_frame_v2(folder.c_str(), &frame, &info));
   const std::shared_ptr<gputpc_frame> closesFrame(frame, api->close_frame);
-  check(api, api->configure(tracker, &info.detector, &info.calibration));
+  check(api, api->configure_v2(tracker, &info.detector, &info.calibration));
   for (size_t i = 0; i < info.nEvents; i++) {
     gputpc_event event;
     gputpc_tracks found;

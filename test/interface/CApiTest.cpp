@@ -1,3 +1,5 @@
+#include <bit>
+#include <cstddef>
 #include <thread>
 
 #include "Fixtures.h"
@@ -7,12 +9,23 @@
 namespace gputpc::test {
 namespace {
 
+// A field that falls by 2% towards +z, over the small detector.
+FieldMap slopedField()
+{
+  FieldMap map{{2, 3, 2}, {-300, -310, -320}, {300, 310, 320}, {}};
+  for (int column = 0; column < 2 * 3; column++) {
+    map.values.insert(map.values.end(), {0, 0, 1.02F, 0, 0, 0.98F});
+  }
+  return map;
+}
+
 class CApi : public InScratchFolder {
  protected:
   ~CApi() override
   {
     api.destroy(tracker);
     api.close_frame(frame);
+    api.release_detector(loaded);
   }
   // Throws what a call has reported.
   void check(gputpc_status status) const
@@ -31,11 +44,13 @@ class CApi : public InScratchFolder {
   }
   std::string foundBytes() const { return rawBytes({{found.tracks, found.nTracks}, {found.hits, found.nHits}}); }
 
-  const gputpc_api& api = *gputpc_get_api(1);
+  const gputpc_api& api = *gputpc_get_api(GPUTPC_API_VERSION);
   gputpc_options options = api.default_options();
   gputpc_tracker* tracker = nullptr;
   gputpc_frame* frame = nullptr;
+  gputpc_loaded_detector* loaded = nullptr;
   gputpc_frame_info info{};
+  gputpc_frame_info_v2 infoV2{};
   gputpc_event event{};
   gputpc_tracks found{};
 };
@@ -47,6 +62,106 @@ TEST_F(CApi, ServesOnlyKnownVersions)
   EXPECT_STREQ(api.version(), version());
   EXPECT_EQ(api.default_detector().fieldShape[2][0], 1);
   EXPECT_EQ(api.default_calibration().driftPerBin, 1);
+}
+
+// What hosts that were compiled against version 1 rely on, on 64-bit machines.
+TEST_F(CApi, KeepsTheLayoutOfVersion1)
+{
+  EXPECT_EQ(gputpc_get_api(1)->close_frame, api.close_frame);
+  EXPECT_EQ(offsetof(gputpc_api, close_frame), 17 * sizeof(void*));
+  const std::vector sizes{sizeof(gputpc_options),  sizeof(gputpc_device),      sizeof(gputpc_pad_row),
+                          sizeof(gputpc_detector), sizeof(gputpc_calibration), sizeof(gputpc_clusters),
+                          sizeof(gputpc_tracks),   sizeof(gputpc_frame_info),  sizeof(gputpc_event)};
+  EXPECT_EQ(sizes, (std::vector<size_t>{72, 40, 16, 184, 64, 48, 48, 256, 64}));
+}
+
+TEST_F(CApi, Version1RefusesAFrameThatItWouldMisread)
+{
+  const std::vector<void (*)(Detector&)> changes{
+      [](Detector& detector) { detector.rowShape = RowShape::Arc; }, [](Detector& detector) { detector.sides = Sides::A; },
+      [](Detector& detector) { detector.fieldMap = slopedField(); }, [](Detector& detector) { detector.zOverA = 0.45F; },
+      [](Detector& detector) { detector.excitationEnergy = 188; },   [](Detector& detector) { detector.response.padWidth2 = 0; }};
+  for (size_t i = 0; i < changes.size(); i++) {
+    Detector detector = smallDetector();
+    changes[i](detector);
+    const fs::path itsFolder = folder / std::to_string(i);
+    internal::writeFrame(itsFolder, detector, smallCalibration(), {});
+    EXPECT_REFUSED(check(api.open_frame(itsFolder.c_str(), &frame, &info)), itsFolder.string(), "open_frame_v2");
+    EXPECT_EQ(frame, nullptr);
+  }
+  write("clusters.csv", "x,y,z\n");
+  write("frame.json", R"({"format": 1, "clusters": "clusters.csv", "bz": 5, "detector": "alice-run3"})");
+  check(api.open_frame(folder.c_str(), &frame, &info));
+  EXPECT_EQ(info.detector.nRows, 152);
+}
+
+TEST_F(CApi, Version2CarriesTheWholeDetector)
+{
+  Detector detector = smallDetector();
+  detector.rowShape = RowShape::Arc;
+  detector.sides = Sides::A;
+  detector.fieldMap = slopedField();
+  detector.zOverA = 0.45F;
+  detector.excitationEnergy = 188;
+  detector.response = {.chargePerElectron = 4, .electronsPerCm = {}, .padWidth2 = 0, .timeWidth2 = 0.5F};
+  const HelixEvent helices;
+  internal::writeFrame(folder, detector, smallCalibration(), helices.asNative());
+  check(api.open_frame_v2(folder.c_str(), &frame, &infoV2));
+  const gputpc_detector_v2& seen = infoV2.detector;
+  EXPECT_EQ(std::tuple(seen.rowShape, seen.sides, seen.zOverA, seen.excitationEnergy),
+            std::tuple(GPUTPC_ROWS_ARC, GPUTPC_SIDE_A, 0.45F, 188));
+  EXPECT_EQ((std::bit_cast<std::array<float, 4>>(seen.response)), (std::array<float, 4>{4, GPUTPC_UNSTATED, 0, 0.5F}));
+  const gputpc_field_map& map = seen.fieldMap;
+  EXPECT_EQ((FieldMap{std::to_array(map.knots), std::to_array(map.min), std::to_array(map.max), {map.values, map.values + map.nValues}}),
+            detector.fieldMap);
+
+  check(api.read_event(frame, 0, &event));
+  check(api.create(&options, &tracker));
+  check(api.configure_v2(tracker, &seen, &infoV2.calibration));
+  check(api.process(tracker, &event.clusters, &found));
+  Tracker cpp = smallTracker();
+  cpp.configure(detector, smallCalibration());
+  EXPECT_GE(found.nTracks, HelixEvent::kTracks);
+  EXPECT_EQ(foundBytes(), rawBytes(cpp.process(helices.asNative())));
+}
+
+TEST_F(CApi, TheDefaultsOfVersion2AddNothing)
+{
+  open(smallDetector(), smallCalibration(), HelixEvent().asNative());
+  check(api.process(tracker, &event.clusters, &found));
+  const std::string expected = foundBytes();
+  gputpc_detector_v2 detector = api.default_detector_v2();
+  detector.base = info.detector;
+  check(api.configure_v2(tracker, &detector, &info.calibration));
+  check(api.process(tracker, &event.clusters, &found));
+  EXPECT_EQ(foundBytes(), expected);
+
+  gputpc_remarks remarks{nullptr, 1};
+  check(api.get_remarks(tracker, &remarks));
+  EXPECT_EQ(remarks.nOmissions, 0);
+}
+
+TEST_F(CApi, LoadsDetectorsAndRefusesBadOnes)
+{
+  gputpc_detector_v2 good{};
+  EXPECT_REFUSED(check(api.load_detector("star", &loaded, &good)), "no such built-in detector");
+  check(api.load_detector("ild", &loaded, &good));
+  EXPECT_STREQ(good.base.name, "ild (approximate)");
+  EXPECT_EQ(std::tuple(good.rowShape, good.base.sectorsPerSide, good.base.nRows), std::tuple(GPUTPC_ROWS_ARC, 1, 220));
+  EXPECT_FLOAT_EQ(good.base.rows[219].x, 168.91F);
+
+  check(api.create(&options, &tracker));
+  const gputpc_calibration calibration = api.default_calibration();
+  const auto configureWith = [&](const auto& change) {
+    gputpc_detector_v2 detector = good;
+    change(detector);
+    check(api.configure_v2(tracker, &detector, &calibration));
+  };
+  EXPECT_REFUSED(configureWith([](auto& detector) { detector.rowShape = 2; }), "rowShape is 2");
+  EXPECT_REFUSED(configureWith([](auto& detector) { detector.sides = -1; }), "sides is -1");
+  EXPECT_REFUSED(configureWith([](auto& detector) { detector.response.padWidth2 = -2; }), "response.padWidth2 is -2");
+  EXPECT_REFUSED(configureWith([](auto& detector) { detector.fieldMap.nValues = 24; }), "fieldMap.values is null");
+  EXPECT_REFUSED(check(api.get_remarks(tracker, nullptr)), "remarks is null");
 }
 
 TEST_F(CApi, GivesTheBytesOfTheCppApi)
