@@ -4,9 +4,12 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "IO/checks/DetectorChecks.h"
 
 namespace gputpc::python {
 namespace {
@@ -30,6 +33,22 @@ void visitDetector(auto& detector, auto&& visit)
   visit("density", detector.density);
   visit("diffusion_t", detector.diffusionT);
   visit("diffusion_l", detector.diffusionL);
+  visit("z_over_a", detector.zOverA);
+  visit("excitation_energy", detector.excitationEnergy);
+}
+
+void visitResponse(auto& response, auto&& visit)
+{
+  visit("charge_per_electron", response.chargePerElectron);
+  visit("electrons_per_cm", response.electronsPerCm);
+  visit("pad_width2", response.padWidth2);
+  visit("time_width2", response.timeWidth2);
+}
+
+void visitCorners(auto& fieldMap, auto&& visit)
+{
+  visit("min", fieldMap.min);
+  visit("max", fieldMap.max);
 }
 
 void visitCalibration(auto& calibration, auto&& visit)
@@ -58,14 +77,45 @@ auto writerOf(nb::dict& fields)
 
 // Copies a map, if there is one, and returns it for its shape.
 template <class T>
-std::optional<ArrayIn<T>> readMap(nb::handle calibration, const char* name, std::vector<T>& values)
+std::optional<ArrayIn<T>> readMap(nb::handle object, const char* name, std::vector<T>& values)
 {
   std::optional<ArrayIn<T>> map;
-  readerOf(calibration)(name, map);
+  readerOf(object)(name, map);
   if (map) {
     values.assign(map->data(), map->data() + map->size());
   }
   return map;
+}
+
+// `names` are in the order of the enumerators. An unknown name gives a value that the library refuses.
+template <class Choice>
+Choice choiceFrom(nb::handle object, const char* field, std::span<const std::string_view> names)
+{
+  std::string name;
+  readerOf(object)(field, name);
+  return static_cast<Choice>(std::ranges::find(names, name) - names.begin());
+}
+
+FieldMap fieldMapFrom(nb::handle object)
+{
+  FieldMap map;
+  visitCorners(map, readerOf(object));
+  if (const auto values = readMap(object, "values", map.values); values && values->ndim() == 4) {
+    for (size_t axis = 0; axis < map.knots.size(); axis++) {
+      map.knots[axis] = static_cast<int32_t>(values->shape(axis));
+    }
+  }
+  return map;
+}
+
+nb::dict fieldsOfMap(const FieldMap& map)
+{
+  const auto values = std::make_shared<const std::vector<float>>(map.values);
+  nb::dict fields;
+  visitCorners(map, writerOf(fields));
+  fields["knots"] = map.knots;
+  fields["values"] = arrayOf<const float>(std::span(*values), values);
+  return fields;
 }
 
 } // namespace
@@ -74,6 +124,13 @@ Detector detectorFrom(nb::handle object)
 {
   Detector detector;
   visitDetector(detector, readerOf(object));
+  detector.rowShape = choiceFrom<RowShape>(object, "row_shape", internal::kRowShapeNames);
+  detector.sides = choiceFrom<Sides>(object, "sides", internal::kSidesNames);
+  const nb::object response = object.attr("response"), fieldMap = object.attr("field_map");
+  visitResponse(detector.response, readerOf(response));
+  if (!fieldMap.is_none()) {
+    detector.fieldMap = fieldMapFrom(fieldMap);
+  }
   for (const nb::handle row : nb::object(object.attr("rows"))) {
     visitRow(detector.rows.emplace_back(), readerOf(row));
   }
@@ -103,6 +160,14 @@ nb::dict fieldsOf(const Detector& detector)
   nb::dict fields;
   visitDetector(detector, writerOf(fields));
   fields["rows"] = rows;
+  fields["row_shape"] = std::string(internal::nameOf(detector.rowShape));
+  fields["sides"] = std::string(internal::nameOf(detector.sides));
+  nb::dict response;
+  visitResponse(detector.response, writerOf(response));
+  fields["response"] = response;
+  if (!detector.fieldMap.values.empty()) {
+    fields["field_map"] = fieldsOfMap(detector.fieldMap);
+  }
   return fields;
 }
 

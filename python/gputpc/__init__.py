@@ -10,7 +10,7 @@ The names in `__all__` are public. Modules that start with an underscore are int
 from . import _core
 from ._clusters import NATIVE_CLUSTER, SPACE_POINT, Clusters
 from ._core import Error
-from ._detector import Calibration, Detector, PadRow
+from ._detector import Calibration, Detector, FieldMap, PadRow, Response
 from ._frame import Frame
 from ._tracker import Device, Setting, Tracker, devices, settings
 from ._tracks import TRACK, Omission, TrackFlag, Tracks
@@ -26,9 +26,11 @@ __all__ = [
     "Detector",
     "Device",
     "Error",
+    "FieldMap",
     "Frame",
     "Omission",
     "PadRow",
+    "Response",
     "Setting",
     "TrackFlag",
     "Tracker",

@@ -6,7 +6,7 @@ from pathlib import Path
 from . import _core
 from ._checks import Array, PathLike
 from ._clusters import NATIVE_CLUSTER, SPACE_POINT, Clusters, cluster_arrays
-from ._detector import Calibration, Detector, calibration_from, detector_from, row_shape
+from ._detector import Calibration, Detector, calibration_from, detector_from, sectors_and_rows
 from ._log import LOGGER
 
 
@@ -47,7 +47,7 @@ def read_event(frame: Frame, index: int) -> tuple[Clusters, Array]:
     records, in_row, places = frame._core.read(index)
     if not len(in_row):
         return Clusters(records.view(SPACE_POINT)), places
-    return Clusters(records.view(NATIVE_CLUSTER), in_row.reshape(row_shape(frame.detector))), places
+    return Clusters(records.view(NATIVE_CLUSTER), in_row.reshape(sectors_and_rows(frame.detector))), places
 
 
 def input_hash(frame: Frame, clusters: Clusters) -> str:

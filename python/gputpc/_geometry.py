@@ -51,23 +51,69 @@ def positions(frame: Frame, clusters: Clusters, indices: Array, time0: Array | N
     """Places some clusters for their collision times. Without those it takes 0, and leaves out the correction map."""
     detector, calibration, records = frame.detector, frame.calibration, clusters.records[indices]
     shift = 0 if time0 is None else time0 * calibration.drift_per_bin
-    if clusters.in_row is None:
+    correction = None if time0 is None else calibration.correction
+    if clusters.in_row is not None:
+        sector_rows = np.repeat(np.arange(clusters.in_row.size, dtype=np.int32), clusters.in_row.ravel())[indices]
+        seen = _native_in_sectors(frame, records, sector_rows)
+    elif correction is not None:
+        seen = _points_in_sectors(detector, records)
+    else:
         side = _side_of_points(detector, records)
         return Positions(records["x"], records["y"], records["z"] + side * shift, side)
 
-    rows = len(detector.rows)
-    sector, row = np.divmod(np.repeat(np.arange(clusters.in_row.size, dtype=np.int32), clusters.in_row.ravel())[indices], rows)
-    row_x, pad_width, pads = np.array([(each.x, each.pad_width, each.pads) for each in detector.rows]).T
-    side = _side_of_sector(detector, sector)
+    side, drift = _side_of_sector(detector, seen.sector), seen.drift - shift
+    place, z = seen.place, side * (detector.half_length - drift)
+    if correction is not None:
+        dx, dy, dz = _interpolate(correction, seen.sector, seen.row, seen.pad_share, drift / detector.half_length).T
+        place, z = place + dx + 1j * dy, z + dz
+    place = place * _sector_axes(detector)[seen.sector]
+    return Positions(place.real, place.imag, z, side)
+
+
+@dataclass(frozen=True)
+class _InSectors:
+    """Clusters as the pads saw them."""
+
+    sector: Array
+    row: Array
+    place: Array  # x + iy in the sector's frame
+    pad_share: Array  # 0 at the row's first pad and 1 at its last
+    drift: Array  # cm, for a collision at time 0
+
+
+def _native_in_sectors(frame: Frame, records: Array, sector_rows: Array) -> _InSectors:
+    detector, calibration = frame.detector, frame.calibration
+    sector, row = np.divmod(sector_rows, len(detector.rows))
+    row_x, pad_width, pads = _row_columns(detector)[:, row]
     pad = records["pad"] / FIXED_POINT
-    drift = ((records["timeAndFlags"] & TIME_MASK) / FIXED_POINT - calibration.time_offset) * calibration.drift_per_bin - shift
-    x, y, z = row_x[row], side * (pad - (pads[row] - 1) / 2) * pad_width[row], side * (detector.half_length - drift)
-    if time0 is not None and calibration.correction is not None:
-        dx, dy, dz = _interpolate(calibration.correction, sector, row, pad / np.maximum(pads[row] - 1, 1), drift / detector.half_length).T
-        x, y, z = x + dx, y + dy, z + dz
-    alpha = sector_angle(detector, np.arange(2 * detector.sectors_per_side))
-    cos, sin = np.cos(alpha)[sector], np.sin(alpha)[sector]
-    return Positions(cos * x - sin * y, sin * x + cos * y, z, side)
+    along = _side_of_sector(detector, sector) * (pad - (pads - 1) / 2) * pad_width
+    place = row_x * np.exp(1j * along / row_x) if detector.row_shape == "arc" else row_x + 1j * along
+    drift = ((records["timeAndFlags"] & TIME_MASK) / FIXED_POINT - calibration.time_offset) * calibration.drift_per_bin
+    return _InSectors(sector, row, place, pad / np.maximum(pads - 1, 1), drift)
+
+
+def _points_in_sectors(detector: Detector, points: Array) -> _InSectors:
+    """A point without a sector or a row goes to the nearest, as in the tracker."""
+    axes, side, half_angle = _sector_axes(detector), _side_of_points(detector, points), np.pi / detector.sectors_per_side
+    in_lab = points["x"] + 1j * points["y"].astype(float)
+    nearest = np.rint(np.angle(in_lab / axes[0]) / (2 * half_angle)).astype(np.int32) % detector.sectors_per_side
+    sector = np.where(points["sector"] >= 0, points["sector"], nearest + (side < 0) * detector.sectors_per_side)
+    place, is_arc, columns = in_lab / axes[sector], detector.row_shape == "arc", _row_columns(detector)
+    between_rows = (columns[0, 1:] + columns[0, :-1]) / 2
+    row = np.where(points["row"] >= 0, points["row"], np.searchsorted(between_rows, np.abs(place) if is_arc else place.real))
+    row_x, pad_width, pads = columns[:, row]
+    along = row_x * np.angle(place) if is_arc else place.imag
+    span = np.where(pads > 0, np.maximum(pads - 1, 1) * pad_width, 2 * row_x * (half_angle if is_arc else np.tan(half_angle)))
+    return _InSectors(sector, row, place, 0.5 + side * along / span, detector.half_length - side * points["z"])
+
+
+def _row_columns(detector: Detector) -> Array:
+    return np.array([(row.x, row.pad_width, row.pads) for row in detector.rows]).T
+
+
+def _sector_axes(detector: Detector) -> Array:
+    """The direction of each sector's x axis in the lab frame, as x + iy."""
+    return np.exp(1j * sector_angle(detector, np.arange(2 * detector.sectors_per_side)))
 
 
 def _side_of_sector(detector: Detector, sector: Array) -> Array:
@@ -75,11 +121,12 @@ def _side_of_sector(detector: Detector, sector: Array) -> Array:
 
 
 def _side_of_points(detector: Detector, points: Array) -> Array:
-    return np.where(points["sector"] >= 0, _side_of_sector(detector, points["sector"]), np.where(points["z"] < 0, -1, 1))
+    by_default = {"A": 1, "C": -1}.get(detector.sides) or np.where(points["z"] < 0, -1, 1)
+    return np.where(points["sector"] >= 0, _side_of_sector(detector, points["sector"]), by_default)
 
 
 def _interpolate(correction: Array, sector: Array, row: Array, pad_share: Array, drift_share: Array) -> Array:
-    """Bilinear, which is smooth enough for a picture."""
+    """Linear between the knots, and constant beyond them."""
     shifts = np.zeros((len(sector), 3))
     for pad_knot, pad_weight in _neighbouring_knots(pad_share, correction.shape[2]):
         for drift_knot, drift_weight in _neighbouring_knots(drift_share, correction.shape[3]):

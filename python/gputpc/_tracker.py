@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from . import _core
 from ._checks import Array, PathLike, check_type, whole_number
 from ._clusters import Clusters, cluster_arrays
-from ._detector import Calibration, Detector, check_maps, row_shape
+from ._detector import Calibration, Detector, check_maps, sectors_and_rows
 from ._log import LOGGER, log
 from ._tracks import Tracks, track_arrays, tracks_from
 
@@ -146,7 +146,7 @@ class Tracker:
 
     def _arrays(self, clusters: Clusters) -> "ClusterArrays":
         check_type("clusters", clusters, Clusters)
-        shape = row_shape(self._detector)
+        shape = sectors_and_rows(self._detector)
         if clusters.in_row is not None and clusters.in_row.shape != shape:
             raise ValueError(f"in_row must have the detector's shape {shape}, not {clusters.in_row.shape}")
         return cluster_arrays(clusters)

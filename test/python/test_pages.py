@@ -133,6 +133,16 @@ def test_a_drag_turns_the_picture(show, tiny):
     page.until(lambda: np.array_equal(page.picture("#space"), before))
 
 
+def test_one_side_fills_the_picture_along_the_beam(show, tmp_path):
+    rows = [{"x": 20 + i, "height": 1} for i in range(30)]
+    (tmp_path / "tpc.json").write_text(json.dumps({"rowShape": "arc", "sectorsPerSide": 1, "sides": "C", "halfLength": 300, "rows": rows}))
+    succeed("simulate", "tiny", "frame", "detector=tpc.json", "dNdEta=10", cwd=tmp_path)
+    picture = show("display", "frame").picture("#zr")
+    height, width = picture.shape[:2]
+    beam = np.flatnonzero((picture[height // 2 - 3 : height // 2 + 3, :, 2] > 70).any(axis=0))  # the line is the only bright thing there
+    assert (beam[0] / width, beam[-1] / width) == pytest.approx((0.045, 0.955), abs=0.02)
+
+
 def test_the_time_filter_chooses_collisions(show, continuous):
     time0 = gputpc.Tracks.read(continuous / "tracks/frame")["time0"]
     page = show("display", continuous / "frame", continuous / "tracks", "--time", 100, 900)

@@ -1,3 +1,4 @@
+import copy
 import json
 import os
 import shutil
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 from helpers import PARTICLES, ROWS, MadeUpEvent, refuse, succeed
 
+import gputpc
 from gputpc._qa import estimates
 
 FINDING = {"clone_%": 100 * 5 / 95, "fake_%": 100 / 96, "complete_%": 100 * 87.5 / 90, "wrong_hits_%": 100 * 0.5 / 91}
@@ -45,6 +47,18 @@ def test_figures_of_a_made_up_event(event, qa, tmp_path):
     assert filled_bins(report, "primary_efficiency_vs_eta", run=1) == [pytest.approx((0.4, 0.6, 45))]
     assert all(value == 100 for low, _, value in filled_bins(report, "primary_efficiency_vs_phi") if 1 < low < 6)
     assert np.sum(report["dEdxMap"]["counts"], axis=(1, 2)).tolist() == [96, 45]
+
+
+def test_the_limits_on_pt_follow_the_size_of_the_detector(event, qa, tmp_path):
+    """In a TPC of half ALICE's size, particles of half the momentum make the same picture."""
+    rows = [{"x": row.x / 2, "height": row.height / 2} for row in gputpc.Detector.load("alice-run3").rows]
+    small = copy.deepcopy(event)
+    small.points /= 2
+    frame = small.write_frame(tmp_path / "frame", detector={"sectorsPerSide": 18, "halfLength": 125, "rows": rows})
+    for name in ("px", "py", "pz"):
+        small.particles[name] *= np.where(np.arange(PARTICLES) < 30, 0.07, 0.08)  # on both sides of 0.15 / 2 GeV/c
+    np.save(frame / "particles.npy", small.particles)
+    has_totals(qa(frame, small.write_tracks(tmp_path / "tracks")), {"primaries": 70, "primary_%": 100, "soft_%": 100 * 20 / 30})
 
 
 def test_labels_alone_give_the_finding(event, qa, tmp_path):

@@ -7,11 +7,11 @@ import numpy as np
 
 from .._checks import Array
 from .._clusters import Clusters
-from .._detector import Detector
 from .._frame import Frame
-from .._geometry import CURVATURE, Positions, arrival_times, full_drift_time, measures_momentum, positions, sector_angle
+from .._geometry import CURVATURE, Positions, arrival_times, full_drift_time, measures_momentum, positions
 from .._results import COVARIANCE_DIAGONAL
 from .._tracks import TrackFlag, Tracks, packed_hits
+from .outline import corner_radii, outline_along_beam, outline_in_space, z_planes
 
 MOST_CLUSTERS = 4_000_000  # up to 60 MB of HTML
 STEPS = 32767  # positions travel as int16
@@ -35,7 +35,7 @@ def make_scene(frame: Frame, clusters: Clusters, tracks: Tracks, window: Window 
     chosen, loose = _shuffled(in_window, kept), _shuffled(is_loose, kept)
     shown = tracks[chosen]
     detector = frame.detector
-    outer_radius = _corner_radius(detector, detector.rows[-1].x + detector.rows[-1].height / 2)
+    outer_radius, planes = corner_radii(detector)[1], z_planes(detector)
     step = 1.5 * max(outer_radius, detector.half_length) / STEPS
     loose_places = positions(frame, clusters, loose, None if continuous else np.zeros(len(loose)))
     if continuous:  # z depends on the collision time, which the page chooses
@@ -51,10 +51,11 @@ def make_scene(frame: Frame, clusters: Clusters, tracks: Tracks, window: Window 
         "curvature": CURVATURE * frame.calibration.bz,
         "hasMomentum": measures_momentum(frame),
         "halfLength": detector.half_length,
-        "innerRadius": detector.rows[0].x - detector.rows[0].height / 2,
+        "zRange": (planes[0], planes[-1]),
+        "rows": len(detector.rows),
         "outerRadius": outer_radius,
-        "sectorEdges": (sector_angle(detector, np.arange(detector.sectors_per_side)) - np.pi / detector.sectors_per_side).tolist(),
-        "innerCorner": _corner_radius(detector, detector.rows[0].x - detector.rows[0].height / 2),
+        "outlineInSpace": outline_in_space(detector).round(3).tolist(),
+        "outlineAlongBeam": outline_along_beam(detector).round(3).tolist(),
         "flagNames": {flag.value: flag.name.lower().replace("_", " ") for flag in TrackFlag if flag != TrackFlag.OK},
         "step": step,
         "tracks": {name: _text(column, "<f4") for name, column in _track_columns(shown, chosen).items()},
@@ -77,10 +78,6 @@ def _first_window(frame: Frame, arrival: Array, tracks: Tracks) -> Window:
 def _shuffled(members: Array, kept: float) -> Array:
     indices = np.random.default_rng(0).permutation(np.flatnonzero(members))
     return indices[: round(kept * len(indices))]
-
-
-def _corner_radius(detector: Detector, x: float) -> float:
-    return x / float(np.cos(np.pi / detector.sectors_per_side))
 
 
 def _track_columns(tracks: Tracks, indices: Array) -> dict[str, Array]:

@@ -74,7 +74,7 @@ def _binned(axis: Axis, x: Array, values: Array, statistic: Statistic) -> list[E
 
 
 def _spectrum(key: str, title: str, axis: Axis, x: Array, style: str = "points") -> Plot:
-    return Plot(key, title, axis, "tracks a bin", "", _binned(axis, x, x, lambda inside: count(len(inside))), style)
+    return Plot(key, title, axis, "tracks per bin", "", _binned(axis, x, x, lambda inside: count(len(inside))), style)
 
 
 def _against(variable: str, name: str, title: str, table: Table, members: Array, values: Array, statistic: Statistic) -> Plot:
@@ -129,8 +129,8 @@ def _tracks(sample: Sample) -> Iterator[Plot]:
     for variable, axis in KINEMATICS.items():
         yield _spectrum(f"tracks_vs_{variable}", "All tracks", axis, tracks[variable], "spectrum" if axis.log else "points")
     for variable, axis in KINEMATICS.items():
-        yield Plot(f"clusters_vs_{variable}", "Clusters a track", axis, "mean", "", _binned(axis, tracks[variable], tracks["hits"], mean))
-    yield _spectrum("tracks_vs_clusters", "Clusters a track", _cluster_axis(sample, "clusters"), tracks["hits"], "spectrum")
+        yield Plot(f"clusters_vs_{variable}", "Clusters per track", axis, "mean", "", _binned(axis, tracks[variable], tracks["hits"], mean))
+    yield _spectrum("tracks_vs_clusters", "Clusters per track", _cluster_axis(sample, "clusters"), tracks["hits"], "spectrum")
     yield _spectrum("tracks_vs_chi2", "Quality of the fit", Axis("χ²/ndf", "", np.linspace(0, 5, 51)), tracks["chi2"], "spectrum")
 
 

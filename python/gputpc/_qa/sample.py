@@ -19,7 +19,8 @@ GOOD_PURITY = 0.9
 GOOD_LEAST_HITS = 10
 LONG_SHARE_OF_ROWS = 0.46
 JUDGED_SHARE_OF_ROWS = 0.2
-REFERENCE_FIELD = 5.00668  # kG; momentum limits are for this field, and scale with the frame's
+# Momentum limits are for ALICE's field (kG) and last row (cm), and scale with the product of the two.
+REFERENCE_FIELD, REFERENCE_RADIUS = 5.00668, 245.65
 CENTRAL_ETA = 0.9
 SOFT_PT, LEAST_PT, THROUGH_PT = 0.04, 0.15, 0.25  # GeV/c; above the last a particle leaves the TPC without spiralling
 ENTRY_CM = 15
@@ -120,7 +121,7 @@ def _best_kinematics(tracks: Table, best: Array) -> Table:
 
 def _true_kinematics(frame: Frame, particles: Array, table: Table) -> Table:
     calibration, pt = frame.calibration, np.hypot(particles["px"], particles["py"])
-    scaled_pt = pt * (REFERENCE_FIELD / abs(calibration.bz) if calibration.bz else 1)
+    scaled_pt = pt * (REFERENCE_FIELD * REFERENCE_RADIUS / abs(calibration.bz * frame.detector.rows[-1].x) if calibration.bz else 1)
     whole = (particles["time0"] >= 0) & (particles["time0"] + full_drift_time(frame) <= calibration.time_bins) | (not calibration.time_bins)
     long, judged = table["long"] & whole, table["judged"] & whole
     from_vertex, central, stiff = particles["primary"] == 1, np.abs(particles["eta"]) < CENTRAL_ETA, scaled_pt >= LEAST_PT

@@ -58,7 +58,7 @@ def _of_tracks(sample: Sample) -> Iterator[Total]:
     events, tracks = sample.events, sample.tracks
     yield Total("clusters", "Clusters", "", exact(events["clusters"].sum()))
     yield Total("tracks", "Tracks", "", exact(len(tracks["hits"])))
-    yield Total("hits_per_track", "Clusters a track", "", mean(tracks["hits"]))
+    yield Total("hits_per_track", "Clusters per track", "", mean(tracks["hits"]))
     yield Total("chi2_per_ndf", "Median χ²/ndf", "", quantile(tracks["chi2"]))
     yield Total("on_tracks_%", "Clusters on tracks", "%", percent(events["attached"].sum(), events["clusters"].sum()))
     hits = tracks["hits"].sum()

@@ -6,15 +6,16 @@ const shapes = { selection: [] };
 let colouring = colourings[0];
 
 function makeViews() {
-  const { outerRadius, halfLength } = data;
+  const { outerRadius, zRange } = data;
+  const [middle, length] = [(zRange[0] + zRange[1]) / 2, zRange[1] - zRange[0]];
   const flat = () => new deck.OrthographicView({ flipY: false, near: -1e7, far: 1e7 });
-  const [across, diagonal] = [2.2 * outerRadius, 2.15 * Math.hypot(outerRadius, halfLength)];
-  const outline = outlineInSpace();
+  const [across, diagonal] = [2.2 * outerRadius, 2.15 * Math.hypot(outerRadius, length / 2)];
+  const outline = outlineOf(data.outlineInSpace, 0.4);
   const orbit = new deck.OrbitView({ orbitAxis: "Y", fovy: 30, near: 0.01, far: 1000 });
   return [
-    { id: "space", camera: orbit, angles: { rotationX: 18, rotationOrbit: 52 }, extent: [diagonal, diagonal], outline },
-    { id: "xy", camera: flat(), extent: [across, across], outline },
-    { id: "zr", camera: flat(), extent: [2.2 * halfLength, 1.08 * across], outline: outlineAlongBeam(), place: alongBeam },
+    { id: "space", camera: orbit, angles: { rotationX: 18, rotationOrbit: 52 }, centre: [0, 0, middle], extent: [diagonal, diagonal], outline },
+    { id: "xy", camera: flat(), centre: [0, 0, 0], extent: [across, across], outline },
+    { id: "zr", camera: flat(), centre: [middle, 0, 0], extent: [1.1 * length, 1.08 * across], outline: outlineOf(data.outlineAlongBeam, 0.65), place: alongBeam },
   ].map((options) => new View({ ...options, lines: () => shapeOf("lines"), onPick: select }));
 }
 

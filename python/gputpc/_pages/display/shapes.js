@@ -1,7 +1,8 @@
 // Turns the event and the filters into shapes: lists of points, or of the two ends of lines, in cm in the lab frame.
 const LOOSE_COLOUR = [150, 168, 205];
 const OUTLINE_COLOUR = [110, 135, 185];
-const LONGEST_LINE = 70; // cm; beyond it a spiralling track has left the gas, and a chord would mislead
+const LONGEST_LINE = 0.28 * data.outerRadius; // cm; beyond it a spiralling track has left the gas, and a chord would mislead
+const MOST_STRIDE = clamp(Math.floor(data.rows / 16), 1, 8); // clusters per line
 const WHITE = [255, 255, 255];
 
 class Shape {
@@ -44,7 +45,8 @@ function trackLines(chosen, filter, colouring) {
   Object.assign(shape, { trackOfLine: [], tracks: 0 });
   for (const track of chosen) {
     const colour = trackColour(track, colouring, opacityFor(chosen.length, 600));
-    const stride = clamp(Math.round(20 * tracks.pt[track]), 2, 8);
+    const bending = Math.abs(data.curvature * tracks.qpt[track]) * data.outerRadius; // over the detector's radius, in radians
+    const stride = Math.min(Math.max(Math.round(7.5 / bending), 2), MOST_STRIDE);
     const last = firstHit[track + 1] - 1;
     for (let hit = firstHit[track]; hit < last; hit += stride) {
       const next = Math.min(hit + stride, last);
@@ -108,26 +110,7 @@ function highlight(track) {
   return [clusters, linesThrough(helix.flat(), rgba([255, 90, 200], 1))];
 }
 
-function outlineInSpace() {
-  const { sectorEdges, innerCorner, outerRadius, halfLength } = data;
-  const corner = (radius, edge, z) => [radius * Math.cos(sectorEdges.at(edge)), radius * Math.sin(sectorEdges.at(edge)), z];
-  const ends = sectorEdges.flatMap((_, edge) => [
-    ...[-halfLength, halfLength].flatMap((z) => [corner(innerCorner, edge, z), corner(outerRadius, edge, z)]),
-    ...[innerCorner, outerRadius].flatMap((radius) => [-halfLength, 0, halfLength].flatMap((z) => [corner(radius, edge - 1, z), corner(radius, edge, z)])),
-    corner(outerRadius, edge, -halfLength),
-    corner(outerRadius, edge, halfLength),
-  ]);
-  return linesThrough([...ends, [0, 0, -1.2 * halfLength], [0, 0, 1.2 * halfLength]], rgba(OUTLINE_COLOUR, 0.4));
-}
-
-function outlineAlongBeam() {
-  const { innerRadius, outerRadius, halfLength } = data;
-  const ends = [1, -1].flatMap((up) => [
-    ...[innerRadius, outerRadius].flatMap((radius) => [[0, up * radius, -halfLength], [0, up * radius, halfLength]]),
-    ...[-halfLength, 0, halfLength].flatMap((z) => [[0, up * innerRadius, z], [0, up * outerRadius, z]]),
-  ]);
-  return linesThrough([...ends, [0, 0, -halfLength], [0, 0, halfLength]], rgba(OUTLINE_COLOUR, 0.65));
-}
+const outlineOf = (lines, opacity) => linesThrough(lines.flat(), rgba(OUTLINE_COLOUR, opacity));
 
 // (z, r) in place of (x, y), with r signed like y. A line that would jump between the halves shrinks to nothing.
 function alongBeam({ positions, count, topology }) {

@@ -59,10 +59,10 @@ class View {
   fluid = 1e5; // vertices that fit into FLUID_FRAME
   allowed = this.fluid; // in the next frame
 
-  // `extent` is the width and height in cm that must fit; `place` gives a shape's positions in this view.
+  // `extent` is the width and height in cm that must fit around `centre`; `place` gives a shape's positions in this view.
   // `lines` gives the tracks that can be clicked.
-  constructor({ id, camera, angles = {}, extent, outline, place = inSpace, lines, onPick }) {
-    Object.assign(this, { element: document.getElementById(id), angles, extent, outline, place, lines });
+  constructor({ id, camera, angles = {}, centre, extent, outline, place = inSpace, lines, onPick }) {
+    Object.assign(this, { element: document.getElementById(id), angles, centre, extent, outline, place, lines });
     this.drawn = new Promise((resolve, reject) => {
       this.deck = new deck.Deck({
         parent: this.element.querySelector(".canvas"),
@@ -84,7 +84,7 @@ class View {
   home() {
     const { clientWidth, clientHeight } = this.element;
     const zoom = Math.log2(Math.min(clientWidth / this.extent[0], clientHeight / this.extent[1]));
-    return { target: [0, 0, 0], zoom, minZoom: zoom - 2, maxZoom: zoom + 7, ...this.angles };
+    return { target: this.centre, zoom, minZoom: zoom - 2, maxZoom: zoom + 7, ...this.angles };
   }
 
   look(viewState) {
