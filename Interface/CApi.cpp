@@ -9,13 +9,15 @@
 struct gputpc_tracker {
   gputpc::Tracker tracker;
   gputpc::Tracks lastTracks{};
-  std::vector<gputpc_omission> omissions{}; // views of those of lastTracks
+  std::vector<gputpc_omission> omissions{}; // these two view those of lastTracks
+  std::vector<const char*> warnings{};
 };
 
 struct gputpc_frame {
   gputpc::Frame frame;
-  std::vector<gputpc_pad_row> rows;
-  gputpc::Event lastEvent;
+  std::vector<gputpc_pad_row> rows{};
+  std::vector<const char*> warnings{};
+  gputpc::Event lastEvent{};
 };
 
 struct gputpc_loaded_detector {
@@ -71,14 +73,13 @@ void release(Handle* handle)
 
 Tracker& trackerOf(gputpc_tracker* handle) { return required(handle, "tracker").tracker; }
 
-gputpc_tracks keep(gputpc_tracker& handle, const Tracks& tracks)
+gputpc_tracks keep(gputpc_tracker& handle, Tracks tracks)
 {
   const gputpc_tracks view = toC(tracks, handle.tracker.statistics());
-  handle.omissions.clear();
-  handle.lastTracks = tracks;
-  for (const Omission& omission : handle.lastTracks.omissions) {
-    handle.omissions.push_back(toC(omission));
-  }
+  auto omissions = toC(tracks.omissions);
+  handle.warnings = toC(tracks.warnings);
+  handle.omissions = std::move(omissions); // from here on nothing throws, and a vector's move leaves its strings in place
+  handle.lastTracks = std::move(tracks);
   return view;
 }
 
@@ -161,8 +162,8 @@ gputpc_status getRemarks(const gputpc_tracker* tracker, gputpc_remarks* remarks)
 {
   return attempt([&] {
     required(remarks, "remarks") = {};
-    const std::vector<gputpc_omission>& omissions = required(tracker, "tracker").omissions;
-    *remarks = {omissions.data(), omissions.size()};
+    const gputpc_tracker& last = required(tracker, "tracker");
+    *remarks = {last.omissions.data(), last.omissions.size(), last.warnings.data(), last.warnings.size()};
   });
 }
 
@@ -182,7 +183,9 @@ gputpc_status loadDetectorForC(const char* source, gputpc_loaded_detector** load
 
 void describeFrame(gputpc_frame& opened, gputpc_frame_info_v2& info)
 {
-  info = {toC(opened.frame.detector(), opened.rows), toC(opened.frame.calibration()), opened.frame.eventCount()};
+  opened.warnings = toC(opened.frame.warnings());
+  info = {toC(opened.frame.detector(), opened.rows), toC(opened.frame.calibration()), opened.frame.eventCount(), opened.warnings.data(),
+          opened.warnings.size()};
 }
 
 void describeFrame(gputpc_frame& opened, gputpc_frame_info& info)
@@ -196,7 +199,7 @@ gputpc_status openFrame(const char* folder, gputpc_frame** frame, Info* info)
 {
   const auto open = [&] {
     required(info, "info") = {};
-    return gputpc_frame{Frame(&required(folder, "folder")), {}, {}};
+    return gputpc_frame{Frame(&required(folder, "folder"))};
   };
   return makeHandle(frame, open, [&](gputpc_frame& opened) { describeFrame(opened, *info); });
 }

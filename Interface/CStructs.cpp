@@ -207,7 +207,21 @@ gputpc_tracks toC(const Tracks& tracks, const Statistics& statistics)
   return {tracks.tracks.data(), tracks.tracks.size(), tracks.hits.data(), tracks.hits.size(), tracks.sliceBins, statistics.peakDeviceBytes};
 }
 
-gputpc_omission toC(const Omission& omission) { return {omission.name.c_str(), omission.meaning.c_str(), omission.count}; }
+std::vector<gputpc_omission> toC(const std::vector<Omission>& omissions)
+{
+  std::vector<gputpc_omission> result(omissions.size());
+  std::ranges::transform(omissions, result.begin(), [](const Omission& one) {
+    return gputpc_omission{one.name.c_str(), one.meaning.c_str(), one.count};
+  });
+  return result;
+}
+
+std::vector<const char*> toC(const std::vector<std::string>& lines)
+{
+  std::vector<const char*> result(lines.size());
+  std::ranges::transform(lines, result.begin(), [](const std::string& line) { return line.c_str(); });
+  return result;
+}
 
 void checkFitsVersion1(const Detector& detector)
 {

@@ -30,7 +30,8 @@ gputpc_detector_v2 toC(const Detector& detector, std::vector<gputpc_pad_row>& ro
 gputpc_calibration toC(const Calibration& calibration);
 gputpc_clusters toC(const Clusters& clusters);
 gputpc_tracks toC(const Tracks& tracks, const Statistics& statistics);
-gputpc_omission toC(const Omission& omission);
+std::vector<gputpc_omission> toC(const std::vector<Omission>& omissions);
+std::vector<const char*> toC(const std::vector<std::string>& lines);
 
 // Throws if the detector has anything that a plain gputpc_detector would lose.
 void checkFitsVersion1(const Detector& detector);

@@ -151,6 +151,8 @@ typedef struct gputpc_omission {
 typedef struct gputpc_remarks {
   const gputpc_omission* omissions; /* only those that occurred */
   size_t nOmissions;
+  const char* const* warnings; /* where the clusters contradict the detector or the calibration; one line each */
+  size_t nWarnings;
 } gputpc_remarks;
 
 /* In the frame's memory, until close_frame. */
@@ -165,6 +167,8 @@ typedef struct gputpc_frame_info_v2 {
   gputpc_detector_v2 detector;
   gputpc_calibration calibration;
   size_t nEvents;
+  const char* const* warnings; /* doubts about how the files were read; one line each */
+  size_t nWarnings;
 } gputpc_frame_info_v2;
 
 /* In the frame's memory, until its next read_event or close_frame. */

@@ -69,6 +69,9 @@ int main(int argc, char** argv)
   gputpc_frame* frame;
   gputpc_frame_info_v2 info;
   check(api->open_frame_v2(argv[2], &frame, &info));
+  for (size_t i = 0; i < info.nWarnings; i++) {
+    fprintf(stderr, "warning: %s\n", info.warnings[i]);
+  }
   check(api->configure_v2(tracker, &info.detector, &info.calibration));
 
   for (size_t i = 0; i < info.nEvents; i++) {

@@ -136,9 +136,30 @@ TEST_F(CApi, TheDefaultsOfVersion2AddNothing)
   check(api.process(tracker, &event.clusters, &found));
   EXPECT_EQ(foundBytes(), expected);
 
-  gputpc_remarks remarks{nullptr, 1};
+  gputpc_remarks remarks{nullptr, 1, nullptr, 1};
   check(api.get_remarks(tracker, &remarks));
-  EXPECT_EQ(remarks.nOmissions, 0);
+  EXPECT_EQ(remarks.nOmissions + remarks.nWarnings, 0);
+}
+
+TEST_F(CApi, HandsOnWarningsUntilTheNextFrame)
+{
+  open(smallDetector(), smallCalibration(), HelixEvent().asNative());
+  gputpc_remarks remarks{};
+  for (const float timeOffset : {10'000.F, 0.F}) {
+    info.calibration.timeOffset = timeOffset;
+    check(api.set_calibration(tracker, &info.calibration));
+    check(api.process(tracker, &event.clusters, &found));
+    check(api.get_remarks(tracker, &remarks));
+    ASSERT_EQ(remarks.nWarnings, timeOffset != 0 ? 1 : 0);
+    EXPECT_TRUE(timeOffset == 0 || std::string(remarks.warnings[0]).find("timeOffset") != std::string::npos);
+  }
+
+  api.close_frame(frame);
+  write("clusters.csv", "x,y,z,run\n90,0,1,10\n90,0,2,11\n");
+  write("frame.json", R"({"format": 1, "clusters": "clusters.csv", "bz": 5, "detector": "alice-run3"})");
+  check(api.open_frame_v2(folder.c_str(), &frame, &infoV2));
+  ASSERT_EQ(infoV2.nWarnings, 1);
+  EXPECT_EQ(infoV2.warnings[0], Frame(folder).warnings().at(0));
 }
 
 TEST_F(CApi, LoadsDetectorsAndRefusesBadOnes)
