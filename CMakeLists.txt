@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(GPUTPC VERSION 0.1.0 DESCRIPTION "TPC track reconstruction on CPUs and GPUs" LANGUAGES C CXX)
+project(GPUTPC VERSION 0.2.0 DESCRIPTION "TPC track reconstruction on CPUs and GPUs" LANGUAGES C CXX)
 
 include(cmake/Options.cmake)
 include(cmake/CompilerFlags.cmake)

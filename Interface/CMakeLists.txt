@@ -23,3 +23,11 @@ set_target_properties(GPUTPC PROPERTIES OUTPUT_NAME gputpc VERSION ${PROJECT_VER
 # Worker threads of the plugins outlive a host's dlclose.
 target_link_options(GPUTPC PRIVATE LINKER:-z,nodelete)
 add_dependencies(GPUTPC gputpc_plugins)
+
+add_library(gputpc_release_01 MODULE Release01.c)
+target_include_directories(gputpc_release_01 PRIVATE ${GPUTPC_INCLUDE_FOLDERS})
+target_compile_definitions(gputpc_release_01 PRIVATE GPUTPC_SONAME="libgputpc.so.${soversion}")
+target_link_libraries(gputpc_release_01 PRIVATE ${CMAKE_DL_LIBS})
+target_link_options(gputpc_release_01 PRIVATE LINKER:-soname,libgputpc.so.0.1)
+set_target_properties(gputpc_release_01 PROPERTIES OUTPUT_NAME gputpc SUFFIX .so.0.1)
+add_dependencies(GPUTPC gputpc_release_01)

@@ -14,18 +14,15 @@ set_property(TARGET gputpc APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}"
 
 install(TARGETS GPUTPC EXPORT GPUTPCTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS gputpc)
+install(TARGETS gputpc_release_01 DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(TARGETS ${plugins} DESTINATION ${CMAKE_INSTALL_LIBDIR}/gputpc)
 install(DIRECTORY Definitions/gputpc Interface/gputpc TYPE INCLUDE)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/gputpc PATTERN __pycache__ EXCLUDE)
 
 # The library's dependencies are all private, so the exported target is the whole package.
 install(EXPORT GPUTPCTargets NAMESPACE GPUTPC:: FILE GPUTPCConfig.cmake DESTINATION ${package_folder})
-if(PROJECT_VERSION_MAJOR EQUAL 0)
-  set(compatibility SameMinorVersion)
-else()
-  set(compatibility SameMajorVersion)
-endif()
-write_basic_package_version_file(GPUTPCConfigVersion.cmake COMPATIBILITY ${compatibility})
+# The headers stay source compatible, so a release serves a project that asks for any earlier one.
+write_basic_package_version_file(GPUTPCConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/GPUTPCConfigVersion.cmake DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)

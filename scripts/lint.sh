@@ -9,7 +9,7 @@ tools=$PWD/build/lint/tools
 /usr/bin/python3 -m venv "$tools"
 "$tools/bin/pip" install --quiet --requirement scripts/lint-requirements.txt
 
-files() { git ls-files --cached --others --exclude-standard "$@"; }
+files() { git ls-files --cached --others --exclude-standard "$@" ':!test/release-*'; }
 tidy() { clang-tidy-14 --quiet --extra-arg=-w "$@"; }
 
 files '*.'{h,c,C,cpp,cu,hip,clcpp} | xargs clang-format-14 --dry-run -Werror
@@ -27,7 +27,7 @@ unities=($(find build/lint -path '*/Unity/*.cxx'))
   files '*.cpp' | grep -vxFf <(sed -n "s|^#include \"$PWD/\(.*\)\"|\1|p" "${unities[@]}")
 } |
   xargs -n 1 -P "$jobs" clang-tidy-14 --quiet -p build/lint --extra-arg={-w,-fno-caret-diagnostics} "${includes[@]/#/--extra-arg=}"
-tidy $(files '*.c') -- -std=c99 "${includes[@]}"
+tidy $(files '*.c') -- -std=c99 -DGPUTPC_SONAME='""' "${includes[@]}"
 tidy $(files '*.clcpp') -- -cl-std=CLC++2021 --target=spir64 "${includes[@]}"
 if [[ -d build/root/include ]]; then
   tidy $(files '*.C') -- -x c++ -std=c++20 -isystem build/root/include "${includes[@]}"

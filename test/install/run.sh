@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Makes each kind of install outside the checkout, and reconstructs a frame with it.
-# usage: run.sh BUILD [CHECK...], where BUILD is a finished build folder. The checks: prefix root deb fetch (default: all).
+# usage: run.sh BUILD [CHECK...], where BUILD is a finished build folder. The checks: prefix release root deb fetch (default: all).
 # root needs ROOT's `root` on the PATH, or `micromamba` to fetch it; fetch takes the last commit.
-build=$(realpath "${1:?usage: run.sh BUILD [prefix] [root] [deb] [fetch]}")
+build=$(realpath "${1:?usage: run.sh BUILD [prefix] [release] [root] [deb] [fetch]}")
 shift
 source "$(dirname "$0")/../../scripts/common.sh"
 checkout=$PWD
@@ -28,7 +28,8 @@ expect() {
   grep -q "^$1" "$scratch/log" || fail "${*:2} did not print '$1', but: $(cat "$scratch/log")"
 }
 
-recorded() { sed -n "s/^ *\"$1\": \([0-9]*\),/\1/p" expected/frame/result.json; }
+# recorded KEY [RESULT]
+recorded() { sed -n "s/^ *\"$1\": \([0-9]*\),/\1/p" "${2:-expected/frame}/result.json"; }
 
 expect_same_result_from() {
   rm -rf result
@@ -69,6 +70,32 @@ install_and_move_to() {
 check_prefix() {
   install_and_move_to "moved install"
   use_install "$scratch/moved install"
+}
+
+# The programs and files of release 0.1.0 work with this install.
+check_release() {
+  local old=$checkout/test/release-0.1 prefix=$scratch/for-release library name found before
+  install_and_move_to "$prefix"
+  library=$(find "$prefix" -name libgputpc.so)
+  quietly configure old-user -S "$old/examples/cpp" -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_FLAGS="-Wall -Wextra -Werror"
+  quietly cmake --build old-user
+  quietly cc -std=c99 -pedantic -Wall -Wextra -Werror -I"$prefix/include" "$old/examples/c/host.c" -o rebuilt-host
+  quietly cc -std=c99 -I"$old/include" "$old/examples/c/host.c" -o old-host
+
+  for name in triggered continuous; do
+    quietly "$prefix/bin/gputpc" run "$old/files/$name" -c --dEdx 0 --output today
+    found="$(recorded tracks today/$name) tracks with $(recorded hits today/$name) clusters"
+    expect "$found" old-user/reconstruct "$old/files/$name"
+    expect "$found" ./rebuilt-host "$library" "$old/files/$name"
+    expect "$found" ./old-host "$library" "$old/files/$name"
+    LD_LIBRARY_PATH=${library%/*} expect "$found" ./old-host libgputpc.so.0.1 "$old/files/$name"
+
+    # Tracks may change from release to release, but a frame that is misread loses most of them.
+    quietly "$prefix/bin/gputpc" run "$old/files/$name" -c --settings "$old/files/results/$name/result.json" --output as-before
+    found=$(recorded hits as-before/$name) before=$(recorded hits "$old/files/results/$name")
+    ((found * 10 > before * 9)) || fail "$name has $found clusters on tracks, and had $before"
+    quietly "$prefix/bin/gputpc" compare "$old/files/results/$name" "$old/files/results/$name"
+  done
 }
 
 check_root() {
@@ -117,7 +144,7 @@ quietly "$build/bin/gputpc" run frame -c --dEdx 0 --output expected
 (($(recorded tracks) > 100)) || fail "the build's own program finds too few tracks to compare with"
 summary="$(recorded tracks) tracks with $(recorded hits) clusters"
 
-(($#)) || set -- prefix root deb fetch
+(($#)) || set -- prefix release root deb fetch
 for check in "$@"; do
   SECONDS=0
   "check_$check"
