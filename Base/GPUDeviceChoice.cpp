@@ -80,7 +80,9 @@ void logTo(void* options, const char* message)
 
 OpenDevice openBackend(const KernelTable& kernels, BackendType type, BackendOptions& options)
 {
-  const PluginTable& table = loadPlugin(kernels.hash, pluginNames(type), pluginFolders());
+  const std::vector<std::string> names = pluginNames(type);
+  const std::vector<std::filesystem::path> folders = pluginFolders();
+  const PluginTable& table = loadPlugin(kernels.hash, names, folders);
   const PluginDevice device = chooseDevice(type, devicesOf(table), options);
   const PluginOptions pluginOptions{device.platform, device.device, options.threads, options.blockSize, logTo, &options};
   PluginInstance* instance = nullptr;

@@ -237,7 +237,7 @@ class SimulateFlags {
   {
     command.add_option("CASE", mCase, "One of the cases below")->required()->type_name("");
     command.add_option("DIR", mFolder, "The new frame's folder")->required()->type_name("");
-    command.add_option("name=value", mArguments, "Changes to the case")->type_name("");
+    command.add_option("CHANGE", mArguments, "Changes to the case, each as name=value")->type_name("");
     command.footer(simulation::describeCases() + kSimulateExamples);
   }
 
