@@ -16,9 +16,12 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     case KernelName::constructTracklets:
       return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 2};
     case KernelName::fitTracks:
+    case KernelName::refitOwnModel:
       return {.blockSize = 64, .leastBlocksPerSM = 7, .waves = 1};
     case KernelName::extrapolate:
-    case KernelName::refitOwnModel:
+      return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 4};
+    case KernelName::testLegPairs:
+    case KernelName::refitResumed:
     case KernelName::refitTrackParCov:
       return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 32};
     case KernelName::fitSegments:
@@ -26,11 +29,15 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
       return {.blockSize = 64, .leastBlocksPerSM = 12, .waves = 32};
     // With many waves, the blocks that run at one time work on neighbouring tracks, whose hits then stay in the cache.
     case KernelName::claimHits:
-    case KernelName::markLostHits:
-    case KernelName::claimTrackHits:
-    case KernelName::countSharedHits:
+    case KernelName::noteOwnedHits:
+    case KernelName::collectHits:
+    case KernelName::countBorrowedHits:
     case KernelName::removeClones:
       return {.blockSize = 64, .waves = 16};
+    // A block works on one row at a time, and few rows at a time fit the cache.
+    case KernelName::convertClusters:
+    case KernelName::convertPoints:
+      return {.blockSize = 512, .leastBlocksPerSM = 2, .waves = 64};
     case KernelName::indexClusters:
     case KernelName::findNeighbours:
     case KernelName::cleanNeighbours:
@@ -38,10 +45,10 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
       return {.blockSize = 128, .waves = 64};
     case KernelName::countSegments:
     case KernelName::writeSegments:
-    case KernelName::collectTracks:
-    case KernelName::enlistLegs:
-    case KernelName::matchLegs:
-    case KernelName::pruneLegs:
+    case KernelName::placeSegments:
+    case KernelName::locateTurns:
+    case KernelName::pairLegs:
+    case KernelName::enlistTracks:
     case KernelName::writeTracks:
       return {.blockSize = 64, .waves = 32};
     default:

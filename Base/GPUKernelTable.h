@@ -12,11 +12,16 @@ namespace gputpc::gpu {
 template <class Kernel, int iKernel>
 struct KernelId;
 
+// Its address stands for the kernel in code that does not see the list.
+template <class Kernel, int iKernel>
+inline constexpr char kKernelTag = 0;
+
 struct KernelDescription {
   std::string_view name;
   RecoStep step;
   uint32_t argsBytes;
   uint32_t nSpans; // the spans with which its arguments begin
+  const void* tag = nullptr;
 };
 
 struct KernelTable {

@@ -1,3 +1,6 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+# The host code of the chain, of its stages and of the detector's description.
+set(folders Chain Detector SectorTracker Merger Refit)
+list(TRANSFORM folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*.cpp")
+file(GLOB sources CONFIGURE_DEPENDS ${folders})
 add_library(gputpc_core STATIC ${sources})
 target_link_libraries(gputpc_core PUBLIC gputpc_base)

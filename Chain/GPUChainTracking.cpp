@@ -3,41 +3,43 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
+#include <bit>
 #include <numeric>
 #include <utility>
 
-#include "Chain/GPUParamBuilder.h"
-#include "Chain/GPUStages.h"
+#include "Chain/GPUConditions.h"
+#include "Chain/GPUResultBlocks.h"
 #include "Chain/GPUTimeSlices.h"
-#include "Chain/GPUWorkspace.h"
+#include "Detector/GPUParamBuilder.h"
 
 namespace gputpc::gpu {
 namespace {
 
-uint32_t sizeOf(const TrackingInput& input) { return static_cast<uint32_t>(input.clusters.size() + input.points.size()); }
+constexpr uint32_t kFewestClusters = 1 << 16, kManyClusters = 1 << 21;
 
-// Pinned memory is slow to get, so results take turns in two blocks: the caller may still hold the last one.
-class ResultBlocks {
- public:
-  std::shared_ptr<std::byte[]> take(GPUReconstruction& rec, size_t bytes)
-  {
-    const auto unused = std::ranges::find_if(mBlocks, [](const Block& block) { return block.memory.use_count() <= 1; });
-    Block& block = unused != mBlocks.end() ? *unused : mBlocks.back();
-    if (block.memory.use_count() != 1 || block.bytes < bytes) {
-      block = {};
-      block = {rec.allocatePinned(bytes + bytes / 8), bytes + bytes / 8};
+// Makes room for what the counters show. Returns false if all had found room.
+bool grow(Capacities& capacities, const Schedule& schedule, std::span<const uint32_t> counters)
+{
+  bool grown = false;
+  for (const Schedule::Counter& growing : schedule.growingCounters()) {
+    if (const uint64_t need = counters[growing.index]; need > growing.capacity) {
+      capacities.known[growing.name] = static_cast<uint32_t>(std::min<uint64_t>(need + need / 16, UINT32_MAX));
+      grown = true;
     }
-    return block.memory;
   }
+  return grown;
+}
 
- private:
-  struct Block {
-    std::shared_ptr<std::byte[]> memory;
-    size_t bytes = 0;
-  };
-  std::array<Block, 2> mBlocks;
-};
+std::vector<Omission> omissionsOf(const Schedule& schedule, std::span<const uint32_t> counters)
+{
+  std::vector<Omission> omissions;
+  for (const Schedule::Counter& omission : schedule.omissionCounters()) {
+    if (counters[omission.index] > 0) {
+      omissions.push_back({omission.name, omission.meaning, counters[omission.index]});
+    }
+  }
+  return omissions;
+}
 
 } // namespace
 
@@ -46,7 +48,18 @@ struct GPUChainTracking::State {
   struct Message {
     GPUParam param;
     std::array<uint32_t, (1 << (kSectorBits + kRowBits)) + 1> rowStarts;
-    std::array<uint32_t, kCounts> counts;
+    std::array<uint32_t, Schedule::kMostCounters> counters;
+  };
+  // A schedule in its memory. It is kept from frame to frame, so that the device replays its graph.
+  struct Ready {
+    Stages::Tracking work;
+    ScheduleRunner runner;
+    uint64_t layout;
+
+    Ready(Stages::Tracking tracking, Workspace& workspace)
+        : work(std::move(tracking)), runner(workspace.place(work.schedule)), layout(workspace.layout())
+    {
+    }
   };
 
   GPUReconstruction& rec;
@@ -55,114 +68,160 @@ struct GPUChainTracking::State {
   GPUReconstruction::PinnedMemory messageMemory = rec.allocatePinned(sizeof(Message));
   Message& message = *new (messageMemory.get()) Message();
   GPUParam& param = message.param;
-  Calibration calibration;
+  Conditions conditions{workspace, param};
+  FrameShape learnt; // of the last frame
+  std::optional<Ready> ready;
   ResultBlocks results;
   StageObserver observer;
-  std::map<Count, uint32_t> forcedCapacities;
+  std::map<std::string, uint32_t> forcedCapacities;
 
   State(GPUReconstruction& dispatcher, const GPUSettings& chosen, size_t memoryLimit)
       : rec(dispatcher), settings(chosen), workspace(rec, memoryLimit)
   {
+    param.settings = settings;
   }
 
-  float lengthOf(const TrackingInput& input) const
+  Stages stages() const { return {rec, settings, param.detector, workspace.maps()}; }
+  bool fits(const FrameShape& shape) const { return workspace.fits(stages().scheduleTracking(shape).schedule); }
+
+  // Returns the ticks that its clusters may have.
+  TickRange startFrame(const TrackingInput& input)
   {
-    return input.points.empty() ? static_cast<float>(calibration.timeBins) * calibration.driftPerBin
-                                : std::max(input.largestAbsZ, param.halfLength);
+    conditions.restore();
+    const Calibration& calibration = conditions.calibration();
+    describeFrame(param, {calibration.driftPerBin, calibration.timeOffset}, input.points.empty());
+    return ticksOf(input, param, calibration.timeBins);
   }
 
-  // A back end that shares the host's memory reads the input where it is.
-  template <class T>
-  void send(Span<T>& to, std::span<const T> from)
+  FrameShape exactShape(uint32_t nClusters) const
   {
-    if (rec.sharesHostMemory()) {
-      to = {const_cast<T*>(from.data()), static_cast<uint32_t>(from.size()), GPUReconstruction::kArenas}; // NOLINT(*-const-cast): only read
-    } else {
-      const uint32_t first = param.parts[0].nHits, rest = param.nHits - first;
-      rec.copyToDevice(to, from.data(), first);
-      rec.copyToDeviceAside(to.slice(first, rest), from.data() + first, rest);
+    const bool native = param.frame.nativeClusters != 0;
+    return {{.clusters = nClusters, .known{}}, native, native && std::cmp_greater(nClusters, settings.overlapCopyClusters)};
+  }
+
+  // Room to spare lets the next frames replay the same launches. Far too much would make them slow.
+  FrameShape shapeFor(uint32_t nClusters) const
+  {
+    const FrameShape exact = exactShape(nClusters);
+    const uint32_t room = learnt.capacities.clusters;
+    const bool sameKind = learnt.nativeClusters == exact.nativeClusters && learnt.sideAfterSide == exact.sideAfterSide;
+    if (sameKind && nClusters <= room && room / 4 <= std::max(nClusters, kFewestClusters)) {
+      return learnt;
     }
+    FrameShape roomy = exact;
+    roomy.capacities.clusters =
+        nClusters < kManyClusters ? std::bit_ceil(std::max(nClusters, kFewestClusters)) : nClusters + nClusters / 64;
+    return roomy;
   }
 
-  FrameBuffers load(const TrackingInput& input, const Capacities& capacities)
+  // The size that it names has room to spare, as the counts of a frame show only once it runs.
+  [[noreturn]] void refuse(FrameShape shape) const
   {
-    FrameBuffers buffers = workspace.reserve(param, capacities);
-    const ConstantBuffers& constants = workspace.constants();
-    rec.copyToDevice(constants.param, &param, 1);
-    if (capacities.nativeClusters) {
+    constexpr double kHeadroom = 3;
+    const uint32_t nClusters = shape.capacities.clusters;
+    shape.capacities.headroom = kHeadroom;
+    for (auto& [name, capacity] : shape.capacities.known) {
+      capacity = static_cast<uint32_t>(std::min<double>(kHeadroom * capacity, INT32_MAX));
+    }
+    refuse(stages().scheduleTracking(shape).schedule, nClusters);
+  }
+  [[noreturn]] void refuse(const Schedule& schedule, uint32_t nClusters) const
+  {
+    if (const size_t bytes = workspace.bytesFor(schedule); bytes > workspace.limit()) {
+      throw NotEnoughMemory(fmt::format("not enough memory: up to {} bytes are needed for {} clusters, but the limit is {}", bytes,
+                                        nClusters, workspace.limit()));
+    }
+    throw NotEnoughMemory(fmt::format("{} clusters are too many for one piece: a continuous frame can be cut with sliceBins", nClusters));
+  }
+
+  // Where memory is short, `shape` gives up its room to spare.
+  Ready& prepare(FrameShape& shape, uint32_t nClusters)
+  {
+    if (ready && ready->layout == workspace.layout() && shape == learnt) {
+      return *ready;
+    }
+    if (!fits(shape)) {
+      shape.capacities.clusters = nClusters;
+      if (shape.capacities.known == learnt.capacities.known && nClusters != learnt.capacities.clusters) {
+        shape.capacities.known.clear(); // they were those of a larger frame
+      }
+      if (!fits(shape)) {
+        refuse(shape);
+      }
+    }
+    ready.emplace(stages().scheduleTracking(shape), workspace);
+    learnt = shape;
+    return *ready;
+  }
+
+  void upload(ScheduleRunner& runner, const ClusterInput& to, const TrackingInput& input, bool sideAfterSide)
+  {
+    param.frame.nClusters = input.size();
+    workspace.sendFrameParam(param);
+    if (input.points.empty()) {
       std::partial_sum(input.clustersInRow.begin(), input.clustersInRow.end(), message.rowStarts.begin() + 1);
-      rec.copyToDevice(constants.rowStarts, message.rowStarts.data(), constants.rowStarts.size);
-      send(buffers.input.clusters, input.clusters);
+      runner.upload(to.rowStarts, {message.rowStarts.data(), to.rowStarts.size});
+      runner.upload(to.clusters, input.clusters, sideAfterSide ? message.rowStarts[input.clustersInRow.size() / 2] : SIZE_MAX);
     } else {
-      send(buffers.input.points, input.points);
+      runner.upload(to.points, input.points);
     }
-    return buffers;
   }
 
-  TrackingOutput fetch(const FrameBuffers& buffers, uint32_t nTracks, uint32_t nHits)
+  // Runs the stages once. The counters then tell whether all found room.
+  const Schedule& attempt(const TrackingInput& input, FrameShape& shape, const StageObserver& watcher)
   {
-    const auto block = results.take(rec, nTracks * sizeof(gputpc_track) + nHits * sizeof(uint32_t));
-    const std::span tracks(reinterpret_cast<gputpc_track*>(block.get()), nTracks);
-    const std::span hits(reinterpret_cast<uint32_t*>(tracks.data() + nTracks), nHits);
-    rec.copyToHost(tracks.data(), buffers.fit.tracks, nTracks);
-    rec.copyToHost(hits.data(), buffers.fit.clusters, nHits);
+    auto& [work, runner, layout] = prepare(shape, input.size());
+    upload(runner, work.input, input, shape.sideAfterSide);
+    runner.run(watcher);
+    runner.fetch(std::span<uint32_t>(message.counters), work.schedule.allCounters());
     rec.synchronize();
-    return {tracks, hits, 0, block};
+    return work.schedule;
   }
 
-  // Runs the stages once. The counts then tell whether all found room.
-  FrameBuffers attempt(const TrackingInput& input, const Capacities& capacities, const StageObserver& watcher)
+  TrackingOutput processWhole(const TrackingInput& input, TickRange filled, TickRange wanted)
   {
-    const FrameBuffers buffers = load(input, capacities);
-    const auto run = [&] { Stages(rec, param, workspace.constants(), buffers, watcher).findTracks(); };
-    if (watcher || param.nParts > 1) {
-      run();
-    } else {
-      rec.runReplayable(workspace.layoutKey(), run);
+    param.frame.filled = filled;
+    param.frame.wanted = wanted;
+    FrameShape shape = shapeFor(input.size());
+    for (const auto& [name, elements] : std::exchange(forcedCapacities, {})) {
+      shape.capacities.known[name] = elements;
     }
-    rec.copyToHost(message.counts.data(), buffers.segments.counts, kCounts);
-    rec.synchronize();
-    return buffers;
-  }
-
-  TrackingOutput processWhole(const TrackingInput& input, float length)
-  {
-    describeFrame(param, calibration, input.points.empty(), sizeOf(input), length);
-    if (std::cmp_greater(input.clusters.size(), settings.overlapCopyClusters)) {
-      const auto sideA = input.clustersInRow.first(input.clustersInRow.size() / 2);
-      splitIntoSides(param, std::reduce(sideA.begin(), sideA.end()));
-    }
-    Capacities capacities = workspace.capacitiesFor(param, sizeOf(input), input.points.empty());
-    for (const auto& [count, elements] : std::exchange(forcedCapacities, {})) {
-      capacities.of[count] = elements;
-    }
-    FrameBuffers buffers = attempt(input, capacities, {});
-    while (growTo(capacities, message.counts)) {
-      buffers = attempt(input, capacities, {});
+    while (grow(shape.capacities, attempt(input, shape, {}), message.counters)) {
     }
     // What a run without enough room leaves behind is not the same everywhere, so an observer gets a run of its own.
     if (observer) {
-      attempt(input, capacities, observer);
+      attempt(input, shape, observer);
     }
-    return fetch(buffers, message.counts[kTracks], message.counts[kTrackHits]);
+    auto& [work, runner, layout] = prepare(shape, input.size());
+    const ResultBlocks::Result result = results.take(rec, message.counters[Schedule::indexOf(work.output.trackCounter)],
+                                                     message.counters[Schedule::indexOf(work.output.clusterCounter)]);
+    runner.fetch(result.tracks, work.output.tracks);
+    runner.fetch(result.hits, work.output.clusters);
+    rec.synchronize();
+    return {result.tracks, result.hits, 0, result.storage, omissionsOf(work.schedule, message.counters)};
   }
 
   TrackingOutput processInSlices(const TimeSlices& slices, uint32_t sliceBins)
   {
-    return slices.process(sliceBins, [&](const TrackingInput& slice, uint32_t bins) {
-      return processWhole(slice, static_cast<float>(bins) * calibration.driftPerBin);
+    return slices.process(sliceBins, [&](const TrackingInput& slice, TickRange filled, TickRange wanted) {
+      try {
+        return processWhole(slice, filled, wanted);
+      } catch (const NotEnoughMemory&) {
+        if (const FrameShape fullest = exactShape(slices.mostClustersInSlice(sliceBins)); !fits(fullest)) {
+          refuse(fullest); // a size that suits only this slice would fail at a later one
+        }
+        throw;
+      }
     });
   }
 
   // In as few slices as the memory allows.
-  TrackingOutput processInFittingSlices(const TrackingInput& input)
+  TrackingOutput processInFittingSlices(const TimeSlices& slices)
   {
-    const TimeSlices slices(input, param, calibration);
     for (uint32_t count = 2;; count += count / 8 + 1) {
       const uint32_t sliceBins = slices.frameBins() / count + 1;
       const bool isLastResort = sliceBins <= slices.shortestUsefulBins();
-      if (isLastResort ||
-          workspace.fits(param, workspace.capacitiesFor(param, slices.mostClustersInSlice(sliceBins), input.points.empty()))) {
+      if (isLastResort || fits(exactShape(slices.mostClustersInSlice(sliceBins)))) {
         try {
           return processInSlices(slices, sliceBins);
         } catch (const NotEnoughMemory&) {
@@ -184,28 +243,35 @@ GPUChainTracking::~GPUChainTracking() = default;
 
 void GPUChainTracking::configure(const Detector& detector, const Calibration& calibration)
 {
-  mState->param = makeParam(mState->settings, detector, calibration);
-  mState->workspace.loadCalibration(mState->param, calibration);
-  mState->calibration = calibration;
+  mState->conditions.change(detector, calibration);
 }
+
+const Detector* GPUChainTracking::detector() const
+{
+  const std::optional<Detector>& detector = mState->conditions.detector();
+  return detector ? &*detector : nullptr;
+}
+
+const Calibration& GPUChainTracking::calibration() const { return mState->conditions.calibration(); }
 
 TrackingOutput GPUChainTracking::process(const TrackingInput& input)
 {
   State& state = *mState;
-  if (sizeOf(input) == 0) {
+  if (input.size() == 0) {
     return {};
   }
-  if (state.calibration.continuous && state.settings.sliceBins > 0) {
-    return state.processInSlices(TimeSlices(input, state.param, state.calibration), state.settings.sliceBins);
+  const TickRange ticks = state.startFrame(input);
+  if (calibration().continuous && state.settings.sliceBins > 0) {
+    return state.processInSlices(TimeSlices(input, state.param, ticks), state.settings.sliceBins);
   }
   try {
-    return state.processWhole(input, state.lengthOf(input));
+    return state.processWhole(input, ticks, {INT32_MIN, INT32_MAX});
   } catch (const NotEnoughMemory&) {
-    if (!state.calibration.continuous) {
+    if (!calibration().continuous) {
       throw;
     }
   }
-  return state.processInFittingSlices(input);
+  return state.processInFittingSlices(TimeSlices(input, state.param, ticks));
 }
 
 TrackingOutput GPUChainTracking::refit(const TrackingInput& input, std::span<const gputpc_track> tracks, std::span<const uint32_t> hits,
@@ -215,36 +281,39 @@ TrackingOutput GPUChainTracking::refit(const TrackingInput& input, std::span<con
   if (tracks.empty()) {
     return {};
   }
-  Capacities capacities{.clusters = sizeOf(input), .nativeClusters = !input.clusters.empty(), .refitOnly = true};
-  capacities.of[kTracks] = static_cast<uint32_t>(tracks.size());
-  capacities.of[kTrackHits] = static_cast<uint32_t>(hits.size());
-  describeFrame(state.param, state.calibration, capacities.nativeClusters, sizeOf(input), state.lengthOf(input));
-  const FrameBuffers buffers = state.load(input, capacities);
-  Stages stages(state.rec, state.param, state.workspace.constants(), buffers, state.observer);
-  stages.convert(0);
-  state.rec.copyToDevice(buffers.fit.tracks, tracks.data(), tracks.size());
-  state.rec.copyToDevice(buffers.fit.clusters, hits.data(), hits.size());
-  stages.refit(capacities.of[kTracks], options);
-  state.rec.synchronize(); // the tracks may lie in the block that the result is about to take
-  return state.fetch(buffers, capacities.of[kTracks], capacities.of[kTrackHits]);
+  state.param.frame.filled = state.startFrame(input);
+  const Stages::Refit work = state.stages().scheduleRefit(state.exactShape(input.size()), tracks.size(), hits.size(), options);
+  if (!state.workspace.fits(work.schedule)) {
+    state.refuse(work.schedule, input.size());
+  }
+  ScheduleRunner runner = state.workspace.place(work.schedule);
+  state.upload(runner, work.input, input, false);
+  runner.upload(work.tracks, tracks);
+  runner.upload(work.clustersOfTracks, hits);
+  runner.runOnce(state.observer);
+  const ResultBlocks::Result result = state.results.take(state.rec, tracks.size(), hits.size());
+  runner.fetch(result.tracks, work.output);
+  std::ranges::copy(hits, result.hits.begin());
+  state.rec.synchronize();
+  return {result.tracks, result.hits, 0, result.storage};
 }
 
-void GPUChainTracking::observeStages(std::function<void(const StageBuffer&)> observer) { mState->observer = std::move(observer); }
+void GPUChainTracking::observeStages(StageObserver observer) { mState->observer = std::move(observer); }
 
-std::vector<std::string> GPUChainTracking::growingBuffers()
+std::vector<std::string> GPUChainTracking::growingBuffers() const
 {
+  const Stages::Tracking work = mState->stages().scheduleTracking({{.clusters = 1, .known{}}});
   std::vector<std::string> names;
-  std::ranges::transform(kGrowingBuffers, std::back_inserter(names), [](const GrowingBuffer& buffer) { return std::string(buffer.name); });
+  std::ranges::transform(work.schedule.growingCounters(), std::back_inserter(names), &Schedule::Counter::name);
   return names;
 }
 
 void GPUChainTracking::setCapacity(std::string_view buffer, uint32_t elements)
 {
-  const auto* const found = std::ranges::find(kGrowingBuffers, buffer, &GrowingBuffer::name);
-  if (found == kGrowingBuffers.end()) {
+  if (std::ranges::count(growingBuffers(), buffer) == 0) {
     throw Error(fmt::format("there is no growing buffer named {}", buffer));
   }
-  mState->forcedCapacities[found->count] = std::max(elements, 1U);
+  mState->forcedCapacities[std::string(buffer)] = std::max(elements, 1U);
 }
 
 } // namespace gputpc::gpu

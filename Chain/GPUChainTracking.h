@@ -1,49 +1,13 @@
-// The chain from clusters to tracks: owns the buffers and runs the stages in order.
+// The chain from clusters to tracks: takes frames through the stages, whole or in slices, in the memory that there is.
 #pragma once
 
-#include <cstddef>
-#include <functional>
-#include <memory>
-#include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
-#include "Base/GPUReconstruction.h"
-#include "Definitions/GPUSettings.h"
-#include "gputpc/Detector.h"
-#include "gputpc/records.h"
+#include "Base/GPUScheduleRunner.h"
+#include "Chain/GPUFrameData.h"
+#include "Chain/GPUStages.h"
 
 namespace gputpc::gpu {
-
-// One event or frame in the caller's memory, already checked. Either native clusters or space points.
-struct TrackingInput {
-  std::span<const gputpc_cluster> clusters;
-  std::span<const uint32_t> clustersInRow; // [sectors, rows]
-  std::span<const gputpc_space_point> points;
-  float largestAbsZ = 0; // of the points
-};
-
-// In host memory, which the chain uses again once nobody holds `storage`.
-struct TrackingOutput {
-  std::span<const gputpc_track> tracks;
-  std::span<const uint32_t> hits;
-  uint32_t sliceBins = 0; // the length of the time slices; 0 if the frame was processed whole
-  std::shared_ptr<const void> storage;
-};
-
-struct RefitOptions {
-  bool trackParCov = false; // the general track class, in place of the fit's own model
-  bool outward = false;     // renews the outer parameters in place of the inner ones
-  bool resetCovariance = true;
-};
-
-// A stage's result, copied to the host. Its bytes are the same on every back end.
-struct StageBuffer {
-  std::string_view stage, name;
-  size_t elementBytes;
-  std::span<const std::byte> bytes;
-};
 
 class GPUChainTracking {
  public:
@@ -54,19 +18,23 @@ class GPUChainTracking {
   GPUChainTracking& operator=(const GPUChainTracking&) = delete;
 
   // Both must have been checked. Call it before the first frame, and again whenever either changes.
+  // Only what has changed goes to the device. If it throws, the earlier ones stay in force.
   void configure(const Detector& detector, const Calibration& calibration);
+  const Detector* detector() const; // null before the first
+  const Calibration& calibration() const;
 
   TrackingOutput process(const TrackingInput& input);
 
-  // Fits `tracks` again from their clusters in `input`, with today's calibration. They may be this chain's own output.
+  // Fits `tracks` again from their clusters in `input`, with today's calibration. They may be this chain's own output,
+  // as long as its storage is held.
   TrackingOutput refit(const TrackingInput& input, std::span<const gputpc_track> tracks, std::span<const uint32_t> hits,
                        const RefitOptions& options);
 
   // Shows every stage's buffers to `observer`, which slows the chain down. An empty function ends that.
-  void observeStages(std::function<void(const StageBuffer&)> observer);
+  void observeStages(StageObserver observer);
 
-  // For tests: the buffers that grow on demand, and a way to start one of them too small.
-  static std::vector<std::string> growingBuffers();
+  // For tests: the buffers that grow on demand, and a way to start one of them too small in the next frame.
+  std::vector<std::string> growingBuffers() const;
   void setCapacity(std::string_view buffer, uint32_t elements);
 
  private:

@@ -6,6 +6,8 @@
 
 #include "Base/GPUKernelTable.h"
 #include "Chain/GPUKernels.h"
+#include "Chain/GPUSettings.h"
+#include "Definitions/GPUKernelArgs.h"
 #include "Definitions/GPUPluginABI.h"
 
 namespace gputpc::gpu {
@@ -27,7 +29,7 @@ enum class KernelName : uint32_t {
 
 inline constexpr std::array kKernels{
 #define GPUTPC_KERNEL(name, Kernel, iKernel) \
-  KernelDescription{#name, Kernel::kStep, sizeof(Kernel::Args), sizeof(Kernel::Args) / sizeof(PluginSpan)},
+  KernelDescription{#name, Kernel::kStep, sizeof(Kernel::Args), kSpansIn<Kernel::Args>, &kKernelTag<Kernel, iKernel>},
 #include "Chain/GPUKernelList.h"
 #undef GPUTPC_KERNEL
 };
@@ -47,9 +49,11 @@ inline constexpr uint64_t kKernelListHash = [] {
     add("spans", kernel.nSpans);
   }
   add("GPUParam", sizeof(GPUParam));
-#define GPUTPC_SETTING(type, name, ...) add(#type " " #name, sizeof(type));
-#include "Definitions/GPUSettingsList.h"
-#undef GPUTPC_SETTING
+#define GPUTPC_HASH_PLAIN(type, name, ...) add(#type " " #name, sizeof(type));
+#define GPUTPC_HASH_SCALED(name, ...) add(#name, sizeof(Scaled));
+  GPUTPC_ALL_SETTINGS(GPUTPC_HASH_PLAIN, GPUTPC_HASH_SCALED)
+#undef GPUTPC_HASH_PLAIN
+#undef GPUTPC_HASH_SCALED
   return hash;
 }();
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "Definitions/GPUBins.h"
+#include "Definitions/GPULinks.h"
 #include "Definitions/GPUScanKernel.h"
+#include "Merger/GPUTPCCloneRemover.h"
 #include "Merger/GPUTPCExtrapolationTracking.h"
 #include "Merger/GPUTPCSegmentFit.h"
 #include "Merger/GPUTPCSegmentMatcher.h"
@@ -12,7 +14,6 @@
 #include "Refit/GPUTPCTrackWriter.h"
 #include "Refit/GPUTrackingRefitKernel.h"
 #include "SectorTracker/GPUTPCConvertKernel.h"
-#include "SectorTracker/GPUTPCGridSorter.h"
 #include "SectorTracker/GPUTPCNeighboursFinder.h"
 #include "SectorTracker/GPUTPCStartHits.h"
 #include "SectorTracker/GPUTPCTrackletConstructor.h"

@@ -1,50 +1,44 @@
-// The order of the kernels. Nothing here waits for the device, so a frame of one part can be replayed as a graph.
+// The order of the stages:  clusters -> hits -> segments -> merged tracks -> fitted tracks.
 #pragma once
 
-#include "Chain/GPUBuffers.h"
-#include "Chain/GPUChainTracking.h"
+#include "Chain/GPUSettings.h"
+#include "Refit/GPUTPCFit.h"
 
 namespace gputpc::gpu {
 
-using StageObserver = std::function<void(const StageBuffer&)>;
+// All that decides the work on a frame, beside the settings, the detector and the sizes of the maps.
+struct FrameShape {
+  Capacities capacities;
+  bool nativeClusters = true;
+  bool sideAfterSide = false;
 
-class Stages {
- public:
-  Stages(GPUReconstruction& rec, const GPUParam& param, const ConstantBuffers& constants, const FrameBuffers& buffers,
-         const StageObserver& observer);
+  bool operator==(const FrameShape&) const = default;
+};
 
-  void findTracks();
-  void convert(int32_t part);
-  void refit(uint32_t nTracks, const RefitOptions& options);
+struct Stages {
+  const GPUReconstruction& rec;
+  const GPUSettings& settings;
+  const DetectorParam& detector;
+  Maps maps;
+
+  struct Tracking {
+    Schedule schedule;
+    ClusterInput input;
+    FittedTracks output;
+  };
+  Tracking scheduleTracking(const FrameShape& shape) const;
+
+  struct Refit {
+    Schedule schedule;
+    ClusterInput input;
+    Span<const gputpc_track> tracks;
+    Span<const uint32_t> clustersOfTracks;
+    Span<const gputpc_track> output;
+  };
+  Refit scheduleRefit(const FrameShape& shape, size_t nTracks, size_t nHits, const RefitOptions& options) const;
 
  private:
-  void seedAndFollow(int32_t round);
-  void selectSegments();
-  void mergeSegments();
-  Bins removeClones(); // gives the other tracks, by length
-  void fitTracks(const Bins& byLength);
-  void joinLegs();
-  void writeTracks();
-
-  uint32_t hitsUpTo(int32_t part) const { return mParam.parts[part].firstHit + mParam.parts[part].nHits; }
-  // Runs `enlist`, a kernel that puts items into the bins, and lists them.
-  void sortIntoBins(const Bins& bins, const std::function<void()>& enlist);
-  // Shows the first `count` elements, or with a Count as many as the device has counted, times `each`.
-  template <class T>
-  void show(std::string_view stage, std::string_view name, Span<T> buffer, uint32_t count);
-  template <class T>
-  void show(std::string_view stage, std::string_view name, Span<T> buffer, Count count, uint32_t each = 1);
-  // Where a stage leaves parts of a buffer unwritten, an observer must not see what was there before.
-  template <class T>
-  void clearForObserver(Span<T> buffer);
-
-  GPUReconstruction& mRec;
-  const GPUParam& mParam;
-  const ConstantBuffers& mConstants;
-  const FrameBuffers& mBuffers;
-  const StageObserver& mObserver;
-  ChamberBuffers mChamber;
-  LaunchGrid mHits, mSeeds, mSegments, mLegs;
+  ClusterInput declareInput(Schedule& schedule, bool nativeClusters) const;
 };
 
 } // namespace gputpc::gpu

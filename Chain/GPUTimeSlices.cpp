@@ -4,7 +4,46 @@
 #include <cmath>
 #include <numeric>
 
+#include "Detector/GPUGeometry.h"
+
 namespace gputpc::gpu {
+namespace {
+
+// To within a tick of what the conversion finds.
+int32_t tickOfPoint(const GPUParam& param, const gputpc_space_point& point)
+{
+  const DetectorParam& detector = param.detector;
+  const bool onSideA = point.sector >= 0        ? point.sector < detector.sectorsPerSide
+                       : detector.onlySide != 0 ? detector.onlySide > 0
+                                                : point.z >= 0;
+  return ticksIn(param, detector.halfLength - (onSideA ? point.z : -point.z));
+}
+
+void addOmissions(std::vector<Omission>& sums, const std::vector<Omission>& more)
+{
+  for (const Omission& omission : more) {
+    if (const auto known = std::ranges::find(sums, omission.name, &Omission::name); known != sums.end()) {
+      known->count += omission.count;
+    } else {
+      sums.push_back(omission);
+    }
+  }
+}
+
+} // namespace
+
+TickRange ticksOf(const TrackingInput& frame, const GPUParam& param, uint32_t timeBins)
+{
+  if (frame.points.empty()) {
+    return {0, static_cast<int32_t>(std::lround((timeBins + 1.) / param.frame.binsPerTick))};
+  }
+  TickRange ticks{0, ticksIn(param, param.detector.halfLength) + 1};
+  for (const gputpc_space_point& point : frame.points) {
+    const int32_t tick = tickOfPoint(param, point);
+    ticks = {std::min(ticks.first, tick), std::max(ticks.end, tick + 1)};
+  }
+  return ticks;
+}
 
 struct TimeSlices::Slice {
   std::vector<uint32_t> placeInFrame, clustersInRow;
@@ -12,16 +51,19 @@ struct TimeSlices::Slice {
   std::vector<gputpc_space_point> points;
 };
 
-TimeSlices::TimeSlices(const TrackingInput& frame, const GPUParam& param, const Calibration& calibration)
-    : mFrame(frame), mOverlap(static_cast<uint32_t>(1.1F * param.halfLength / calibration.driftPerBin) + 1)
+TimeSlices::TimeSlices(const TrackingInput& frame, const GPUParam& param, TickRange ticks)
+    : mFrame(frame), mFirstTick(ticks.first), mTicksPerBin(1. / param.frame.binsPerTick)
 {
-  mBinOf.reserve(frame.clusters.size() + frame.points.size());
+  constexpr double kDriftsOfOverlap = 1.1, kMostBins = 1e7; // the second bounds the memory for space points far apart
+  mTicksPerBin = std::max(mTicksPerBin, (ticks.end - ticks.first) / kMostBins);
+  mOverlap = static_cast<uint32_t>(kDriftsOfOverlap * ticksIn(param, param.detector.halfLength) / mTicksPerBin) + 1;
+  const double binsPerTick = 1 / mTicksPerBin;
+  mBinOf.reserve(frame.size());
   for (const gputpc_cluster& cluster : frame.clusters) {
-    mBinOf.push_back((cluster.timeAndFlags & 0xFFFFFF) / 64);
+    mBinOf.push_back(static_cast<uint32_t>((cluster.timeAndFlags & 0xFFFFFF) * binsPerTick));
   }
   for (const gputpc_space_point& point : frame.points) {
-    const float fromElectrode = point.sector < 0 ? std::abs(point.z) : point.sector < param.sectorsPerSide ? point.z : -point.z;
-    mBinOf.push_back(static_cast<uint32_t>(std::clamp((frame.largestAbsZ - fromElectrode) / calibration.driftPerBin, 0.F, 1e7F)));
+    mBinOf.push_back(static_cast<uint32_t>((tickOfPoint(param, point) - mFirstTick) * binsPerTick));
   }
   mBefore.resize(std::ranges::max(mBinOf) + 2);
   for (const uint32_t bin : mBinOf) {
@@ -33,6 +75,11 @@ TimeSlices::TimeSlices(const TrackingInput& frame, const GPUParam& param, const 
 uint32_t TimeSlices::clustersBetween(int64_t firstBin, int64_t endBin) const
 {
   return mBefore[std::min<int64_t>(endBin, frameBins())] - mBefore[std::max<int64_t>(firstBin, 0)];
+}
+
+int32_t TimeSlices::tickAt(int64_t bin) const
+{
+  return mFirstTick + static_cast<int32_t>(static_cast<double>(std::clamp<int64_t>(bin, 0, frameBins())) * mTicksPerBin);
 }
 
 uint32_t TimeSlices::mostClustersInSlice(uint32_t sliceBins) const
@@ -75,23 +122,24 @@ TrackingOutput TimeSlices::process(uint32_t sliceBins, const Process& processSli
     std::vector<uint32_t> hits;
   };
   const auto kept = std::make_shared<Kept>();
+  std::vector<Omission> omissions;
   for (int64_t core = 0; core < frameBins(); core += sliceBins) {
-    if (clustersBetween(core, core + sliceBins) == 0) {
-      continue;
+    const int64_t end = core + sliceBins;
+    if (clustersBetween(core - mOverlap, end) == 0 || clustersBetween(core, end + mOverlap) == 0) {
+      continue; // a track has clusters before its middle and after it
     }
-    const Slice slice = cut(core - mOverlap, core + sliceBins + mOverlap);
+    const Slice slice = cut(core - mOverlap, end + mOverlap);
+    const TickRange wanted{core == 0 ? INT32_MIN : tickAt(core), end >= frameBins() ? INT32_MAX : tickAt(end)};
     const TrackingOutput found =
-        processSlice({slice.clusters, slice.clustersInRow, slice.points, mFrame.largestAbsZ}, sliceBins + 2 * mOverlap);
+        processSlice({slice.clusters, slice.clustersInRow, slice.points}, {tickAt(core - mOverlap), tickAt(end + mOverlap) + 1}, wanted);
     for (gputpc_track track : found.tracks) {
-      const auto hits = found.hits.subspan(track.firstHit, track.nHits);
-      if (const int64_t bin = mBinOf[slice.placeInFrame[hits[hits.size() / 2]]]; bin >= core && bin < core + sliceBins) {
-        track.firstHit = static_cast<uint32_t>(kept->hits.size());
-        kept->tracks.push_back(track);
-        std::ranges::transform(hits, std::back_inserter(kept->hits), [&](uint32_t hit) { return slice.placeInFrame[hit]; });
-      }
+      track.firstHit += static_cast<uint32_t>(kept->hits.size());
+      kept->tracks.push_back(track);
     }
+    std::ranges::transform(found.hits, std::back_inserter(kept->hits), [&](uint32_t hit) { return slice.placeInFrame[hit]; });
+    addOmissions(omissions, found.omissions);
   }
-  return {kept->tracks, kept->hits, sliceBins, kept};
+  return {kept->tracks, kept->hits, sliceBins, kept, std::move(omissions)};
 }
 
 } // namespace gputpc::gpu

@@ -1,16 +1,22 @@
 // Cuts a continuous frame into overlapping slices of time, and puts their tracks together.
-// A slice keeps the tracks whose middle cluster lies in its core, and reaches a full drift time beyond it, so it sees all of them.
+// A slice keeps the tracks whose middle lies in its core. It reaches a full drift time beyond the core, so it sees these tracks
+// and all that compete with them, as the whole frame does.
 #pragma once
 
-#include "Chain/GPUChainTracking.h"
+#include <functional>
+
+#include "Chain/GPUFrameData.h"
 
 namespace gputpc::gpu {
 
+// The ticks that a frame's clusters may have. `param` describes the frame's clock.
+TickRange ticksOf(const TrackingInput& frame, const GPUParam& param, uint32_t timeBins);
+
 class TimeSlices {
  public:
-  using Process = std::function<TrackingOutput(const TrackingInput&, uint32_t lengthInBins)>;
+  using Process = std::function<TrackingOutput(const TrackingInput&, TickRange filled, TickRange wanted)>;
 
-  TimeSlices(const TrackingInput& frame, const GPUParam& param, const Calibration& calibration);
+  TimeSlices(const TrackingInput& frame, const GPUParam& param, TickRange ticks);
 
   uint32_t frameBins() const { return static_cast<uint32_t>(mBefore.size() - 1); }
   // Shorter slices would be nearly all overlap.
@@ -21,10 +27,13 @@ class TimeSlices {
  private:
   struct Slice;
   uint32_t clustersBetween(int64_t firstBin, int64_t endBin) const;
+  int32_t tickAt(int64_t bin) const;
   Slice cut(int64_t firstBin, int64_t endBin) const;
 
   TrackingInput mFrame;
-  uint32_t mOverlap;
+  int32_t mFirstTick;
+  double mTicksPerBin;
+  uint32_t mOverlap;             // bins
   std::vector<uint32_t> mBinOf;  // by cluster
   std::vector<uint32_t> mBefore; // clusters before each bin
 };

@@ -1,9 +1,9 @@
-// The device memory of one chain: the calibration, and buffers that are kept from frame to frame and grown on demand.
+// The device memory of one chain, within a limit. There is an arena for each lifetime: the tracker's, the detector's,
+// the calibration's and the frames'.
 #pragma once
 
-#include <optional>
-
-#include "Chain/GPUBuffers.h"
+#include "Base/GPUScheduleRunner.h"
+#include "Detector/GPUChamber.h"
 #include "gputpc/Detector.h"
 #include "gputpc/Error.h"
 
@@ -16,35 +16,39 @@ class NotEnoughMemory : public Error {
 
 class Workspace {
  public:
+  // `memoryLimit` is in bytes; 0 stands for all that the device has.
   Workspace(GPUReconstruction& rec, size_t memoryLimit);
 
-  void loadCalibration(const GPUParam& param, const Calibration& calibration);
-  const ConstantBuffers& constants() const { return mConstants; }
+  size_t limit() const { return mLimit; }
+  // Throws NotEnoughMemory if the maps would exceed the limit, and changes nothing.
+  void requireRoomForMaps(const Detector& detector, const Calibration& calibration) const;
 
-  // The present capacities if they suit such a frame, else a first guess.
-  Capacities capacitiesFor(const GPUParam& param, uint32_t nClusters, bool nativeClusters) const;
-  bool fits(const GPUParam& param, const Capacities& capacities) const;
-  // Throws NotEnoughMemory, and stays usable.
-  const FrameBuffers& reserve(const GPUParam& param, const Capacities& capacities);
-  // Changes whenever a buffer moves.
-  uint64_t layoutKey() const { return mLayoutKey; }
+  // Each waits for its upload. A map of the same size stays in its place, so that graphs remain valid.
+  void loadDetector(const GPUParam& param, const FieldMap& field);
+  void loadCalibration(const DetectorParam& detector, const Calibration& calibration);
+  const Maps& maps() const { return mMaps; }
+  // Queues the upload of all parts of `param` but the detector's.
+  void sendFrameParam(const GPUParam& param);
+
+  // With the maps.
+  size_t bytesFor(const Schedule& schedule) const;
+  bool fits(const Schedule& schedule) const;
+  // For a schedule that fits. It throws NotEnoughMemory if the device refuses, and stays usable.
+  ScheduleRunner place(const Schedule& schedule);
+  // Changes whenever a runner or a schedule from before may have become invalid.
+  uint64_t layout() const { return mLayout; }
 
  private:
-  size_t bytesFor(const ArenaCursor::Sizes& sizes) const;
-  void requireRoom(size_t bytes, std::string_view purpose) const;
-  void resize(Arena arena, size_t bytes);
+  enum Arena : uint32_t { kParamArena, kFieldArena, kCalibrationArena, kFrameArena };
+
+  size_t bytesBesideFrames() const;
+  std::byte* resize(Arena arena, size_t bytes);
 
   GPUReconstruction& mRec;
   size_t mLimit;
-  ArenaCursor::Bases mBases{};
-  ArenaCursor::Sizes mSizes{};
-  ConstantBuffers mConstants{};
-  std::optional<Capacities> mCapacities;
-  FrameBuffers mBuffers{};
-  uint64_t mLayoutKey = 0;
+  std::array<std::span<std::byte>, GPUReconstruction::kArenas> mArenas{};
+  Maps mMaps{};
+  uint64_t mLayout = 0, mRunners = 0;
 };
-
-// Makes room for what was counted. Returns whether any buffer was too small.
-bool growTo(Capacities& capacities, std::span<const uint32_t> counts);
 
 } // namespace gputpc::gpu

@@ -1,7 +1,7 @@
 // Atomics on global memory. All are integer and commutative, so their order leaves no trace in the sum.
 #pragma once
 
-#include "Definitions/GPUDefs.h"
+#include "Definitions/GPUSpan.h"
 
 namespace gputpc::gpu {
 
@@ -29,5 +29,31 @@ GPUdi() void raiseTo(uint32_t& target, uint32_t value)
 GPUdi() void setBits(uint32_t& target, uint32_t bits) { __atomic_fetch_or(&target, bits, __ATOMIC_RELAXED); }
 
 #endif
+
+// For a word that only one block changes. On a CPU that is one thread.
+GPUdi() uint32_t fetchAddInBlock(GPUglobalref() uint32_t& target, uint32_t value)
+{
+#ifdef GPUTPC_DEVICE_CODE
+  return fetchAdd(target, value);
+#else
+  return (target += value) - value;
+#endif
+}
+
+// One bit for each item, in a buffer that starts out as zeros.
+struct Bitmap {
+  Span<uint32_t> words;
+
+  GPUhd() static uint32_t wordsFor(uint32_t items) { return items / 32 + 1; }
+  GPUdi() void set(uint32_t item) const { setBits(words[item / 32], 1U << item % 32); }
+  GPUdi() bool operator[](uint32_t item) const { return (words[item / 32] >> item % 32 & 1) != 0; }
+};
+
+// How many items a buffer holds. A counter tells how much room was needed, so it may exceed the buffer's size.
+template <class T>
+GPUdi() uint32_t itemsIn(Span<T> buffer, uint32_t counted)
+{
+  return counted < buffer.size ? counted : buffer.size;
+}
 
 } // namespace gputpc::gpu

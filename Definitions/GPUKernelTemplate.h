@@ -1,23 +1,21 @@
 // What every kernel derives from, and how its threads share out the work.
 #pragma once
 
-#include "Definitions/GPUParam.h"
-#include "Definitions/GPUSpan.h"
+#include "Definitions/GPULanes.h"
 
 namespace gputpc::gpu {
 
 enum class RecoStep : uint32_t { Conversion, SectorTracking, Merging, Fit, Refit, Utility };
 
-// A kernel adds `kStep`, its `Args` and
-//   template <int iKernel, class F> GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
-// where F is the lane type. Args holds spans, followed by at most two 32-bit values.
+// The settings, the detector, the calibration and the frame: Detector/GPUParam.h.
+struct GPUParam;
+using Param = GPUconstantref() const GPUParam&;
+
+// A kernel adds `kStep`, its `Args`, and a function template Thread<iKernel, F>(), where F is the lane type.
+// Args holds spans, followed by plain values.
 struct GPUKernelTemplate {
   struct GPUSharedMemory {};
 };
-
-#define GPUTPC_THREAD_PARAMETERS                                                                            \
-  int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory &smem, \
-      GPUconstantref() const GPUParam &param, const Args &args
 
 // The indices first, first + step, ... below last.
 struct IndexRange {
@@ -49,5 +47,29 @@ GPUdi() IndexRange shareOfItems(uint32_t count, uint32_t width, uint32_t thread,
 #define GPUlaneGroups(count) shareOfItems(count, kLanes<F>, get_global_id(0), get_global_size(0))
 // The items of a whole block, whose threads share the work on each.
 #define GPUblockItems(count) shareOfItems(count, 1, get_group_id(0), get_num_groups(0))
+// This thread's share of the parts of one such item.
+#define GPUitemsInBlock(count) \
+  (IndexRange{static_cast<uint32_t>(get_local_id(0)), static_cast<uint32_t>(count), static_cast<uint32_t>(get_local_size(0))})
+
+// The items of one group of lanes. Lanes beyond the count repeat the last item, so that they read valid memory.
+template <class F>
+struct LaneItems {
+  Int<F> index;
+  Mask<F> active;
+
+  GPUdi() LaneItems(uint32_t first, uint32_t count)
+      : index(min(Lanes<F>::indices() + static_cast<int32_t>(first), Int<F>(count - 1))),
+        active(Lanes<F>::indices() < static_cast<int32_t>(count - first))
+  {
+  }
+};
+
+// Where a thread's scratch memory of `length` values per lane starts. Neighbouring threads access theirs together,
+// so one value lies nThreads x lanes after the other.
+template <class F>
+GPUdi() int32_t scratchStart(int32_t length, int32_t nThreads, int32_t iBlock, int32_t iThread)
+{
+  return (iBlock * length * nThreads + iThread) * kLanes<F>;
+}
 
 } // namespace gputpc::gpu

@@ -91,6 +91,8 @@ struct LaneRange {
   GPUdi() bool operator!=(uint32_t none) const { return bits != none; }
 };
 GPUdi() LaneRange lanesOf(bool mask) { return {mask ? 1U : 0U, 0}; }
+// The same for the bits of a word.
+GPUdi() LaneRange bitsIn(uint32_t word) { return {word, countBits(~word & (word - 1))}; }
 
 // One lane of a number, or of a record of numbers.
 template <class T>
@@ -134,7 +136,8 @@ GPUdi() T gather(Span<T> values, int32_t index)
   return values[index];
 }
 // Stores the lanes in which the mask holds, side by side. It may overwrite a whole vector's worth of values.
-GPUdi() void append(float* to, float value, bool mask)
+template <class T>
+GPUdi() void append(T* to, T value, bool mask)
 {
   if (mask) {
     *to = value;

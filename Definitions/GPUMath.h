@@ -8,6 +8,15 @@ namespace gputpc::gpu {
 constexpr float kPi = 3.14159265F;
 constexpr float kTiny = 1e-12F; // keeps a divisor from being 0
 
+// The alignment of a record that a GPU reads in one load. Of two alignas, GCC 12 would keep only the last.
+template <class F>
+constexpr uint32_t kFourWords = alignof(F) > 16 ? alignof(F) : 16;
+
+template <class F>
+struct Vector {
+  F x, y, z;
+};
+
 template <class T>
 GPUdi() T square(T a)
 {
@@ -60,6 +69,21 @@ GPUdi() F atan2(F y, F x)
   return select(y < 0, -angle, angle);
 }
 
+// The nearest whole number, for a size below 2^22. Adding 1.5 x 2^23 pushes the fraction out of the mantissa.
+template <class F>
+GPUdi() F nearestWhole(F a)
+{
+  constexpr float kPush = 12582912;
+  return (a + kPush) - kPush;
+}
+
+// The same angle between -pi and pi.
+template <class F>
+GPUdi() F wrapped(F angle)
+{
+  return angle - 2 * kPi * nearestWhole(angle * (0.5F / kPi));
+}
+
 // Within 1e-6, for an angle of a few turns at most.
 GPUdi() float sin(float angle)
 {
@@ -69,6 +93,38 @@ GPUdi() float sin(float angle)
   return (halfTurns & 1) != 0 ? -x * series : x * series;
 }
 GPUdi() float cos(float angle) { return sin(kPi / 2 - abs(angle)); }
+
+// Rounded down, and 0 for less than 1.
+GPUdi() int32_t log2Of(int32_t count) { return max((bitsOf(toFloat(max(count, 1))) >> 23) - 127, 0); }
+
+// Mixes the bits of a word, for tags that break ties.
+GPUdi() uint32_t scrambled(uint32_t bits)
+{
+  constexpr uint32_t kGoldenRatio = 0x9E3779B1U; // Knuth's multiplier
+  bits *= kGoldenRatio;
+  return (bits ^ bits >> 16) * kGoldenRatio;
+}
+
+// A turn about z, from one frame to another.
+template <class F>
+struct Turn {
+  F cosine, sine;
+
+  GPUdi() Vector<F> operator()(const Vector<F>& v) const { return {fma(v.x, cosine, v.y * sine), fma(v.y, cosine, -v.x * sine), v.z}; }
+  GPUdi() Turn back() const { return {cosine, -sine}; }
+  GPUdi() Turn then(const Turn& next) const
+  {
+    return {fma(cosine, next.cosine, -sine * next.sine), fma(sine, next.cosine, cosine * next.sine)};
+  }
+};
+
+// Within 1e-6 up to half a radian.
+template <class F>
+GPUdi() Turn<F> smallTurn(F angle)
+{
+  const F a2 = square(angle);
+  return {1 - a2 * (0.5F - a2 * (1.F / 24 - a2 * (1.F / 720))), angle * (1 - a2 * (1.F / 6 - a2 * (1.F / 120 - a2 * (1.F / 5040))))};
+}
 
 // The natural logarithm of a positive number, within 2e-5.
 template <class F>

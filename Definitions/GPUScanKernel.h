@@ -1,94 +1,98 @@
-// An exclusive scan for back ends that have no library for it. Each block owns one stretch of the values:
-// the first launch sums the stretches, and the second, on the same grid, scans each from the sum of those before it.
+// Exclusive scans: inside a block, and as a kernel for back ends that have no library for it.
 #pragma once
 
 #include "Definitions/GPUKernelTemplate.h"
 
 namespace gputpc::gpu {
 
+// The threads of one block scan together. All of them must make each call.
+struct BlockScan {
+  static constexpr uint32_t kMostThreads = 1024, kValuesPerThread = 8;
+  struct Memory {
+    uint32_t sums[kMostThreads];
+  };
+
+  GPUsharedref() Memory& memory;
+  int32_t iThread, nThreads;
+
+  GPUdi() uint32_t sum(Span<uint32_t> values, uint32_t first, uint32_t last) const
+  {
+    uint32_t own = 0;
+    for (uint32_t i = first + iThread; i < last; i += nThreads) {
+      own += values[i];
+    }
+    return overThreads(own).all;
+  }
+
+  // Replaces each value with `start` plus the sum of those before it.
+  GPUdi() void scan(Span<uint32_t> values, uint32_t first, uint32_t last, uint32_t start) const
+  {
+    for (uint32_t tile = first; tile < last; tile += nThreads * kValuesPerThread) {
+      const uint32_t own = tile + iThread * kValuesPerThread;
+      uint32_t before[kValuesPerThread];
+      uint32_t ownSum = 0;
+      GPUunroll() for (uint32_t i = 0; i < kValuesPerThread; i++)
+      {
+        before[i] = ownSum;
+        ownSum += own + i < last ? values[own + i] : 0;
+      }
+      const Sums sums = overThreads(ownSum);
+      GPUunroll() for (uint32_t i = 0; i < kValuesPerThread; i++)
+      {
+        if (own + i < last) {
+          values[own + i] = start + sums.before + before[i];
+        }
+      }
+      start += sums.all;
+    }
+  }
+
+  struct Sums {
+    uint32_t before, all; // over the threads before this one, and over the block
+  };
+  GPUdi() Sums overThreads(uint32_t value) const
+  {
+    uint32_t sum = value;
+    for (int32_t distance = 1; distance < nThreads; distance *= 2) {
+      memory.sums[iThread] = sum;
+      GPUbarrier();
+      sum += iThread >= distance ? memory.sums[iThread - distance] : 0;
+      GPUbarrier();
+    }
+    memory.sums[iThread] = sum;
+    GPUbarrier();
+    const uint32_t all = memory.sums[nThreads - 1];
+    GPUbarrier();
+    return {sum - value, all};
+  }
+};
+
+// Each block owns one stretch of the values. The first launch sums the stretches, and the second, on the same grid,
+// scans each from the sum of those before it.
 struct GPUScanKernel : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::Utility;
   enum { kSumStretches, kScanStretches };
-  static constexpr uint32_t kMostThreads = 1024;
-  static constexpr uint32_t kValuesPerThread = 8;
-
-  struct GPUSharedMemory {
-    uint32_t sums[kMostThreads];
-  };
+  using GPUSharedMemory = BlockScan::Memory;
   struct Args {
     Span<uint32_t> values;
     Span<uint32_t> stretchSums; // one for each block
   };
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
+    const BlockScan block{smem, iThread, nThreads};
     const uint32_t length = args.values.size / nBlocks + 1;
-    const uint32_t first = iBlock * length;
-    const uint32_t last = first + length < args.values.size ? first + length : args.values.size;
+    const uint32_t first = iBlock * length, last = min(first + length, args.values.size);
     if constexpr (iKernel == kSumStretches) {
-      const uint32_t sum = sumOf(args.values, first, last, smem, iThread, nThreads);
+      const uint32_t sum = block.sum(args.values, first, last);
       if (iThread == 0) {
         args.stretchSums[iBlock] = sum;
       }
     } else {
-      uint32_t start = sumOf(args.stretchSums, 0, iBlock, smem, iThread, nThreads);
-      for (uint32_t tile = first; tile < last; tile += nThreads * kValuesPerThread) {
-        start += scanTile(args.values, tile + iThread * kValuesPerThread, last, start, smem, iThread, nThreads);
-      }
+      block.scan(args.values, first, last, block.sum(args.stretchSums, 0, iBlock));
     }
-  }
-
- private:
-  struct Sums {
-    uint32_t before, all; // over the threads before this one, and over the block
-  };
-
-  GPUdi() static Sums scanBlock(uint32_t value, GPUsharedref() GPUSharedMemory& smem, int32_t iThread, int32_t nThreads)
-  {
-    uint32_t sum = value;
-    for (int32_t distance = 1; distance < nThreads; distance *= 2) {
-      smem.sums[iThread] = sum;
-      GPUbarrier();
-      sum += iThread >= distance ? smem.sums[iThread - distance] : 0;
-      GPUbarrier();
-    }
-    smem.sums[iThread] = sum;
-    GPUbarrier();
-    const uint32_t all = smem.sums[nThreads - 1];
-    GPUbarrier();
-    return {sum - value, all};
-  }
-
-  GPUdi() static uint32_t
-      sumOf(Span<uint32_t> values, uint32_t first, uint32_t last, GPUsharedref() GPUSharedMemory& smem, int32_t iThread, int32_t nThreads)
-  {
-    uint32_t sum = 0;
-    for (uint32_t i = first + iThread; i < last; i += nThreads) {
-      sum += values[i];
-    }
-    return scanBlock(sum, smem, iThread, nThreads).all;
-  }
-
-  // Each thread takes kValuesPerThread values from its `first` on. Returns the sum of the whole block's values.
-  GPUdi() static uint32_t scanTile(Span<uint32_t> values, uint32_t first, uint32_t last, uint32_t start,
-                                   GPUsharedref() GPUSharedMemory& smem, int32_t iThread, int32_t nThreads)
-  {
-    uint32_t before[kValuesPerThread];
-    uint32_t sum = 0;
-    GPUunroll() for (uint32_t i = 0; i < kValuesPerThread; i++)
-    {
-      before[i] = sum;
-      sum += first + i < last ? values[first + i] : 0;
-    }
-    const Sums sums = scanBlock(sum, smem, iThread, nThreads);
-    GPUunroll() for (uint32_t i = 0; i < kValuesPerThread; i++)
-    {
-      if (first + i < last) {
-        values[first + i] = start + sums.before + before[i];
-      }
-    }
-    return sums.all;
   }
 };
 

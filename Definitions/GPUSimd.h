@@ -173,6 +173,7 @@ struct Lanes<SimdFloat> {
 };
 
 GPUdi() void append(float* to, SimdFloat values, SimdMask mask) { Lanes<SimdFloat>::store(to, simd::compress(mask.flags, values.v)); }
+GPUdi() void append(int32_t* to, SimdInt values, SimdMask mask) { append(reinterpret_cast<float*>(to), floatWithBits(values), mask); }
 
 // Indices are read back from memory, which costs less than taking them out of a register one by one.
 struct LaneIndices {

@@ -1,9 +1,9 @@
-// The records that flow from stage to stage: seeds -> tracklets -> segments -> legs.
-// Their hits stand apart in "slots", one for each pad row, which hold a hit's index, kNoHit or kBlindRow.
+// The records that pass from stage to stage: segments -> merged tracks -> the output of gputpc/records.h.
 #pragma once
 
+#include "Definitions/GPUAtomics.h"
 #include "Definitions/GPUMath.h"
-#include "Definitions/GPUParam.h"
+#include "gputpc/records.h"
 
 namespace gputpc::gpu {
 
@@ -12,102 +12,108 @@ enum Parameter { kY, kZ, kSnp, kTgl, kQpt, kParameters };
 // A symmetric matrix over the five parameters: the lower triangle, row by row.
 template <class F>
 struct Covariance {
-  F values[15];
+  static constexpr int32_t kValues = 15;
+  F values[kValues];
 
   GPUdi() F& operator()(int32_t i, int32_t j) { return values[i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i]; }
   GPUdi() F operator()(int32_t i, int32_t j) const { return values[i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i]; }
 };
 
-// A helix where it crosses the plane x of a sector's frame. It is always described as if the particle flew outward.
+// A helix where it crosses the plane x of a wedge's frame (Detector/GPURowShape.h), described as if the particle flew outward.
 template <class F>
 struct Track {
   F x, y, z;
-  F snp, tgl, qpt;
+  F snp, tgl, qpt; // sin(phi), tan(lambda), q/pT
   Covariance<F> cov;
-  Int<F> sector;
+  Int<F> wedge;
   Int<F> time0; // the collision's tick that z assumes
 };
 
-// Three hits of a chain of neighbours, from the inside out.
-struct Seed {
-  int32_t first, middle, last;
+struct TrackEnds {
+  Track<float> inner, outer;
 };
 
-// The stretch of rows on which a track has hits. There is one in the first row and one in the last.
-struct Extent {
-  int16_t firstRow, lastRow;
-  int32_t nHits; // 0: there is no such track
+// A direction against a plane of constant x, or against a pad row.
+template <class F>
+struct Slopes {
+  F y, z; // dy/dx, dz/dx
 };
 
-// What following a seed gave.
-struct Tracklet {
-  Extent extent;
-  uint32_t weight; // the heaviest tracklet through a hit owns it
-  float qpt;
+// A position on such a plane, with its covariance.
+template <class F>
+struct Point {
+  F y, z;
+  F yy, yz, zz;
 };
 
-// A piece of a tracklet that passed the selector. Merging gathers a track in its innermost segment.
+// An entry in a track's list of hits: the hit's index, below three flags.
+template <class F>
+struct TrackHit {
+  static constexpr int32_t kMostHits = 1 << 29;
+  static constexpr int32_t kContinuesStreak = kMostHits, kShared = 1 << 30, kBorrowed = -2 * kShared;
+  Int<F> bits;
+
+  GPUdi() Int<F> index() const { return bits & (kMostHits - 1); }
+  GPUdi() Mask<F> continuesStreak() const { return (bits & kContinuesStreak) != 0; } // it lies in the row of the entry before it
+  GPUdi() Mask<F> isShared() const { return (bits & kShared) != 0; }                 // it is on several tracks
+  GPUdi() Mask<F> isBorrowed() const { return bits < 0; }                            // a longer track owns it
+};
+
+// A stretch of a pool of such entries.
+struct HitRange {
+  int32_t first, count;
+};
+
+// The hits of the tracks in the lanes, from the inside out. A list may hold several hits of one row.
+template <class F>
+struct HitList {
+  Span<const int32_t> pool;
+  Int<F> first, count;
+
+  GPUdi() TrackHit<F> operator[](Int<F> i) const { return {gather(pool, first + i)}; }
+  GPUdi() void setLaneTo(int32_t i, HitRange range) { setLane(first, i, range.first), setLane(count, i, range.count); }
+};
+
+// A piece of a track that the sector tracker has found. It has a hit in its first row and in its last.
 struct Segment {
-  Extent extent;
+  int16_t firstRow, lastRow;
+  int32_t nHits;
+  uint32_t tag; // a hash of its content, which breaks ties
+};
+
+// What the sector tracker hands on. The order of the lists in the pool is that of the atomics, and nothing depends on it.
+struct Segments {
+  Span<const Segment> records;
+  Span<const int32_t> firstHit, pool;
+  Span<const uint32_t> counter;
+
+  GPUdi() uint32_t count() const { return itemsIn(records, counter[0]); }
+  GPUdi() HitRange rangeOf(int32_t segment) const { return {firstHit[segment], records[segment].nHits}; }
+  GPUdi() HitList<float> hitsOf(int32_t segment) const { return {pool, firstHit[segment], records[segment].nHits}; }
+};
+
+// Linked segments with the hits that extrapolation added. It has the index of its innermost segment.
+struct MergedTrack {
+  HitRange hits; // none: there is no such track
+  uint32_t tag;
   int32_t crossesElectrode;
   int32_t time0; // only if it does
 };
 
-struct SegmentEnds {
-  Track<float> inner, outer;
+// What the merger hands on.
+struct MergedTracks {
+  Span<const MergedTrack> records;
+  Span<const int32_t> pool;
+  Span<const uint32_t> counter;
+
+  GPUdi() uint32_t count() const { return itemsIn(records, counter[0]); }
 };
 
-// Enough of a segment's end to tell whether it may meet another.
-struct alignas(16) EndSketch {
-  float x, y, towardX, towardY; // lab frame
-  float tgl, angleError;
-  int32_t tick;
-  int16_t firstRow, lastRow; // of the segment
-};
-
-GPUdi() bool risesOutward(GPUglobalref() const SegmentEnds& ends) { return ends.inner.tgl + ends.outer.tgl > 0; }
-
-// Mutual best matching: each item chooses the best one to go on with, and each takes the best of those that chose it.
-struct Link {
-  uint32_t choice; // 1 + the chosen item, or 0
-  uint32_t offer;  // the highest rank among the items that chose this one, or 0
-  int32_t time0;   // that the choice implies, if it lies across the electrode
-};
-
-// A fitted track that runs one way through the rows. Segment s gives leg 2 s and, beyond a kink, leg 2 s + 1.
-struct Leg {
-  Extent extent;
-  uint32_t flags; // GPUTPC_TRACK_*
-  float chi2, dEdx;
-  int32_t firstTick, lastTick;
-};
-
-// Where a leg turns round in radius, if it does so in the gas.
-struct Apex {
-  float x, y; // lab frame
-  int32_t tick;
-  float curvature, tgl;
-  float path; // from the leg's end; negative if there is no such place
-};
-
-// Where a leg goes in the output.
-struct LegPlace {
-  int32_t head;        // the leg that stands for its track
-  uint32_t firstHit;   // within that track
-  int32_t inward;      // the particle flew along it towards the beam
-  int32_t first, last; // of a head: the track's legs in flight order
-};
-
-// Counts stay on the device. They tell how much room was needed, and may exceed a buffer's size.
-enum Count {
-  kSeedsBefore, // one for each round, and one more
-  kSeeds = kSeedsBefore + kMostSeedingRounds + 1,
-  kTrackletSlots,
-  kSegments,
-  kKinkLegs,
-  kTracks,
-  kTrackHits,
-  kCounts
+// Tracks of the output, with the indices of their clusters.
+struct FittedTracks {
+  Span<const gputpc_track> tracks;
+  Span<const uint32_t> clusters;
+  Span<const uint32_t> trackCounter, clusterCounter;
 };
 
 } // namespace gputpc::gpu

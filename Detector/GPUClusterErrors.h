@@ -1,82 +1,118 @@
-// How well a cluster tells where a track crossed the middle of its row.
+// How well a cluster tells where a track crossed the middle of its row. docs/algorithm.md has the formula as a whole.
 #pragma once
 
-#include "Detector/GPUGeometry.h"
-#include "TrackModel/GPUTrackModel.h"
+#include "Detector/GPUChamber.h"
 
 namespace gputpc::gpu {
 
-// What a track leaves in a row.
+constexpr float kUniformVariance = 1.F / 12; // of a place anywhere on a line of length 1
+
+// The charge that a track leaves under one row.
 template <class F>
-struct Footprint {
-  F extentY, extentZ;       // its path, as projected on the row
+struct Streak {
+  F lengthY, lengthZ;       // signed, along the row and along the drift
   F diffusionY, diffusionZ; // the variance of one electron
 };
 
-// A cluster that is wider than its track explains holds another one's charge, which pulls its centre.
 template <class F>
-GPUdi() Point<F> nativeErrors(Param param, const Hit<F>& hit, const Row<F>& row, const Footprint<F>& footprint)
+struct Variances {
+  F y, z;
+};
+
+// How a track uses a hit.
+template <class F>
+struct HitUse {
+  Mask<F> isShared; // with other tracks
+  F nPieces;        // of its streak, which the hit sums up
+};
+
+template <class F>
+GPUdi() HitUse<F> soleUse()
 {
-  GPUconstantref() const GPUSettings& settings = param.settings;
+  return {false, 1};
+}
+
+// The electrons are counted from the charge. A cluster that is wider than its track explains holds another track's charge,
+// which pulls its centre.
+template <class F>
+GPUdi() Variances<F> nativeVariances(Param param, const Hit<F>& hit, const Row<F>& row, const Streak<F>& streak)
+{
+  GPUconstantref() const ModelSettings& settings = param.settings;
+  GPUconstantref() const Readout& readout = param.detector.readout;
   const F pad2 = square(row.padWidth), widthY2 = square(hit.widthY()), widthZ2 = square(hit.widthZ());
-  const float bin2 = square(param.driftPerTick / param.binsPerTick);
-  const F expectedY = fma(square(footprint.extentY), F(1.F / 12), fma(pad2, F(settings.responsePad), footprint.diffusionY));
-  const F expectedZ = fma(square(footprint.extentZ), F(1.F / 12), footprint.diffusionZ + bin2 * settings.responseTimeBin);
-  const F excessY = max(widthY2 - expectedY, F(0)), excessZ = max(widthZ2 - expectedZ, F(0));
-  const F perElectron = settings.chargePerElectron / max(hit.charge(), F(settings.chargePerElectron));
+  const float bin2 = square(param.frame.driftPerTick / param.frame.binsPerTick);
+
+  const F perElectron = readout.chargePerElectron / max(hit.charge(), F(readout.chargePerElectron));
+  const F countingY = (streak.diffusionY + settings.errorPad * pad2) * perElectron;
+  const F countingZ = (streak.diffusionZ + settings.errorTimeBin * bin2) * perElectron;
+
+  const F excessY = max(widthY2 - (streak.diffusionY + readout.padWidth2 * pad2 + kUniformVariance * square(streak.lengthY)), F(0));
+  const F excessZ = max(widthZ2 - (streak.diffusionZ + readout.timeWidth2 * bin2 + kUniformVariance * square(streak.lengthZ)), F(0));
   const F split =
       select(hit.has(GPUTPC_CLUSTER_SPLIT_PAD | GPUTPC_CLUSTER_SPLIT_TIME | GPUTPC_CLUSTER_SINGLE), F(settings.errorSplit), F(0));
+  const F overlapY = settings.errorExcessWidth * excessY + settings.errorExcessAcross * excessZ + split * widthY2;
+  const F overlapZ = settings.errorExcessWidth * excessZ + settings.errorExcessAcross * excessY + split * widthZ2;
 
-  F yy = fma(fma(pad2, F(settings.errorPad), footprint.diffusionY), perElectron, F(square(settings.errorFloor)));
-  F zz = fma(footprint.diffusionZ + bin2 * settings.errorTimeBin, perElectron, F(square(settings.errorFloor)));
-  yy = fma(excessY, F(settings.errorExcessWidth), fma(excessZ, F(settings.errorExcessAcross), fma(split, widthY2, yy)));
-  zz = fma(excessZ, F(settings.errorExcessWidth), fma(excessY, F(settings.errorExcessAcross), fma(split, widthZ2, zz)));
-  return {0, 0, yy + select(hit.has(kHitCutOff), pad2 * settings.errorEdge, F(0)), 0, zz};
+  const F cutOff = select(hit.has(kHitCutOff), settings.errorEdge * pad2, F(0));
+  const Size floor = sizeOf(param, settings.errorFloor);
+  return {countingY + overlapY + cutOff + square(floor.y), countingZ + overlapZ + square(floor.z)};
 }
 
 // A space point's charge has no known unit, so the electrons are counted from the path.
 template <class F>
-GPUdi() Point<F> pointErrors(Param param, const Row<F>& row, const Footprint<F>& footprint)
+GPUdi() Variances<F> pointVariances(Param param, const Row<F>& row, const Streak<F>& streak)
 {
-  const F path = sqrt(square(row.height) + square(footprint.extentY) + square(footprint.extentZ));
-  const F perElectron = 1 / fma(path, F(param.settings.electronsPerCm), F(1)), floor = square(param.settings.errorFloorPoints);
-  return {0, 0, fma(footprint.diffusionY, perElectron, floor), 0, fma(footprint.diffusionZ, perElectron, floor)};
+  const F path = sqrt(square(row.height) + square(streak.lengthY) + square(streak.lengthZ));
+  const F perElectron = 1 / (1 + path * param.detector.readout.electronsPerCm);
+  const Size floor = sizeOf(param, param.settings.errorFloorPoints);
+  return {streak.diffusionY * perElectron + square(floor.y), streak.diffusionZ * perElectron + square(floor.z)};
 }
 
-// Ionisation is uneven along a track, which moves a cluster along it: the variance, over the squared extent.
+// The share of a streak that one native cluster covers. Below 1, the streak falls apart.
 template <class F>
-GPUdi() F alongTrackError(Param param, const Row<F>& row, const Footprint<F>& footprint)
+GPUdi() F coveredShare(Param param, const Row<F>& row, F lengthY, F lengthZ)
 {
-  if (!param.nativeClusters) {
+  const F inTime = abs(lengthZ) * (param.frame.ticksPerCm * param.frame.binsPerTick) * row.padWidth; // as if a time bin were a pad
+  const F reach = param.settings.clusterReach * row.padWidth;
+  return reach / max(max(abs(lengthY), inTime), reach);
+}
+
+// Ionisation is uneven, which moves a cluster along its streak; a piece of a streak may lie anywhere on it.
+// Gives the variance over the streak's squared length.
+template <class F>
+GPUdi() F alongStreakVariance(Param param, const Row<F>& row, const Streak<F>& streak, F nPieces)
+{
+  if (!param.frame.nativeClusters) {
     return param.settings.errorAngle;
   }
-  // The share of the streak that one cluster covers.
-  const F acrossPads = abs(footprint.extentY), inTime = abs(footprint.extentZ) * (param.ticksPerCm * param.binsPerTick) * row.padWidth;
-  const F reach = param.settings.clusterReach * row.padWidth, covered = reach / max(max(acrossPads, inTime), reach);
-  return fma(1 - square(covered), F(1.F / 12), F(param.settings.errorAngle));
+  return param.settings.errorAngle +
+         kUniformVariance * (1 - square(min(nPieces * coveredShare(param, row, streak.lengthY, streak.lengthZ), F(1))));
 }
 
-// A hit at `position` as a measurement on the track's plane, which is near its own.
+// A hit at `at` in its wedge, with its errors along its row and in z, for a track with these slopes against the row.
 template <class F>
-GPUdi() Point<F> measure(Param param, const Track<F>& track, const Slopes<F>& slopes, const Hit<F>& hit, const Row<F>& row,
-                         const Position<F>& position)
+GPUdi() Point<F> clusterPoint(Param param, const Hit<F>& hit, const Row<F>& row, const Vector<F>& at, const Slopes<F>& slopes,
+                              const HitUse<F>& use)
 {
-  const F drift = clamp(param.halfLength - sideOf(param, track.sector) * position.z, 0, param.halfLength);
-  const Footprint<F> footprint{row.height * slopes.y, row.height * slopes.z, drift * param.diffusionT2, drift * param.diffusionL2};
-  Point<F> point = param.nativeClusters ? nativeErrors(param, hit, row, footprint) : pointErrors(param, row, footprint);
-
-  const F along = alongTrackError(param, row, footprint), alongY = footprint.extentY * along, alongZ = footprint.extentZ * along;
-  point.yy = fma(alongY, footprint.extentY, point.yy) * param.settings.errorTails;
-  point.yz = alongY * footprint.extentZ * param.settings.errorTails;
-  point.zz = fma(alongZ, footprint.extentZ, point.zz) * param.settings.errorTails;
-  if (!param.nativeClusters) {
+  const float halfLength = param.detector.halfLength;
+  const F drift = clamp(halfLength - sectorsOf(param).side(hit.sector()) * at.z, 0, halfLength);
+  const Streak<F> streak{row.height * slopes.y, row.height * slopes.z, drift * param.detector.gas.diffusionT2,
+                         drift * param.detector.gas.diffusionL2};
+  const Variances<F> core = param.frame.nativeClusters ? nativeVariances(param, hit, row, streak) : pointVariances(param, row, streak);
+  const F along = alongStreakVariance(param, row, streak, use.nPieces);
+  const float tails = param.settings.errorTails;
+  Point<F> point{at.y, at.z, tails * (core.y + along * square(streak.lengthY)), tails * along * streak.lengthY * streak.lengthZ,
+                 tails * (core.z + along * square(streak.lengthZ))};
+  if (!param.frame.nativeClusters) {
     const F ownY = hit.widthY(), ownZ = hit.widthZ();
     assignIf(ownY > 0, point.yy, square(ownY));
     assignIf(ownZ > 0, point.zz, square(ownZ));
     assignIf(ownY > 0 || ownZ > 0, point.yz, F(0));
   }
-  const F shared = select(hit.has(kHitShared), F(square(param.settings.errorShared)), F(0)), behind = track.x - position.x;
-  return {fma(slopes.y, behind, position.y), fma(slopes.z, behind, position.z), point.yy + shared, point.yz, point.zz + shared};
+  const Size shared = sizeOf(param, param.settings.errorShared);
+  assignIf(use.isShared, point.yy, point.yy + square(shared.y));
+  assignIf(use.isShared, point.zz, point.zz + square(shared.z));
+  return point;
 }
 
 // Overlapping clusters give residuals long tails. Beyond `softChi2` a hit pulls no harder than one at that limit.

@@ -1,11 +1,12 @@
 #include "gputpc/Settings.h"
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <forward_list>
 #include <type_traits>
 
+#include "Chain/GPUSettings.h"
 #include "IO/Json.h"
 #include "IO/ResultRecord.h"
 #include "IO/checks/Errors.h"
@@ -31,6 +32,13 @@ SettingInfo withShortestDecimals(SettingInfo info)
     *value = asDeclared(info.isInteger, *value);
   }
   return info;
+}
+
+// The text lives as long as the list.
+const char* withAutoValue(const char* help, float multiple, const char* scale)
+{
+  static std::forward_list<std::string> texts;
+  return texts.emplace_front(fmt::format("{}; auto: {}{}", help, multiple == 1 ? "" : fmt::format("{} times ", multiple), scale)).c_str();
 }
 
 size_t indexOf(std::string_view name)
@@ -60,12 +68,13 @@ double valueFromJson(const SettingInfo& info, const Json& value)
 
 std::span<const SettingInfo> Settings::list()
 {
-  static const std::array kList{
-#define GPUTPC_SETTING(type, name, byDefault, least, most, unit, help) \
+#define GPUTPC_PLAIN_INFO(type, name, byDefault, least, most, unit, help) \
   withShortestDecimals({#name, std::is_integral_v<type>, byDefault, least, most, unit, help}),
-#include "Definitions/GPUSettingsList.h"
-#undef GPUTPC_SETTING
-  };
+#define GPUTPC_SCALED_INFO(name, multiple, scale, least, most, unit, help) \
+  withShortestDecimals({#name, false, kAuto, least, most, unit, withAutoValue(help, multiple, scale)}),
+  static const std::array kList{GPUTPC_ALL_SETTINGS(GPUTPC_PLAIN_INFO, GPUTPC_SCALED_INFO)};
+#undef GPUTPC_PLAIN_INFO
+#undef GPUTPC_SCALED_INFO
   return kList;
 }
 
@@ -109,8 +118,7 @@ Settings& Settings::load(const std::filesystem::path& fileOrResult)
       }
     }
     if (ofResult && root.find("sliceBins")) {
-      // The length that was used, also where memory chose it. That choice can exceed the setting's range.
-      loaded.set("sliceBins", std::min(root["sliceBins"].number(), list()[indexOf("sliceBins")].most));
+      loaded.set("sliceBins", root["sliceBins"].number()); // the length that was used, also where memory chose it
     }
   });
   return *this = std::move(loaded);

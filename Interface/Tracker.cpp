@@ -1,8 +1,5 @@
 #include "gputpc/Tracker.h"
 
-#include <algorithm>
-#include <cmath>
-
 #include "Chain/GPUKernelTable.h"
 #include "IO/checks/Contradictions.h"
 #include "IO/checks/DetectorChecks.h"
@@ -33,12 +30,21 @@ gpu::BackendOptions backendOptions(const Options& options, int32_t blockSize)
   return result;
 }
 
+void takeScaled(gpu::Scaled& setting, double value)
+{
+  if (value != Settings::kAuto) {
+    setting = {static_cast<float>(value), 0};
+  }
+}
+
 gpu::GPUSettings kernelSettings(const Settings& settings)
 {
   gpu::GPUSettings result;
-#define GPUTPC_SETTING(type, name, byDefault, least, most, unit, help) result.name = static_cast<type>(settings.get(#name));
-#include "Definitions/GPUSettingsList.h"
-#undef GPUTPC_SETTING
+#define GPUTPC_TAKE_PLAIN(type, name, ...) result.name = static_cast<type>(settings.get(#name));
+#define GPUTPC_TAKE_SCALED(name, ...) takeScaled(result.name, settings.get(#name));
+  GPUTPC_ALL_SETTINGS(GPUTPC_TAKE_PLAIN, GPUTPC_TAKE_SCALED)
+#undef GPUTPC_TAKE_PLAIN
+#undef GPUTPC_TAKE_SCALED
   return result;
 }
 
@@ -61,7 +67,10 @@ const char* stepName(gpu::RecoStep step)
   return "utility";
 }
 
-Tracks publicTracks(const gpu::TrackingOutput& output) { return {output.tracks, output.hits, output.sliceBins, output.storage}; }
+Tracks publicTracks(const gpu::TrackingOutput& output)
+{
+  return {output.tracks, output.hits, output.sliceBins, output.storage, output.omissions};
+}
 
 } // namespace
 
@@ -73,9 +82,6 @@ struct Tracker::State {
   Device device;
   Settings settings;
   std::function<void(const std::string&)> log;
-  std::optional<Detector> detector;
-  Calibration calibration;
-  bool chainIsConfigured = false; // false too after the chain failed to take a configuration, which is then tried again
 
   State(const Options& options, const Settings& chosen, int32_t blockSize)
       : rec(std::make_shared<gpu::GPUReconstruction>(gpu::kernelTable(), backendOptions(options, blockSize))),
@@ -88,30 +94,17 @@ struct Tracker::State {
 
   const Detector& presentDetector() const
   {
-    if (!detector) {
+    if (chain.detector() == nullptr) {
       fail("the tracker has no detector yet; call configure first");
     }
-    return *detector;
-  }
-
-  void configureChain()
-  {
-    if (!chainIsConfigured) {
-      chain.configure(presentDetector(), calibration);
-      chainIsConfigured = true;
-    }
+    return *chain.detector();
   }
 
   gpu::TrackingInput startFrame(const Clusters& clusters)
   {
-    checkClusters(clusters, presentDetector(), calibration);
-    configureChain();
+    checkClusters(clusters, presentDetector(), chain.calibration());
     rec->resetStatistics();
-    gpu::TrackingInput input{clusters.native, clusters.nativeInRow, clusters.points};
-    for (const gputpc_space_point& point : clusters.points) {
-      input.largestAbsZ = std::max(input.largestAbsZ, std::abs(point.z));
-    }
-    return input;
+    return {clusters.native, clusters.nativeInRow, clusters.points};
   }
 };
 
@@ -134,16 +127,16 @@ const Settings& Tracker::settings() const { return state().settings; }
 
 void Tracker::configure(const Detector& detector, const Calibration& calibration)
 {
-  State& self = state();
-  if (self.detector != detector || self.calibration != calibration) {
-    within("detector", [&] { checkDetector(detector); });
-    within("calibration", [&] { checkCalibration(calibration, detector); });
-    auto copies = std::make_pair(detector, calibration); // first, so that a lack of memory changes neither
-    self.detector = std::move(copies.first);
-    self.calibration = std::move(copies.second);
-    self.chainIsConfigured = false;
+  gpu::GPUChainTracking& chain = state().chain;
+  const bool sameDetector = chain.detector() != nullptr && (chain.detector() == &detector || *chain.detector() == detector);
+  if (sameDetector && chain.calibration() == calibration) {
+    return;
   }
-  self.configureChain();
+  if (!sameDetector) {
+    within("detector", [&] { checkDetector(detector); });
+  }
+  within("calibration", [&] { checkCalibration(calibration, detector); });
+  chain.configure(sameDetector ? *chain.detector() : detector, calibration);
 }
 
 void Tracker::setCalibration(const Calibration& calibration) { configure(state().presentDetector(), calibration); }
@@ -151,7 +144,7 @@ void Tracker::setCalibration(const Calibration& calibration) { configure(state()
 Tracks Tracker::process(const Clusters& clusters)
 {
   Tracks tracks = publicTracks(state().chain.process(state().startFrame(clusters)));
-  tracks.warnings = warnOfContradictions(clusters, state().presentDetector(), state().calibration, state().log);
+  tracks.warnings = warnOfContradictions(clusters, state().presentDetector(), state().chain.calibration(), state().log);
   return tracks;
 }
 
@@ -204,7 +197,7 @@ void TrackerAccess::observeStages(Tracker& tracker, std::function<void(const gpu
   tracker.state().chain.observeStages(std::move(observer));
 }
 
-std::vector<std::string> TrackerAccess::growingBuffers() { return gpu::GPUChainTracking::growingBuffers(); }
+std::vector<std::string> TrackerAccess::growingBuffers(const Tracker& tracker) { return tracker.state().chain.growingBuffers(); }
 
 void TrackerAccess::setCapacity(Tracker& tracker, std::string_view buffer, uint32_t elements)
 {

@@ -13,7 +13,7 @@ class GPUTPC_API TrackerAccess {
 
   // As in GPUChainTracking.
   static void observeStages(Tracker& tracker, std::function<void(const gpu::StageBuffer&)> observer);
-  static std::vector<std::string> growingBuffers();
+  static std::vector<std::string> growingBuffers(const Tracker& tracker);
   static void setCapacity(Tracker& tracker, std::string_view buffer, uint32_t elements);
 };
 

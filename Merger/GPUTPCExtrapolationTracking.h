@@ -1,56 +1,88 @@
-// Extends matched segments from their fitted ends: through the gaps between them, and on inward and outward, into the
-// left and right sectors too. It takes hits whoever owns them, and so gives back what the selector cut off in dense places.
+// Follows linked segments on from their fitted ends, through the gaps between them and beyond. A lane takes a segment.
+// It takes hits whoever owns them, and so gives back what the selector cut off in dense places.
+//
+//   <- <- o-o-o-o   <- <- <- o-o-o-o-o -> ->        A gap is filled from the outside, where the hits are cleaner.
 #pragma once
 
-#include "TrackModel/GPUSegments.h"
+#include "Definitions/GPULinks.h"
 #include "TrackModel/GPUTrackFollower.h"
 
 namespace gputpc::gpu {
 
+// The hits before and after a segment's own, each from the inside out.
+struct Extension {
+  HitRange inward, outward;
+};
+
 struct GPUTPCExtrapolationTracking : GPUKernelTemplate {
-  static constexpr RecoStep kStep = RecoStep::SectorTracking;
+  static constexpr RecoStep kStep = RecoStep::Merging;
   struct Args {
-    ChamberBuffers chamber;
+    Chamber chamber;
+    Grid grid;
     Segments segments;
-    Span<const SegmentEnds> ends;
-    Span<const Link> links;
-    Span<Extent> extended;
+    Span<const TrackEnds> ends;
+    Links links;
+    Span<int32_t> trails;       // scratch: a value per row and worker
+    Span<Extension> extensions; // out
+    Span<int32_t> pool;         // out, in an order that nothing depends on
+    Span<uint32_t> poolCounter;
+    int32_t maxGap;
+    FollowSettings settings;
   };
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
+    const Trail<F> trail = trailOfThread<F>(param, args.trails, nThreads, iBlock, iThread);
+    const Follower<F> follower{param, args.chamber, args.grid, args.settings, {}, args.maxGap};
     for (const uint32_t group : GPUlaneGroups(args.segments.count())) {
       const LaneItems<F> items(group, args.segments.count());
-      const Slots<F> slots = args.segments.slotsOf<F>(param, items.index);
-      RowRange<F> rows = rowsOf<F>(args.segments, items.index);
       for (int32_t direction = 1; direction >= -1; direction -= 2) {
         Track<F> track{};
-        Int<F> endRow{};
+        Int<F> row{}, endRow{};
         for (const int32_t i : lanesOf(items.active)) {
           const int32_t segment = lane(items.index, i);
           setLane(track, i, Track<float>(direction > 0 ? args.ends[segment].outer : args.ends[segment].inner));
+          setLane(row, i, int32_t{direction > 0 ? args.segments.records[segment].lastRow : args.segments.records[segment].firstRow});
           setLane(endRow, i, limitOf(param, args, segment, direction));
         }
-        const FollowRules rules{direction, param.settings.extrapolationMaxRowGap, {}};
-        const Int<F> row =
-            follow(param, args.chamber, track, slots, direction > 0 ? rows.last : rows.first, endRow, rules, items.active).row;
-        rows = direction > 0 ? RowRange<F>{rows.first, row} : RowRange<F>{row, rows.last};
-      }
-      for (const int32_t i : lanesOf(items.active)) {
-        args.extended[lane(items.index, i)] = {static_cast<int16_t>(lane(rows.first, i)), static_cast<int16_t>(lane(rows.last, i)), 0};
+        const Progress<F> reached = follower.follow(track, trail, row, endRow, direction, items.active);
+        for (const int32_t i : lanesOf(items.active)) {
+          const HitRange found =
+              store(args, trail.ofLane(i), direction > 0 ? lane(row, i) + 1 : lane(reached.row, i), lane(reached.nHits, i));
+          if (direction > 0) {
+            args.extensions[lane(items.index, i)].outward = found;
+          } else {
+            args.extensions[lane(items.index, i)].inward = found;
+          }
+        }
       }
     }
   }
 
-  // A gap between two segments is filled from the outside, where the hits are cleaner.
   GPUdi() static int32_t limitOf(Param param, const Args& args, int32_t segment, int32_t direction)
   {
     if (direction > 0) {
-      return nextOf(args.links, segment) < 0 ? param.nRows - 1 : 0;
+      return args.links.next(segment) < 0 ? param.detector.nRows - 1 : 0;
     }
-    const int32_t previous = previousOf(args.links, segment);
-    return previous < 0 ? 0 : args.segments.records[previous].extent.lastRow + 1;
+    const int32_t previous = args.links.previous(segment);
+    return previous < 0 ? 0 : args.segments.records[previous].lastRow + 1;
+  }
+
+  // Packs the first `nHits` hits of a trail from `row` outward.
+  GPUdi() static HitRange store(const Args& args, const Trail<float>& trail, int32_t row, int32_t nHits)
+  {
+    const uint32_t first = nHits > 0 ? fetchAdd(args.poolCounter[0], nHits) : 0;
+    if (first >= args.pool.size || first + nHits > args.pool.size) {
+      return {0, 0};
+    }
+    for (int32_t stored = 0; stored < nHits; row++) {
+      if (const int32_t hit = trail[row]; hit >= 0) {
+        args.pool[first + stored++] = hit;
+      }
+    }
+    return {static_cast<int32_t>(first), nHits};
   }
 };
 

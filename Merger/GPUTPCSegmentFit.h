@@ -1,70 +1,90 @@
-// Fits the two ends of each segment, and enlists the inner one for matching.
+// Fits the two ends of each segment, and enlists the inner one for matching. A lane takes a segment.
+//
+//   inner end  <- <- <- <-  . . . . .  -> -> -> ->  outer end        Each filter runs over a few dozen hits towards its end.
 #pragma once
 
+#include "Merger/GPUMergerSettings.h"
+#include "TrackModel/GPUEndBins.h"
 #include "TrackModel/GPUHelix.h"
-#include "TrackModel/GPUSegments.h"
 
 namespace gputpc::gpu {
+
+// A segment's end in the lab frame: enough for a first, cheap comparison of two.
+struct alignas(16) LabEnd {
+  float x, y, cosPhi, sinPhi;
+  float tgl, phiError;
+  int32_t tick;              // of its hit
+  int16_t firstRow, lastRow; // of the whole segment
+};
+
+GPUdi() LabEnd labEndOf(Param param, const Track<float>& end, int32_t tick, Segment segment)
+{
+  const Turn<float> toLab = wedgeAt(param, end.wedge).fromLab().back();
+  const float csp = cosineOf(end.snp);
+  const Vector<float> at = toLab({end.x, end.y, 0}), toward = toLab({csp, end.snp, 0});
+  return {at.x, at.y, toward.x, toward.y, end.tgl, sqrt(end.cov(kSnp, kSnp)) / csp, tick, segment.firstRow, segment.lastRow};
+}
 
 struct GPUTPCSegmentFit : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::Merging;
   struct Args {
-    ChamberBuffers chamber;
+    Chamber chamber;
     Segments segments;
-    Span<SegmentEnds> ends;
-    Span<EndSketch> sketches; // of the inner ends
-    Bins innerEnds;
+    Span<TrackEnds> ends;   // out
+    Span<LabEnd> innerEnds; // out, like their bins
+    EndBins bins;
+    int32_t fitHits;
   };
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
     for (const uint32_t group : GPUlaneGroups(args.segments.count())) {
       const LaneItems<F> items(group, args.segments.count());
-      const Slots<F> slots = args.segments.slotsOf<F>(param, items.index);
-      const RowRange<F> rows = rowsOf<F>(args.segments, items.index);
-      const ThreeHits<F> hits = hitsSpanning(args.chamber, slots, rows.first, rows.last);
-      const Int<F> time0 = estimateTime0(param, args.chamber, hits).tick;
-      const Int<F> stretch = min(rows.last - rows.first, Int<F>(param.settings.mergeFitRows));
+      HitList<F> hits{args.segments.pool, 0, 0};
+      for (const int32_t i : lanesOf(Mask<F>(true))) {
+        hits.setLaneTo(i, args.segments.rangeOf(lane(items.index, i)));
+      }
+      const Int<F> last = hits.count - 1, stretch = min(last, Int<F>(args.fitHits));
+      const ThreeHits<F> whole = hitsSpanning<F>(args.chamber, hits, 0, last);
+      const Int<F> time0 = estimateTime0(param, args.chamber.maps, whole).tick;
       for (int32_t direction = 1; direction >= -1; direction -= 2) {
-        const Int<F> endRow = direction > 0 ? rows.last : rows.first;
-        const Int<F> fromRow = slots.filledRow(endRow - stretch * direction, -direction);
-        const Track<F> track = fitStretch(param, args.chamber, slots, fromRow, endRow, direction, time0);
+        const Int<F> end = direction > 0 ? last : Int<F>(0);
+        const Track<F> track = filterStretch(param, args.chamber, hits, end - stretch * direction, end, direction, time0);
         for (const int32_t i : lanesOf(items.active)) {
-          const int32_t segment = lane(items.index, i);
           if (direction > 0) {
-            args.ends[segment].outer = lane(track, i);
+            args.ends[lane(items.index, i)].outer = lane(track, i);
           } else {
-            keepInnerEnd(param, args, segment, lane(track, i), lane(hits.first.tick, i));
+            keepInnerEnd(param, args, lane(items.index, i), lane(track, i), lane(whole.first.tick, i));
           }
         }
       }
     }
   }
 
-  GPUdi() static void keepInnerEnd(Param param, const Args& args, int32_t segment, const Track<float>& end, int32_t tick)
-  {
-    const Extent extent = args.segments.records[segment].extent;
-    args.ends[segment].inner = end;
-    if (extent.firstRow > 0) {
-      args.sketches[segment] = sketchOf(param, end, tick, extent);
-      args.innerEnds.enlist(segment, endBinOf(param, end.sector, dipBinOf(end.tgl), tick));
-    }
-  }
-
   template <class F>
-  GPUdi() static Track<F> fitStretch(Param param, const ChamberBuffers& chamber, const Slots<F>& slots, Int<F> row, Int<F> endRow,
-                                     int32_t direction, Int<F> time0)
+  GPUdi() static Track<F> filterStretch(Param param, const Chamber& chamber, const HitList<F>& hits, Int<F> entry, Int<F> end,
+                                        int32_t direction, Int<F> time0)
   {
-    Track<F> track = helixThrough(param, chamber, hitsSpanning(chamber, slots, row, endRow), time0);
-    const Medium<F> medium = mediumAt(param, track, param.settings.followMass);
+    Track<F> track = helixThrough(param, chamber.maps, hitsSpanning(chamber, hits, entry, end), time0);
+    const Medium<F> medium = mediumAt(param, chamber.maps, track, param.settings.followMass);
     for (Mask<F> active = true; any(active);) {
-      const Int<F> hit = slots[row];
-      filterHit(param, chamber, track, gather(chamber.hits, max(hit, Int<F>(0))), medium, active && hit >= 0);
-      active = row != endRow;
-      row += select(active, Int<F>(direction), Int<F>(0));
+      filterHit(param, chamber.maps, track, gather(chamber.hits, hits[entry].index()), medium, active);
+      active = entry != end;
+      entry += select(active, Int<F>(direction), Int<F>(0));
     }
     return track;
+  }
+
+  GPUdi() static void keepInnerEnd(Param param, const Args& args, int32_t index, const Track<float>& end, int32_t tick)
+  {
+    const Segment segment = args.segments.records[index];
+    args.ends[index].inner = end;
+    if (segment.firstRow > 0) {
+      args.innerEnds[index] = labEndOf(param, end, tick, segment);
+      args.bins.enlist(param, index, end.wedge, end.tgl, {tick, segment.tag});
+    }
   }
 };
 

@@ -1,161 +1,189 @@
-// Each segment chooses the one that continues it best: in its own sector, across a sector border or across the electrode.
+// Each segment chooses the one that continues it best. A thread takes a segment, and looks outward from its outer end in up to
+// four places: its own wedge and the one that it heads for, on its own side and beyond the electrode.
+//
+//   inner segment  o-o-o-o-o ->  |  <- o-o-o-o-o  outer segment
+//
+// In each place a cheap distance finds the likeliest inner end. Both ends are then carried to the plane halfway between them,
+// where the chi2 of their five parameters decides.
 #pragma once
 
-#include "TrackModel/GPUHelix.h"
-#include "TrackModel/GPUSegments.h"
+#include "Definitions/GPULinks.h"
+#include "Merger/GPUTPCSegmentFit.h"
 
 namespace gputpc::gpu {
 
 struct GPUTPCSegmentMatcher : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::Merging;
   struct Args {
-    ChamberBuffers chamber;
+    Chamber chamber;
     Segments segments;
-    Span<const SegmentEnds> ends;
-    Span<const EndSketch> sketches;
-    Bins innerEnds;
-    Span<Link> links;
+    Span<const TrackEnds> ends;
+    Span<const LabEnd> innerEnds;
+    EndBins bins;
+    Links links;             // out
+    Span<int32_t> linkTime0; // out: the collision time at which a segment meets the chosen one
+    MergerSettings settings;
   };
 
-  // A segment's end, with the hit there.
   struct End {
     Track<float> track;
     Hit<float> hit;
+  };
+  // An outer end that looks for its continuation.
+  struct Seeker {
+    End end;
+    LabEnd inLab;
+    bool goesBlind; // the pads end beside it
+    float maxGap;   // in the rows' x
   };
   struct Match {
     float chi2;
     int32_t time0;
   };
-  static constexpr float kNoMatch = 1e9F;
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
     for (const uint32_t i : GPUitems(args.segments.count())) {
-      const auto segment = static_cast<int32_t>(i);
-      const Extent extent = args.segments.records[i].extent;
-      if (extent.lastRow == param.nRows - 1) {
-        continue;
+      const Segment segment = args.segments.records[i];
+      if (segment.lastRow < param.detector.nRows - 1) {
+        const End end{args.ends[i].outer, args.chamber.hits[args.segments.hitsOf(static_cast<int32_t>(i))[segment.nHits - 1].index()]};
+        const bool goesBlind = bordersOnBlindPads(param, end.hit);
+        const float usualGap = args.settings.mergeMaxGap.at(param.detector.depth());
+        const Seeker seeker{end, labEndOf(param, end.track, end.hit.tick, segment), goesBlind,
+                            goesBlind && usualGap > 0 ? max(usualGap, param.detector.depth()) : usualGap};
+        chooseFor(param, args, i, seeker);
       }
-      const End end{args.ends[i].outer, args.chamber.hits[args.segments.slotsOf(param, segment)[extent.lastRow]]};
-      chooseFor(param, args, i, end, sketchOf(param, end.track, end.hit.tick, extent));
     }
   }
 
-  // It looks in its own sector and in the one that it heads for, on both sides. Only the likeliest end in each is tested in full.
-  GPUdi() static void chooseFor(Param param, const Args& args, uint32_t segment, const End& end, const EndSketch& sketch)
+  GPUdi() static bool bordersOnBlindPads(Param param, const Hit<float>& hit)
   {
-    const Track<float>& track = end.track;
-    const int32_t heading = fma(slopesOf(track).y, 0.5F * param.settings.mergeMaxGap, track.y) > 0 ? 1 : -1;
-    const bool mayCross = sideOf(param, track.sector) * track.tgl < 4 * sqrt(track.cov(kTgl, kTgl));
-    uint32_t best = 0;
+    return hit.has(kHitCutOff) || nearRowEnd<float>(param.detector.rows[hit.row()], hit.y, 2 * param.frame.clusterSize.y);
+  }
+
+  GPUdi() static void chooseFor(Param param, const Args& args, uint32_t segment, const Seeker& seeker)
+  {
+    constexpr float kSigmas = 4;
+    const Track<float>& track = seeker.end.track;
+    const Ring wedges = wedgesOf(param);
+    const float side = wedges.side(track.wedge), ahead = seeker.goesBlind ? 0 : 0.5F * seeker.maxGap;
+    const int32_t heading = track.y + slopesOf(track).y * ahead > 0 ? 1 : -1;
+    const bool mayCross = param.detector.onlySide == 0 && side * track.tgl < kSigmas * sqrt(track.cov(kTgl, kTgl));
+    Match best{args.settings.mergeMaxChi2, 0};
+    int32_t chosen = -1;
     for (int32_t place = 0; place < (mayCross ? 4 : 2); place++) {
       const bool across = place >= 2;
-      const int32_t beside = neighbourOf(param, track.sector, place % 2 * heading), sector = across ? oppositeOf(param, beside) : beside;
-      const auto rank = [&](int32_t other) {
-        const float distance = roughDistance(param, sketch, args.sketches[other], sideOf(param, track.sector), across);
-        return distance < 1 ? rankOf(1 - distance, other) : 0;
-      };
-      if (const uint32_t likeliest = bestEnd(param, args.innerEnds, sector, searchFrom(param, end, across), rank); likeliest != 0) {
-        const Match found = match(param, args, sketch.lastRow, end, itemOf(likeliest));
-        const uint32_t rated =
-            found.chi2 < param.settings.mergeMaxChi2 ? rankOf(1 - found.chi2 / param.settings.mergeMaxChi2, itemOf(likeliest)) : 0;
-        if (rated > best) {
-          best = rated;
-          args.links[segment].time0 = found.time0;
-        }
+      const int32_t beside = wedges.beside(track.wedge, place % 2 * heading), wedge = across ? wedges.acrossElectrode(beside) : beside;
+      const auto distanceTo = [&](int32_t other) { return roughDistance(param, args, seeker, args.innerEnds[other], side, across); };
+      const int32_t likeliest = args.bins.nearest(param, wedge, searchFrom(param, seeker, across), distanceTo).item;
+      if (const Match found = likeliest >= 0 ? match(param, args, seeker, likeliest) : best; found.chi2 < best.chi2) {
+        best = found, chosen = likeliest;
       }
     }
-    choose(args.links, segment, best);
+    if (chosen >= 0) {
+      args.links.choose(segment, chosen, rankOf(args.settings.mergeMaxChi2 - best.chi2, args.segments.records[segment].tag));
+      args.linkTime0[segment] = best.time0;
+    }
   }
 
-  // Below 1 if two ends may lie on one helix. On a circle, the chord between two points halves the angle between their directions.
-  GPUdi() static float roughDistance(Param param, const EndSketch& a, const EndSketch b, float side, bool across)
+  // The cheap test is generous, as the two ends may have been corrected for different collision times.
+  static constexpr float kRoughSizes = 5;     // cluster sizes
+  static constexpr float kRoughAngle = 0.05F; // rad
+  static constexpr float kRoughSigmas = 3;
+
+  // The ticks and the tgl that a continuation may have. Beyond the electrode, a track's clusters come earlier again.
+  GPUdi() static EndSearch searchFrom(Param param, const Seeker& seeker, bool across)
   {
-    constexpr float kReach = 2, kAngle = 0.05F; // generous, as the two may have been corrected for different collision times
-    const float gap = param.rows[b.firstRow].x - param.rows[a.lastRow].x;
-    if (b.firstRow <= a.firstRow || b.lastRow <= a.lastRow || a.lastRow - b.firstRow > param.settings.mergeMaxOverlap ||
-        gap > param.settings.mergeMaxGap) {
+    constexpr float kPathPerGap = 1.2F; // a track is seldom more inclined
+    constexpr float kBackward = 0.2F;   // for segments that overlap
+    constexpr float kTglMargin = 0.02F; // what scattering adds over a gap
+    const Track<float>& track = seeker.end.track;
+    const float path = min(kPathPerGap * seeker.maxGap, abs(param.detector.outerRadius - track.x) / cosineOf(track.snp));
+    const int32_t ahead = ticksIn(param, -wedgesOf(param).side(track.wedge) * track.tgl * path);
+    const int32_t behind = across ? -ahead : toInt(-kBackward * toFloat(ahead)),
+                  margin = ticksIn(param, 2 * kRoughSizes * param.frame.clusterSize.z);
+    return {track.tgl, kTglMargin * secLambda2(track.tgl) + kRoughSigmas * sqrt(track.cov(kTgl, kTgl)),
+            seeker.inLab.tick + min(ahead, behind) - margin, seeker.inLab.tick + max(ahead, behind) + margin};
+  }
+
+  // Below 1 if two ends may lie on one helix. On a circle, the chord between two points runs along the mean of their directions,
+  // and along the chord the track rises by tgl. Of two that fit alike, the nearer one is likelier.
+  GPUdi() static float roughDistance(Param param, const Args& args, const Seeker& seeker, const LabEnd b, float side, bool across)
+  {
+    const LabEnd& a = seeker.inLab;
+    const float gap = param.detector.rows[b.firstRow].x - param.detector.rows[a.lastRow].x;
+    if (b.firstRow <= a.firstRow || b.lastRow <= a.lastRow || a.lastRow - b.firstRow > args.settings.mergeMaxOverlap ||
+        gap > seeker.maxGap) {
       return 1;
     }
-    const float dx = b.x - a.x, dy = b.y - a.y, meanX = 0.5F * (a.towardX + b.towardX), meanY = 0.5F * (a.towardY + b.towardY);
-    const float path = (dx * meanX + dy * meanY) / max(square(meanX) + square(meanY), 0.5F),
-                angle = kAngle + 3 * (a.angleError + b.angleError);
-    const float tgl = 0.5F * (a.tgl + b.tgl), dip = 1 + square(tgl);
-    const float drifted = side * toFloat(a.tick - b.tick) * param.driftPerTick, rise = tgl * path;
-    const float offZ = across ? max(abs(drifted) - abs(rise), 0.F) : drifted - rise;
-    const float offset2 = (square(dx * meanY - dy * meanX) + square(offZ) / dip) / square(fma(angle, abs(path), kReach));
-    return offset2 + square((a.tgl - b.tgl) / (angle * dip)) + 0.5F * abs(gap) / (param.settings.mergeMaxGap + 1);
+    const float chordX = b.x - a.x, chordY = b.y - a.y, meanX = 0.5F * (a.cosPhi + b.cosPhi), meanY = 0.5F * (a.sinPhi + b.sinPhi);
+    const float path = (chordX * meanX + chordY * meanY) / max(square(meanX) + square(meanY), 0.5F);
+    const float sideways = chordX * meanY - chordY * meanX;
+
+    const float tgl = 0.5F * (a.tgl + b.tgl), sec2 = secLambda2(tgl), rise = tgl * path;
+    const float drifted = side * toFloat(a.tick - b.tick) * param.frame.driftPerTick;
+    const float offZ = across ? max(abs(drifted) - abs(rise), 0.F) : drifted - rise; // the electrode may lie anywhere between them
+
+    const float angle = kRoughAngle + kRoughSigmas * (a.phiError + b.phiError),
+                reach = kRoughSizes * param.frame.clusterSize.y + angle * abs(path);
+    return (square(sideways) + square(offZ) / sec2) / square(reach) + square((a.tgl - b.tgl) / (angle * sec2)) +
+           0.5F * abs(gap) / (seeker.maxGap + param.detector.rowHeight);
   }
 
-  // Beyond the electrode, a track's clusters come earlier again.
-  GPUdi() static EndSearch searchFrom(Param param, const End& end, bool across)
+  GPUdi() static Match match(Param param, const Args& args, const Seeker& seeker, int32_t other)
   {
-    constexpr float kMarginZ = 3, kMarginTgl = 0.02F, kBackward = 0.2F, kPathPerGap = 1.2F;
-    const Track<float>& track = end.track;
-    const float path = min(kPathPerGap * param.settings.mergeMaxGap, abs(param.rows[param.nRows - 1].x - track.x) / cosineOf(track.snp));
-    const int32_t ahead = ticksIn(param, -sideOf(param, track.sector) * track.tgl * path);
-    const int32_t behind = across ? -ahead : toInt(-kBackward * toFloat(ahead)), margin = ticksIn(param, kMarginZ);
-    return {track.tgl, kMarginTgl * (1 + square(track.tgl)) + 3 * sqrt(track.cov(kTgl, kTgl)), end.hit.tick + min(ahead, behind) - margin,
-            end.hit.tick + max(ahead, behind) + margin};
-  }
-
-  GPUdi() static Match match(Param param, const Args& args, int32_t lastRow, End inner, int32_t other)
-  {
-    GPUconstantref() const GPUSettings& settings = param.settings;
-    const int32_t firstRow = args.sketches[other].firstRow, gap = firstRow - lastRow;
-    End outer{args.ends[other].inner, args.chamber.hits[args.segments.slotsOf(param, other)[firstRow]]};
-    const bool across = sideOf(param, inner.track.sector) != sideOf(param, outer.track.sector);
-    const bool fixesTime0 = across && param.continuous;
+    End inner = seeker.end, outer{args.ends[other].inner, args.chamber.hits[args.segments.hitsOf(other)[0].index()]};
+    const float side = wedgesOf(param).side(inner.track.wedge);
+    const bool fixesTime0 = param.calibration.continuous && side != wedgesOf(param).side(outer.track.wedge);
     int32_t time0 = fixesTime0 ? time0Range<float>(param, inner.hit.tick, outer.hit.tick).earliest : inner.track.time0;
-    changeTime0(param, args.chamber, inner.track, inner.hit, time0);
-    changeTime0(param, args.chamber, outer.track, outer.hit, time0);
-    const float side = sideOf(param, inner.track.sector), innerDepth = side * inner.track.z, outerDepth = -side * outer.track.z;
-    if (!meetHalfway(param, inner.track, outer.track)) {
-      return {kNoMatch, 0};
+    changeTime0(param, args.chamber.maps, inner.track, inner.hit, time0);
+    changeTime0(param, args.chamber.maps, outer.track, outer.hit, time0);
+    const float fromElectrode = min(side * inner.track.z, -side * outer.track.z);
+    if (!meetHalfway(param, args.chamber.maps, inner.track, outer.track)) {
+      return {kNoChi2, 0};
     }
     if (fixesTime0) {
       // A later collision moves both ends away from the electrode. One time makes them meet; both must then lie in the gas.
       const float later = 0.5F * side * (outer.track.z - inner.track.z);
-      if (!(min(innerDepth, outerDepth) + later > -settings.electrodeTolerance)) {
-        return {kNoMatch, 0};
+      if (!(fromElectrode + later > -sizeOf(param, args.settings.electrodeTolerance).z)) {
+        return {kNoChi2, 0};
       }
       time0 += ticksIn(param, later);
       outer.track.z = inner.track.z;
     }
-    return {distanceOf(param, inner.track, outer.track) + settings.mergeGapChi2 * toFloat(abs(gap)), time0};
+    const Size error = sizeOf(param, args.settings.mergeErrorPosition);
+    const float chi2 = chi2Between(inner.track, outer.track, error.y, error.z, args.settings.mergeErrorAngle);
+    return {chi2 + gapChi2(param, args, seeker, outer.hit, inner.track), time0};
   }
 
-  GPUdi() static bool meetHalfway(Param param, Track<float>& inner, Track<float>& outer)
+  // Empty rows speak against a match, unless the track runs beside the pads at both ends of the gap and in its middle.
+  GPUdi() static float gapChi2(Param param, const Args& args, const Seeker& seeker, const Hit<float>& beyond, const Track<float>& halfway)
   {
-    const Medium<float> medium = mediumAt(param, inner, param.settings.followMass);
-    if (!enterSector(param, inner, outer.sector, medium, true)) {
+    const int32_t before = seeker.inLab.lastRow, middle = (before + beyond.row()) / 2;
+    if (seeker.goesBlind && bordersOnBlindPads(param, beyond)) {
+      const RowSurface<float> surface = surfaceAt<float>(param, middle);
+      const RowPosition<float> at = surface.onRow({halfway.wedge, halfway.x, halfway.y});
+      const float y = at.y * surface.row.x / at.x;
+      if (nearRowEnd(surface.row, y, param.frame.clusterSize.y) ||
+          nearDeadPad<float>(param, args.chamber.maps, at.sector, middle, surface.row, y)) {
+        return 0;
+      }
+    }
+    const bool tooLong =
+        param.detector.rows[beyond.row()].x - param.detector.rows[before].x > args.settings.mergeMaxGap.at(param.detector.depth());
+    return tooLong ? kNoChi2 : args.settings.mergeGapChi2 * toFloat(abs(beyond.row() - before));
+  }
+
+  GPUdi() static bool meetHalfway(Param param, const Maps& maps, Track<float>& inner, Track<float>& outer)
+  {
+    const Medium<float> medium = mediumAt(param, maps, inner, param.settings.followMass);
+    if (!enterWedge(param, inner, outer.wedge, medium, true)) {
       return false;
     }
     const float x = 0.5F * (inner.x + outer.x);
     return propagate(inner, x, medium, true) && propagate(outer, x, medium, true);
-  }
-
-  // The chi2 of the difference of two tracks on one plane, by eliminating one parameter after the other.
-  GPUdi() static float distanceOf(Param param, const Track<float>& a, const Track<float>& b)
-  {
-    float difference[kParameters] = {a.y - b.y, a.z - b.z, a.snp - b.snp, a.tgl - b.tgl, a.qpt - b.qpt};
-    Covariance<float> cov;
-    GPUunroll() for (int32_t i = 0; i < 15; i++) { cov.values[i] = a.cov.values[i] + b.cov.values[i]; }
-    float chi2 = 0;
-    GPUunroll() for (int32_t i = 0; i < kParameters; i++)
-    {
-      cov(i, i) += i < kSnp ? square(param.settings.mergeErrorPosition) : i < kQpt ? square(param.settings.mergeErrorAngle) : 0;
-      const float inverse = 1 / cov(i, i);
-      chi2 += inverse > 0 ? square(difference[i]) * inverse : kNoMatch;
-      GPUunroll() for (int32_t j = i + 1; j < kParameters; j++)
-      {
-        const float factor = -cov(i, j) * inverse;
-        difference[j] = fma(factor, difference[i], difference[j]);
-        shear(cov, j, i, factor);
-      }
-    }
-    return chi2;
   }
 };
 

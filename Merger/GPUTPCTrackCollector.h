@@ -1,103 +1,101 @@
-// From matched segments to tracks: the collector gathers each track's hits in its innermost segment, and then clones are removed.
+// Packs the hits of linked segments into one list per track. A track has the index of its innermost segment.
+//
+//   track's list   | inward | segment 1 | inward | segment 2 | outward |
+//
+// First a thread per track walks along its links, and gives each segment its place. After a scan, a block per segment copies its hits.
 #pragma once
 
-#include "TrackModel/GPUSegments.h"
+#include "Merger/GPUTPCCloneRemover.h"
+#include "Merger/GPUTPCExtrapolationTracking.h"
 
 namespace gputpc::gpu {
 
+struct SegmentPlace {
+  int32_t track, offset;
+  int32_t nKept; // of its own hits: where two segments overlap, the outer one's hold
+};
+
 struct GPUTPCTrackCollector : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::Merging;
+  enum { kPlace, kCopy };
   struct Args {
+    Span<const Hit<float>> hits;
     Segments segments;
-    Span<const SegmentEnds> ends;
-    Span<const Link> links;
-    Span<const Extent> extended;
+    Span<const TrackEnds> ends;
+    Links links;
+    Span<const int32_t> linkTime0;
+    Span<const Extension> extensions;
+    Span<const int32_t> extensionPool;
+    Span<SegmentPlace> places;
+    Span<uint32_t> hitsBefore; // by track, and one more
+    Span<MergedTrack> tracks;  // out
+    Span<int32_t> pool;        // out
+    Span<uint32_t> poolCounter;
+    Span<uint32_t> claims; // out; only for kCopy
   };
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
-    for (const uint32_t i : GPUitems(args.segments.count())) {
-      const auto segment = static_cast<int32_t>(i);
-      if (previousOf(args.links, segment) >= 0) {
-        args.segments.records[i] = {};
-        continue;
+    const uint32_t nSegments = args.segments.count();
+    if constexpr (iKernel == kPlace) {
+      for (const uint32_t i : GPUitems(nSegments)) {
+        const auto segment = static_cast<int32_t>(i);
+        const MergedTrack track = args.links.previous(segment) < 0 ? placeSegments(param, args, segment) : MergedTrack{};
+        args.tracks[i] = track;
+        args.hitsBefore[i] = track.hits.count;
       }
-      const Slots<float> slots = args.segments.slotsOf(param, segment);
-      Segment track = collect(param, args, segment, slots);
-      for (int32_t row = track.extent.firstRow; row <= track.extent.lastRow; row++) {
-        track.extent.nHits += oneIf<float>(slots[row] >= 0);
+    } else {
+      for (const uint32_t segment : GPUblockItems(nSegments)) {
+        copyHits(args, static_cast<int32_t>(segment), nThreads, iThread);
       }
-      args.segments.records[i] = track;
+      if (get_global_id(0) == 0) {
+        args.poolCounter[0] = args.hitsBefore[nSegments];
+      }
     }
   }
 
-  // Where two segments overlap, the outer one's hits hold.
-  GPUdi() static Segment collect(Param param, const Args& args, int32_t segment, const Slots<float>& slots)
+  GPUdi() static MergedTrack placeSegments(Param param, const Args& args, int32_t innermost)
   {
-    Segment track{args.extended[segment], 0, 0};
-    for (int32_t next = nextOf(args.links, segment); next >= 0; segment = next, next = nextOf(args.links, next)) {
-      const Extent extent = args.extended[next];
-      const Slots<float> from = args.segments.slotsOf(param, next);
-      for (int32_t row = min<int32_t>(track.extent.lastRow + 1, extent.firstRow); row <= extent.lastRow; row++) {
-        slots.set(row, row < extent.firstRow ? kNoHit : from[row], true);
+    MergedTrack track{{0, 0}, args.segments.records[innermost].tag, 0, 0};
+    for (int32_t segment = innermost; segment >= 0; segment = args.links.next(segment)) {
+      const int32_t next = args.links.next(segment);
+      const HitList<float> own = args.segments.hitsOf(segment);
+      int32_t nKept = own.count;
+      if (next >= 0) {
+        while (Hit<float>(args.hits[own[nKept - 1].index()]).row() >= args.segments.records[next].firstRow) {
+          nKept--;
+        }
+        if (wedgesOf(param).side(args.ends[segment].outer.wedge) != wedgesOf(param).side(args.ends[next].inner.wedge)) {
+          track.crossesElectrode = 1;
+          track.time0 = args.linkTime0[segment];
+        }
       }
-      track.extent.lastRow = extent.lastRow;
-      if (sideOf(param, args.ends[segment].outer.sector) != sideOf(param, args.ends[next].inner.sector)) {
-        track.crossesElectrode = 1;
-        track.time0 = args.links[segment].time0;
-      }
+      args.places[segment] = {innermost, track.hits.count, nKept};
+      track.hits.count += args.extensions[segment].inward.count + nKept + args.extensions[segment].outward.count;
     }
     return track;
   }
-};
 
-// A block for each track. From here on, the longest track through a hit owns it.
-// A track that mostly runs along longer ones is a clone; the others mark the hits that they share, and enlist for the fit.
-struct GPUTPCCloneRemover : GPUKernelTemplate {
-  static constexpr RecoStep kStep = RecoStep::Merging;
-  enum { kClaim, kCountShared, kKeep };
-  struct Args {
-    Segments segments;
-    Span<uint32_t> owners;
-    Span<Hit<float>> hits;
-    Span<uint32_t> nShared; // by track
-    Bins byLength;
-  };
-
-  template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  // Each hit is claimed on the way, for the clone remover.
+  GPUdi() static void copyHits(const Args& args, int32_t segment, int32_t nThreads, int32_t iThread)
   {
-    for (const uint32_t track : GPUblockItems(args.segments.count())) {
-      const Extent extent = args.segments.records[track].extent;
-      if constexpr (iKernel == kKeep) {
-        const uint32_t nShared = args.nShared[track];
-        const bool kept = extent.nHits > 0 && static_cast<float>(nShared) <= param.settings.cloneMaxSharedFraction * toFloat(extent.nHits);
-        if (kept && get_local_id(0) == 0) {
-          args.byLength.enlist(track, lengthBinOf(track, extent.lastRow - extent.firstRow, param.nRows));
-        }
-        if (!kept || nShared == 0) {
-          continue;
-        }
-      }
-      const Slots<float> slots = args.segments.slotsOf(param, static_cast<int32_t>(track));
-      for (const int32_t row : GPUblockRows(extent)) {
-        if (const int32_t hit = slots[row]; hit >= 0) {
-          visit<iKernel>(args, track, rankOf(toFloat(extent.nHits) / toFloat(param.nRows), track), hit);
-        }
-      }
+    const SegmentPlace place = args.places[segment];
+    const uint32_t first = args.hitsBefore[place.track], end = args.hitsBefore[place.track + 1];
+    const bool fits = end <= args.pool.size;
+    if (segment == place.track && iThread == 0) {
+      args.tracks[segment].hits = fits ? HitRange{static_cast<int32_t>(first), static_cast<int32_t>(end - first)} : HitRange{};
     }
-  }
-
-  template <int pass>
-  GPUdi() static void visit(const Args& args, uint32_t track, uint32_t claim, int32_t hit)
-  {
-    if (pass == kClaim) {
-      raiseTo(args.owners[hit], claim);
-    } else if (args.owners[hit] != claim && pass == kCountShared) {
-      fetchAdd(args.nShared[track], 1);
-    } else if (args.owners[hit] != claim) {
-      setBits(reinterpret_cast<GPUglobalref() uint32_t&>(args.hits[hit].shape), kHitShared);
+    const Extension extension = args.extensions[segment];
+    const uint32_t claim = claimOf(static_cast<int32_t>(end - first), args.segments.records[place.track].tag);
+    const int32_t ownFrom = extension.inward.count, ownEnd = ownFrom + place.nKept, firstOwn = args.segments.firstHit[segment];
+    for (int32_t i = iThread; fits && i < ownEnd + extension.outward.count; i += nThreads) {
+      const int32_t hit = i < ownFrom  ? args.extensionPool[extension.inward.first + i]
+                          : i < ownEnd ? args.segments.pool[firstOwn + i - ownFrom]
+                                       : args.extensionPool[extension.outward.first + i - ownEnd];
+      args.pool[first + place.offset + i] = hit;
+      raiseTo(args.claims[hit], claim);
     }
   }
 };

@@ -1,95 +1,122 @@
-// Fits the merged tracks. A track with a kink is cut there, and a second launch fits its two parts.
+// Fits the merged tracks, which become legs. A lane takes a track. One with a kink is cut there, and a second launch fits its parts.
 #pragma once
 
-#include "Refit/GPUTPCSmoother.h"
+#include "Definitions/GPUBins.h"
+#include "Refit/GPUFitSettings.h"
+#include "Refit/GPUTPCKinkSearch.h"
+#include "Refit/GPUTPCLegs.h"
 #include "Refit/GPUTPCdEdx.h"
-#include "Refit/GPUTime0Error.h"
+#include "Refit/GPUTrackOutput.h"
 
 namespace gputpc::gpu {
 
+// A thread for each track. Its bins put tracks of like length into neighbouring lanes, which then finish together,
+// while tracks that are near in memory stay near in the order of the work.
+struct GPUTPCLengthSorter : GPUKernelTemplate {
+  static constexpr RecoStep kStep = RecoStep::Fit;
+  static constexpr int32_t kLengthClasses = 32, kTracksSortedTogether = 2048;
+  struct Args {
+    MergedTracks tracks;
+    Bins byLength;
+  };
+
+  GPUhd() static uint32_t binsFor(uint32_t nTracks) { return (nTracks / kTracksSortedTogether + 1) * kLengthClasses; }
+
+  template <int iKernel, class F>
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
+  {
+    for (const uint32_t track : GPUitems(args.tracks.count())) {
+      if (const int32_t nHits = args.tracks.records[track].hits.count; nHits > 0) {
+        const int32_t lengthClass = min((nHits - 1) * kLengthClasses / param.detector.nRows, kLengthClasses - 1);
+        args.byLength.enlist(track, static_cast<int32_t>(binsFor(track)) - 1 - lengthClass);
+      }
+    }
+  }
+};
+
 struct GPUTPCFinalFit : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::Fit;
-  enum { kWholeTracks, kKinkParts };
   struct Args {
-    ChamberBuffers chamber;
-    Segments segments;
+    Chamber chamber;
+    MergedTracks tracks;
     Bins byLength;
-    Span<int32_t> kinkLegs; // in no fixed order
-    Span<Leg> legs;
-    Span<SegmentEnds> ends;
-    Span<float> scratch; // RowNotes for each worker
-    int32_t part;        // kWholeTracks or kKinkParts
+    Span<int32_t> kinkParts; // legs, in no fixed order: out for whole tracks, and in for their parts
+    Span<uint32_t> kinkCounter;
+    Span<float> notes;   // scratch: RowNotes for each worker
+    Legs legs;           // out
+    Rejections rejected; // out
+    int32_t fitsKinkParts;
+    FitSettings settings;
+  };
+
+  // What is gathered while the fitter passes the hits.
+  template <class F>
+  struct Tally {
+    KinkSearch<F> kink;
+    Int<F> nKept, nOwn;
   };
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
-    const RowNotes<F> notes{args.scratch, scratchStart<F>(param.nRows * kNotesPerRow, nThreads, iBlock, iThread), nThreads * kLanes<F>};
-    const bool whole = args.part == kWholeTracks;
-    const uint32_t count = whole ? args.byLength.count() : args.segments.counts[kKinkLegs];
+    const RowNotes<F> notes = notesOfThread<F>(param, args.notes, nThreads, iBlock, iThread);
+    const uint32_t count = args.fitsKinkParts ? args.kinkCounter[0] : args.byLength.count();
     for (const uint32_t group : GPUlaneGroups(count)) {
       const LaneItems<F> items(group, count);
-      const Int<F> leg = whole ? gather(args.byLength.items, items.index) * 2 : gather(args.kinkLegs, items.index);
-      RowRange<F> rows{};
+      Int<F> leg{};
+      HitList<F> hits{args.tracks.pool, 0, 0};
       for (const int32_t i : lanesOf(Mask<F>(true))) {
-        rows.set(i, whole ? args.segments.records[lane(leg, i) / 2].extent : args.legs[lane(leg, i)].extent);
+        const int32_t own =
+            args.fitsKinkParts ? args.kinkParts[lane(items.index, i)] : LegIndex::firstOf(args.byLength.items[lane(items.index, i)]);
+        setLane(leg, i, own);
+        hits.setLaneTo(i, args.fitsKinkParts ? args.legs.records[own].hits : args.tracks.records[LegIndex::trackOf(own)].hits);
       }
-      fit<F>(param, args, {args.segments.slotsOf<F>(param, leg >> 1), rows, notes, mostOfLanes(rows.last - rows.first) + 1}, leg,
-             items.active);
+      fitLegs<F>(param, args, {param, args.chamber, hits, notes, args.settings.outlierChi2, 1}, leg, items.active);
     }
   }
 
   template <class F>
-  GPUdi() static void fit(Param param, const Args& args, const Smoother<F>& smoother, Int<F> leg, Mask<F> active)
+  GPUdi() static void fitLegs(Param param, const Args& args, const Fitter<F>& fitter, Int<F> leg, Mask<F> active)
   {
-    const ChamberBuffers& chamber = args.chamber;
-    const Slots<F>& slots = smoother.slots;
-    const ThreeHits<F> hits = hitsSpanning(chamber, slots, smoother.rows.first, smoother.rows.last);
-    const Time0<F> time0 = time0Of(param, args, hits, leg);
-    Track<F> outer = helixThrough(param, chamber, hits, time0.tick);
-    smoother.filterOutward(param, chamber, outer);
-    Track<F> inner = outer;
-    resetCovariance(inner, F(0.01F), 1 + min(100 * outer.cov(kQpt, kQpt), F(1e3F)));
-    const Smoothed<F> result = smoother.filterInward(param, chamber, inner);
+    const FitSettings& settings = args.settings;
+    const Time0<F> time0 = time0Of(param, args, fitter.hits, leg);
+    Tally<F> tally{};
+    Fitted<F> fitted = fitter.fit(time0.tick, [&](const SmoothedHit<F>& hit) {
+      tally.kink.add(hit, settings.kinkHitChi2);
+      tally.nKept += select(hit.kept, hit.row.nEntries, Int<F>(0));
+      tally.nOwn += select(hit.kept, hit.row.nEntries - hit.row.nBorrowed, Int<F>(0));
+      noteCharge(param, fitter.notes, hit);
+      for (const int32_t i : lanesOf(active && hit.row.exists && !hit.kept)) {
+        reject(args, {lane(fitter.hits.first + hit.row.firstEntry, i), lane(hit.row.nEntries, i)});
+      }
+    });
 
-    // Where the errors are too small for a track, all its differences of chi2 are too large.
-    const F misfit = max(result.chi2 / toFloat(2 * result.nHits + 1), F(1));
-    const float kinkChi2 = param.measuresMomentum ? param.settings.kinkChi2 : param.settings.kinkChi2WithoutField;
-    const Mask<F> kinked = active && args.part == kWholeTracks && result.kink.gain() > kinkChi2 * misfit;
+    const Mask<F> kinked = active && args.fitsKinkParts == 0 && hasKink(param, settings, tally.kink, fitted);
     for (const int32_t i : lanesOf(kinked)) {
-      cut(param, args, lane(leg, i), lane(result.kink.row, i));
-    }
-    active = active && !kinked;
-    const RowRange<F> kept{min(result.rows.first, result.rows.last), result.rows.last};
-    const ThreeHits<F> ends = hitsSpanning(chamber, slots, kept.first, kept.last);
-    Mask<F> good = active && result.nHits >= param.minTrackHits && isChi2(result.chi2);
-    good = settle(param, chamber, inner, ends, time0.error, good);
-    good = settle<F>(param, chamber, outer, {ends.last, ends.middle, ends.first}, time0.error, good);
-    const F dEdx = param.settings.dEdx ? truncatedMean(param, smoother.notes, smoother.steps) : F(0);
-    for (int32_t step = 0; step < smoother.steps; step++) {
-      const Int<F> row = smoother.rows.first + step;
-      slots.set(row, kNoHit, good && row <= smoother.rows.last && smoother.notes.get(step, kCharge) < 0);
+      cutAtKink(args, LegIndex::trackOf(lane(leg, i)), lane(tally.kink.entry, i));
     }
 
-    const Mask<F> crosses = sideOf(param, ends.first.sector()) != sideOf(param, ends.last.sector());
-    for (const int32_t i : lanesOf(active)) {
-      const uint32_t flags =
-          GPUTPC_TRACK_OK | (lane(crosses, i) ? GPUTPC_TRACK_CROSSES_ELECTRODE : 0) | (args.part == kKinkParts ? GPUTPC_TRACK_KINK : 0);
-      const Extent extent{static_cast<int16_t>(lane(kept.first, i)), static_cast<int16_t>(lane(kept.last, i)), lane(result.nHits, i)};
-      const Leg fitted{extent, flags, lane(result.chi2, i), lane(dEdx, i), lane(ends.first.tick, i), lane(ends.last.tick, i)};
-      args.legs[lane(leg, i)] = lane(good, i) ? fitted : Leg{};
-      if (lane(good, i)) {
-        args.ends[lane(leg, i)] = {lane(inner, i), lane(outer, i)};
-      }
+    const int32_t minRows = max(min(settings.minTrackHits, param.detector.nRows / 2), 3);
+    const Mask<F> good = fitter.finish(fitted, time0.error, active && !kinked && fitted.nRows >= minRows);
+    const F dEdx = settings.dEdx ? truncatedMean(fitter.notes, fitted.steps, settings.dEdxKeep) : F(0);
+    for (const int32_t i : lanesOf(good)) {
+      const HitRange kept{lane(fitter.hits.first + fitted.firstEntry, i), lane(fitted.lastEntry - fitted.firstEntry, i) + 1};
+      const int32_t ndf = degreesOfFreedom(param, lane(fitted.nRows, i));
+      store(param, args, lane(leg, i),
+            {kept, lane(tally.nKept, i), lane(tally.nOwn, i), 0, 0, lane(fitted.chi2, i), ndf, lane(dEdx, i), 0, 0});
+      args.legs.ends[lane(leg, i)] = {lane(fitted.first, i), lane(fitted.last, i)};
     }
   }
 
+  // A track that crosses the electrode has its time from the merger.
   template <class F>
-  GPUdi() static Time0<F> time0Of(Param param, const Args& args, const ThreeHits<F>& hits, Int<F> leg)
+  GPUdi() static Time0<F> time0Of(Param param, const Args& args, const HitList<F>& hits, Int<F> leg)
   {
-    Time0<F> time0 = estimateTime0(param, args.chamber, hits);
+    Time0<F> time0 = estimateTime0(param, args.chamber.maps, hitsSpanning<F>(args.chamber, hits, 0, hits.count - 1));
     for (const int32_t i : lanesOf(Mask<F>(true))) {
-      if (const Segment track = args.segments.records[lane(leg, i) / 2]; track.crossesElectrode) {
+      if (const MergedTrack track = args.tracks.records[LegIndex::trackOf(lane(leg, i))]; track.crossesElectrode) {
         setLane(time0.tick, i, track.time0);
         setLane(time0.error, i, 0.F);
       }
@@ -97,25 +124,42 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
     return time0;
   }
 
-  // Brings a filter's result back to the first of three hits, in case it went on to rejected ones, and completes its errors.
-  template <class F>
-  GPUdi() static Mask<F> settle(Param param, const ChamberBuffers& chamber, Track<F>& track, const ThreeHits<F>& hits, F time0Error,
-                                Mask<F> active)
+  GPUdi() static void reject(const Args& args, HitRange entries)
   {
-    active = moveToHit(param, chamber, track, hits.first, vacuum<F>(param), active).reached;
-    addTime0Error(param, chamber, track, hits, time0Error);
-    return active && isSound(track);
+    for (int32_t entry = entries.first; entry < entries.first + entries.count; entry++) {
+      args.rejected.forLegWith(args.fitsKinkParts ? GPUTPC_TRACK_KINK : 0).set(entry);
+    }
   }
 
-  GPUdi() static void cut(Param param, const Args& args, int32_t leg, int32_t rowBeyond)
+  // Where the errors are too small for a track, all its differences of chi2 are too large.
+  template <class F>
+  GPUdi() static Mask<F> hasKink(Param param, const FitSettings& settings, const KinkSearch<F>& kink, const Fitted<F>& fitted)
   {
-    const Extent whole = args.segments.records[leg / 2].extent;
-    const auto rowBefore = static_cast<int16_t>(args.segments.slotsOf(param, leg / 2).filledRow(rowBeyond - 1, -1));
-    args.legs[leg].extent = {whole.firstRow, rowBefore, 0};
-    args.legs[leg + 1].extent = {static_cast<int16_t>(rowBeyond), whole.lastRow, 0};
-    const uint32_t place = fetchAdd(args.segments.counts[kKinkLegs], 2);
-    args.kinkLegs[place] = leg;
-    args.kinkLegs[place + 1] = leg + 1;
+    const F misfit = max(fitted.robustChi2 / toFloat(2 * fitted.nRows + 1), F(1));
+    return kink.gain() > (param.calibration.measuresMomentum ? settings.kinkChi2 : settings.kinkChi2WithoutField) * misfit;
+  }
+
+  GPUdi() static void cutAtKink(const Args& args, int32_t track, int32_t nBefore)
+  {
+    const HitRange whole = args.tracks.records[track].hits;
+    const int32_t before = LegIndex::firstOf(track), beyond = LegIndex::beyondKinkOf(track);
+    args.legs.records[before].hits = {whole.first, nBefore};
+    args.legs.records[beyond].hits = {whole.first + nBefore, whole.count - nBefore};
+    const uint32_t place = fetchAdd(args.kinkCounter[0], 2);
+    args.kinkParts[place] = before;
+    args.kinkParts[place + 1] = beyond;
+  }
+
+  // Adds what the hits at its two ends tell.
+  GPUdi() static void store(Param param, const Args& args, int32_t index, Leg leg)
+  {
+    const HitList<float> hits{args.tracks.pool, leg.hits.first, leg.hits.count};
+    const Hit<float> inner = args.chamber.hits[hits[0].index()], outer = args.chamber.hits[hits[hits.count - 1].index()];
+    const bool crosses = sectorsOf(param).side(inner.sector()) != sectorsOf(param).side(outer.sector());
+    leg.flags = GPUTPC_TRACK_OK | (crosses ? GPUTPC_TRACK_CROSSES_ELECTRODE : 0) | (args.fitsKinkParts ? GPUTPC_TRACK_KINK : 0);
+    leg.tag = scrambled(args.tracks.records[LegIndex::trackOf(index)].tag + inner.row());
+    leg.innerTick = inner.tick, leg.outerTick = outer.tick;
+    args.legs.records[index] = leg;
   }
 };
 

@@ -1,109 +1,216 @@
-// Joins the legs of spirals, and of cosmic muons that pass the beam by. Between two legs a track runs along the rows and is not seen,
-// but both tell where it turns. A helix runs one way in z, so legs are linked in the order of rising z.
+// Joins the legs of spirals, and the halves of cosmic muons. Between two legs a track is not seen, but both tell where it turns.
+// A helix runs one way in z, so each leg is linked to the next higher one:
+//
+//   r ^      . .           . .             It runs once for the outer turning points, and then for the inner ones:
+//     |    /     \       /     \             kLocate  a thread per leg finds its turning point, and enlists it if the leg lies above it;
+//     |   /       \     /                    kPair    a thread per other leg finds the likeliest partner, by a cheap distance;
+//     |             . .                      kTest    a lane per pair flies both legs to the point, and compares them there.
+//     +----------------------> z
 #pragma once
 
-#include "TrackModel/GPUHelix.h"
-#include "TrackModel/GPUSegments.h"
+#include "Definitions/GPULinks.h"
+#include "Refit/GPUTPCLegs.h"
+#include "Refit/GPUTPCTurningPoint.h"
+#include "TrackModel/GPUEndBins.h"
 
 namespace gputpc::gpu {
 
+struct LegPair {
+  int32_t lower, upper;
+};
+
 struct GPUTPCLooperMerger : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::Merging;
-  enum { kEnlist, kMatch, kPrune };
+  enum { kLocate, kPair, kTest };
   struct Args {
-    Segments segments;
-    Span<Leg> legs;
-    Span<const SegmentEnds> ends;
-    Span<Apex> lowApexes;
-    Bins bins;
-    Span<Link> links;
-    Span<const uint32_t> owners;
+    Maps maps;
+    Legs legs;
+    Span<TurningPoint> points; // by leg
+    EndBins bins;              // by the direction at the turning point, which unlike its place is well defined near the beam
+    Span<LegPair> pairs;       // in no fixed order
+    Span<uint32_t> pairCounter;
+    Links links;             // out
+    Span<int32_t> linkTime0; // out: by lower leg, the collision time of a link across the electrode
+    int32_t atOuterEnds;
+    FitSettings settings;
   };
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
-    for (const uint32_t i : GPUitems(2 * args.segments.count())) {
-      const Leg leg = args.legs[i];
-      if (leg.extent.nHits == 0 || (leg.flags & GPUTPC_TRACK_CROSSES_ELECTRODE) != 0) {
-        continue;
+    if constexpr (iKernel == kTest) {
+      const uint32_t count = args.pairCounter[0];
+      for (const uint32_t group : GPUlaneGroups(count)) {
+        testPairs(param, args, LaneItems<F>(group, count));
       }
-      if constexpr (iKernel == kPrune) {
-        prune(param, args, static_cast<int32_t>(i));
-      } else {
-        const bool atOuterEnd = risesOutward(args.ends[i]) == (iKernel == kMatch);
-        const Track<float> end = atOuterEnd ? args.ends[i].outer : args.ends[i].inner;
-        const Apex apex = apexOf(param, end, atOuterEnd);
-        const int32_t sector = sectorAround(param, apex.x, apex.y) + (sideOf(param, end.sector) < 0 ? param.sectorsPerSide : 0);
-        if (apex.path >= 0 && iKernel == kEnlist) {
-          args.lowApexes[i] = apex;
-          args.bins.enlist(i, endBinOf(param, sector, dipBinOf(apex.tgl), apex.tick));
-        } else if (apex.path >= 0) {
-          choose(args.links, i, bestLeg(param, args, i, apex, sector));
+    } else {
+      for (const uint32_t i : GPUitems(args.legs.count())) {
+        if (args.legs.records[i].flags == 0) {
+          continue;
+        }
+        if constexpr (iKernel == kLocate) {
+          locate(param, args, static_cast<int32_t>(i));
+        } else {
+          pair(param, args, static_cast<int32_t>(i));
         }
       }
     }
   }
 
-  GPUdi() static Apex apexOf(Param param, const Track<float>& end, bool outer)
+  GPUdi() static Track<float> endOf(const Args& args, int32_t leg)
   {
-    const Approach<float> nearest = approachTo(param, end, 0, 0);
-    const float path = outer ? kPi / abs(nearest.curvature) - nearest.path : nearest.path;
-    const float radius = outer ? nearest.distance + 2 / nearest.curvature : nearest.distance;
-    const float margin = param.settings.legMaxPath / 8; // the gas reaches a little beyond the rows
-    const bool inGas = abs(radius) > param.rows[0].x - margin && abs(radius) < param.rows[param.nRows - 1].x + margin;
-    if (!(inGas && abs(path) < param.settings.legMaxPath)) {
-      return {0, 0, 0, 0, 0, -1};
+    return args.atOuterEnds ? args.legs.ends[leg].outer : args.legs.ends[leg].inner;
+  }
+  GPUdi() static bool liesBelowTurn(const Args& args, int32_t leg) { return args.legs.risesOutward(leg) == (args.atOuterEnds != 0); }
+
+  GPUdi() static void locate(Param param, const Args& args, int32_t index)
+  {
+    const Leg leg = args.legs.records[index];
+    const Track<float> end = endOf(args, index);
+    const float side = wedgesOf(param).side(end.wedge);
+    TurningPoint point = turningPointOf(param, end, args.atOuterEnds != 0, liesBelowTurn(args, index));
+    if (!(point.path < args.settings.legMaxPath.at(param.detector.outerRadius))) {
+      args.points[index].path = -1;
+      return;
     }
-    const int32_t tick = tickOf<float>(param, fma(end.tgl, outer ? path : -path, end.z), end.sector, end.time0);
-    return {radius * nearest.leftX, radius * nearest.leftY, tick, nearest.curvature, end.tgl, abs(path)};
+    point.height = (side > 0 ? -1 : 1) * (leg.innerTick + leg.outerTick);
+    point.crossesElectrode = (leg.flags & GPUTPC_TRACK_CROSSES_ELECTRODE) != 0;
+    // A leg that has come back from the outside may pass the beam, but does not start there.
+    const bool comesBack = (args.links.previous(index) >= 0 || args.links.next(index) >= 0) && side * end.tgl < 0;
+    point.mayStartThere = !args.atOuterEnds && !comesBack && pointsAtBeam(param, end);
+    args.points[index] = point;
+    if (!liesBelowTurn(args, index)) {
+      args.bins.enlist(param, index, memberAround(param, wedgesOf(param), point.cosPhi, point.sinPhi, side), point.tgl,
+                       {point.tick, leg.tag});
+    }
   }
 
-  GPUdi() static uint32_t bestLeg(Param param, const Args& args, uint32_t leg, const Apex& apex, int32_t sector)
+  // It looks on its own side first. Only a leg of side C can go on upward across the electrode.
+  GPUdi() static void pair(Param param, const Args& args, int32_t leg)
   {
-    GPUconstantref() const GPUSettings& settings = param.settings;
-    const auto rank = [&](int32_t other) {
-      const int32_t later = args.legs[other].firstTick + args.legs[other].lastTick - args.legs[leg].firstTick - args.legs[leg].lastTick;
-      const bool goesOn = sideOf(param, sector) * toFloat(later) < 0 && risesOutward(args.ends[other]) != risesOutward(args.ends[leg]);
-      const float distance = goesOn ? distanceOf(param, apex, args.lowApexes[other]) : 1;
-      return distance < 1 ? rankOf(1 - distance, other) : 0;
-    };
-    const float dip = 1 + square(apex.tgl);
-    const int32_t reach = ticksIn(param, sqrt(dip) * fma(settings.legMaxDeviation, 2 * apex.path, settings.legMaxDistance));
-    const EndSearch search{-apex.tgl, settings.legMaxDeviation * dip, apex.tick - reach, apex.tick + reach};
-    uint32_t best = 0;
-    for (int32_t step = -1; step <= 1 && settings.legMaxDistance > 0; step++) {
-      best = max(best, bestEnd(param, args.bins, neighbourOf(param, sector, step), search, rank));
+    const TurningPoint point = args.points[leg];
+    if (point.path < 0 || !liesBelowTurn(args, leg)) {
+      return;
+    }
+    const float side = wedgesOf(param).side(args.atOuterEnds ? args.legs.ends[leg].outer.wedge : args.legs.ends[leg].inner.wedge);
+    const bool mayCross = side < 0 && param.detector.onlySide == 0 && !point.mayStartThere && !point.crossesElectrode;
+    NearestEnd best{-1, 1};
+    for (int32_t across = 0; across < (mayCross ? 2 : 1); across++) {
+      const NearestEnd found = likeliestPartner(param, args, point, across != 0 ? 1 : side, across != 0);
+      best = found.distance < best.distance ? found : best;
+    }
+    if (best.item >= 0) {
+      args.pairs[fetchAdd(args.pairCounter[0], 1)] = {leg, best.item};
+    }
+  }
+
+  GPUdi() static NearestEnd likeliestPartner(Param param, const Args& args, const TurningPoint& point, float side, bool across)
+  {
+    const float deviation = args.settings.legMaxDeviation, sec2 = secLambda2(point.tgl);
+    const float reach = sqrt(sec2) * (sizeOf(param, args.settings.legMaxDistance).z + 2 * deviation * point.path);
+    // Across the electrode the drift is mirrored. At an unknown time, the electrode may lie anywhere between the legs.
+    const bool timeIsFree = across && param.calibration.continuous;
+    const int32_t tick = across && !timeIsFree ? 2 * electrodeTick(param) - point.tick : point.tick;
+    const int32_t reachTicks = ticksIn(param, reach + (timeIsFree ? 2 * abs(point.tgl) * point.path : 0));
+    const EndSearch search{-point.tgl, deviation * sec2, tick - reachTicks, tick + reachTicks};
+    const auto distanceTo = [&](int32_t other) { return roughDistance(param, args.settings, point, args.points[other], across); };
+
+    const Turn<float> aside = smallTurn(min(kAnglePerDeviation * deviation, 0.5F * param.detector.wedgeAngle));
+    const Vector<float> right = aside({point.cosPhi, point.sinPhi, 0}), left = aside.back()({point.cosPhi, point.sinPhi, 0});
+    const int32_t first = memberAround(param, wedgesOf(param), right.x, right.y, side),
+                  second = memberAround(param, wedgesOf(param), left.x, left.y, side);
+    NearestEnd best{-1, 1};
+    for (int32_t i = 0; i < (first != second ? 2 : 1); i++) {
+      const NearestEnd found = args.bins.nearest(param, i == 0 ? first : second, search, distanceTo);
+      best = found.distance < best.distance ? found : best;
     }
     return best;
   }
 
-  // Squared, in units of what is allowed. Both legs are described outward, so their curvatures and dips are opposite.
-  GPUdi() static float distanceOf(Param param, const Apex a, const Apex b)
+  static constexpr float kAnglePerDeviation = 2; // both legs add to the difference in direction
+
+  GPUdi() static int32_t electrodeTick(Param param) { return tickOf<float>(param, 0, 1, 0); }
+
+  // Squared, in units of what is allowed. Both legs are described outward, so their curvatures and tgl are opposite.
+  GPUdi() static float roughDistance(Param param, const FitSettings& settings, const TurningPoint& a, const TurningPoint b, bool across)
   {
-    const float deviation = param.settings.legMaxDeviation, reach = fma(deviation, a.path + b.path, param.settings.legMaxDistance);
-    const float dip = 1 + square(a.tgl), dz = toFloat(a.tick - b.tick) * param.driftPerTick;
-    constexpr float kLeastCurvature = 2e-3F; // below it, the difference is mostly the fit's error
-    return (square(a.x - b.x) + square(a.y - b.y) + square(dz) / dip) / square(reach) + square((a.tgl + b.tgl) / (deviation * dip)) +
-           square((a.curvature + b.curvature) / (deviation * (abs(a.curvature) + abs(b.curvature) + kLeastCurvature)));
+    // Legs rise along a chain, which therefore cannot close. Two primaries that fly back to back are no pair.
+    const bool rises =
+        a.crossesElectrode || b.crossesElectrode ? !(across || a.crossesElectrode == b.crossesElectrode) : across || b.height > a.height;
+    if (!rises || (a.mayStartThere && b.mayStartThere) || (across && b.mayStartThere)) {
+      return 1;
+    }
+    float dz = toFloat(across && !param.calibration.continuous ? a.tick + b.tick - 2 * electrodeTick(param) : a.tick - b.tick) *
+               param.frame.driftPerTick;
+    if (across && param.calibration.continuous) {
+      dz = max(max(0.5F * dz - abs(a.tgl) * a.path, -0.5F * dz - abs(b.tgl) * b.path), 0.F); // by which an end would lie on the wrong side
+    }
+    constexpr float kLeastTurn = 0.5F; // rad over the outer radius; below it, curvatures differ mostly by the fit's error
+    const float deviation = settings.legMaxDeviation, sec2 = secLambda2(a.tgl);
+    const float reach = sizeOf(param, settings.legMaxDistance).y + deviation * (a.path + b.path);
+    const float place = (square(a.x - b.x) + square(a.y - b.y) + square(dz) / sec2) / square(reach);
+    const float direction =
+        (square(a.cosPhi - b.cosPhi) + square(a.sinPhi - b.sinPhi)) / square(kAnglePerDeviation) + square((a.tgl + b.tgl) / sec2);
+    const float curvature =
+        square((a.curvature + b.curvature) / (abs(a.curvature) + abs(b.curvature) + kLeastTurn / param.detector.outerRadius));
+    return place + (direction + curvature) / square(deviation);
   }
 
-  // A joined leg keeps only the hits that it owns, so that no track holds a cluster twice.
-  GPUdi() static void prune(Param param, const Args& args, int32_t leg)
+  template <class F>
+  GPUdi() static Mask<F> flyEnds(Param param, const Args& args, Int<F> leg, FreeTrack<F>& free, Mask<F> active)
   {
-    if (previousOf(args.links, leg) < 0 && nextOf(args.links, leg) < 0) {
-      return;
+    F path{};
+    Int<F> beyondWall{};
+    for (const int32_t i : lanesOf(Mask<F>(true))) {
+      setLane(free.track, i, endOf(args, lane(leg, i)));
+      setLane(path, i, float{args.points[lane(leg, i)].path});
+      setLane(beyondWall, i, int32_t{args.points[lane(leg, i)].liesBeyondWall});
     }
-    const Extent extent = args.legs[leg].extent;
-    const Slots<float> slots = args.segments.slotsOf(param, leg / 2);
-    int32_t nHits = extent.nHits;
-    for (int32_t row = extent.firstRow; row <= extent.lastRow; row++) {
-      if (const int32_t hit = slots[row]; hit >= 0 && itemOf(args.owners[hit]) != leg / 2) {
-        slots.set(row, kNoHit, true);
-        nHits--;
-      }
+    free.fromLab = wedgeAt(param, free.track.wedge).fromLab();
+    if (!args.atOuterEnds) {
+      free.turnRound();
     }
-    args.legs[leg].extent.nHits = nHits;
+    return flyToTurningPoint(param, args.maps, args.settings, free, path, beyondWall != 0, active);
+  }
+
+  template <class F>
+  GPUdi() static void testPairs(Param param, const Args& args, const LaneItems<F>& items)
+  {
+    Int<F> lowerLeg{}, upperLeg{};
+    for (const int32_t i : lanesOf(Mask<F>(true))) {
+      const LegPair legs = args.pairs[lane(items.index, i)];
+      setLane(lowerLeg, i, legs.lower), setLane(upperLeg, i, legs.upper);
+    }
+    FreeTrack<F> lower{}, upper{};
+    Mask<F> met = items.active;
+    for (int32_t i = 0; i < 2; i++) {
+      lower = upper;
+      met = flyEnds(param, args, i == 0 ? lowerLeg : upperLeg, upper, met);
+    }
+    const Medium<F> bare = vacuum<F>(param);
+    upper.turnRound();
+    met = propagate(upper.track, lower.track.x, bare, upper.turnBy(upper.fromLab.back().then(lower.fromLab), bare.bend, met));
+
+    // Both take the lower leg's collision time. Across the electrode, one time makes them meet: that leaves z nothing to test.
+    constexpr float kChi2OfFreeTime = 6; // for the many more legs that can then pair by chance
+    const F side = wedgesOf(param).side(upper.track.wedge);
+    upper.track.z += side * toFloat(lower.track.time0 - upper.track.time0) * param.frame.driftPerTick;
+    const Mask<F> timeIsFree = param.calibration.continuous != 0 && side != wedgesOf(param).side(lower.track.wedge);
+    const Int<F> time0 = lower.track.time0 + select(timeIsFree, ticksIn(param, 0.5F * (lower.track.z - upper.track.z)), Int<F>(0));
+    assignIf(timeIsFree, upper.track.z, lower.track.z);
+
+    constexpr float kSigmas = 4; // in legMaxDistance
+    constexpr float kAnglePerLimit = 1.F / 16;
+    const Size distance = sizeOf(param, args.settings.legMaxDistance);
+    const F chi2 =
+        chi2Between(lower.track, upper.track, distance.y / kSigmas, distance.z / kSigmas, kAnglePerLimit * args.settings.legMaxDeviation) +
+        select(timeIsFree, F(kChi2OfFreeTime), F(0));
+    for (const int32_t i : lanesOf(met && chi2 < args.settings.legMaxChi2)) {
+      const int32_t leg = lane(lowerLeg, i);
+      args.links.choose(leg, lane(upperLeg, i), rankOf(args.settings.legMaxChi2 - lane(chi2, i), args.legs.records[leg].tag));
+      args.linkTime0[leg] = lane(time0, i);
+    }
   }
 };
 

@@ -1,142 +1,173 @@
-// Writes the output: one launch orders each track's legs and counts its hits, and after two scans a second writes tracks and clusters.
+// Writes the output. Tracks come in the order of time, so that the slices of a frame give the same bytes as the whole.
+//   kEnlist  a thread per chain of legs puts them in flight order, and enlists the track in a bin of time;
+//   kRank    a thread per track finds its place among those of its bin;
+//   kWrite   after a scan of their lengths, a thread per leg writes its hits, and the lowest leg's also the track.
 #pragma once
 
+#include "Definitions/GPUBins.h"
+#include "Refit/GPUTPCLegChain.h"
 #include "Refit/GPUTrackOutput.h"
-#include "TrackModel/GPUSegments.h"
 
 namespace gputpc::gpu {
 
+// A leg's part in its track. A track goes by the index of its lowest leg.
+struct LegPlace {
+  int32_t track; // -1 if the track is not wanted
+  uint32_t firstHit;
+  int32_t inward, isJoined;
+};
+
+struct TrackKey {
+  int32_t tick;
+  uint32_t tag;
+  uint32_t nHits;
+  int32_t fliesUpward;
+};
+
 struct GPUTPCTrackWriter : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::Fit;
-  enum { kCount, kWrite };
+  enum { kEnlist, kRank, kWrite };
   struct Args {
-    Segments segments;
-    Span<const Leg> legs;
-    Span<const SegmentEnds> ends;
-    Span<const Link> links;
+    LinkedLegs linked;
+    Span<const int32_t> pool;
+    Rejections rejected;
     Span<LegPlace> places;
-    Span<uint32_t> tracksBefore, hitsBefore; // by leg, and one more; a track counts at its leg of lowest z
-    Span<gputpc_track> tracks;
-    Span<uint32_t> clusters;
+    Span<TrackKey> keys;
+    Bins byTime;
+    Span<uint32_t> positions;  // by lowest leg: the track's place in the output
+    Span<uint32_t> hitsBefore; // by that place, and one more
+    Span<gputpc_track> tracks; // out
+    Span<uint32_t> hits;       // out
+    Span<uint32_t> trackCounter, hitCounter;
   };
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
-    const uint32_t nLegs = 2 * args.segments.count();
-    for (const uint32_t i : GPUitems(nLegs)) {
+    const Legs& legs = args.linked.legs;
+    for (const uint32_t i : GPUitems(iKernel == kRank ? args.byTime.count() : legs.count())) {
       const auto leg = static_cast<int32_t>(i);
-      const bool exists = args.legs[i].flags != 0, isHead = exists && previousOf(args.links, leg) < 0;
-      if constexpr (iKernel == kCount) {
-        const uint32_t nHits = isHead ? placeLegs(args, leg) : 0;
-        args.hitsBefore[i] = nHits;
-        args.tracksBefore[i] = nHits > 0 ? 1 : 0;
-      } else if (exists) {
-        writeHits(param, args, leg);
-        if (args.tracksBefore[i] < min<uint32_t>(args.tracksBefore[i + 1], args.tracks.size)) {
-          args.tracks[args.tracksBefore[i]] = trackOf(param, args, leg);
-        }
+      if constexpr (iKernel == kRank) {
+        rank(args, args.byTime.items[i]);
+      } else if (legs.records[leg].flags == 0) {
+        continue;
+      } else if constexpr (iKernel == kWrite) {
+        write(param, args, leg);
+      } else if (args.linked.links.previous(leg) < 0) {
+        enlist(param, args, LegChain(param, args.linked, leg));
       }
     }
     if (iKernel == kWrite && get_global_id(0) == 0) {
-      args.segments.counts[kTracks] = args.tracksBefore[nLegs];
-      args.segments.counts[kTrackHits] = args.hitsBefore[nLegs];
+      args.trackCounter[0] = args.byTime.count();
+      args.hitCounter[0] = args.hitsBefore[args.byTime.count()];
     }
   }
 
-  // A single leg is taken to fly outward. A spiral loses momentum; where that does not show, it flies away from the electrode.
-  GPUdi() static bool fliesToHigherZ(const Args& args, int32_t lowest, int32_t highest)
+  // A joined leg keeps only the hits that it owns, so that no track holds a cluster twice.
+  GPUdi() static void enlist(Param param, const Args& args, const LegChain& chain)
   {
-    if (lowest == highest) {
-      return risesOutward(args.ends[lowest]);
-    }
-    const Track<float> low = args.ends[lowest].inner, high = args.ends[highest].inner;
-    const float loss = abs(high.qpt) - abs(low.qpt);
-    const bool shows = square(loss) > 9 * (low.cov(kQpt, kQpt) + high.cov(kQpt, kQpt));
-    return shows ? loss > 0 : args.legs[highest].firstTick < args.legs[lowest].firstTick;
-  }
-
-  GPUdi() static uint32_t placeLegs(const Args& args, int32_t head)
-  {
-    int32_t highest = head;
-    while (nextOf(args.links, highest) >= 0) {
-      highest = nextOf(args.links, highest);
-    }
-    const bool rises = fliesToHigherZ(args, head, highest);
-    const int32_t first = rises ? head : highest, last = rises ? highest : head;
+    const LinkedLegs& linked = args.linked;
+    const int32_t tick = chain.middleTick();
+    const bool upward = chain.fliesUpward(param, linked.legs), isJoined = chain.lowest != chain.highest;
+    const bool wanted = tick >= param.frame.wanted.first && tick < param.frame.wanted.end;
     uint32_t nHits = 0;
-    for (int32_t leg = first; leg >= 0; leg = rises ? nextOf(args.links, leg) : previousOf(args.links, leg)) {
-      args.places[leg] = {head, nHits, risesOutward(args.ends[leg]) != rises, first, last};
-      nHits += args.legs[leg].extent.nHits;
+    for (int32_t leg = upward ? chain.lowest : chain.highest; leg >= 0;
+         leg = upward ? linked.links.next(leg) : linked.links.previous(leg)) {
+      args.places[leg] = {wanted ? chain.lowest : -1, nHits, linked.legs.risesOutward(leg) != upward, isJoined};
+      nHits += isJoined ? linked.legs.records[leg].nOwn : linked.legs.records[leg].nKept;
     }
-    return nHits;
+    args.keys[chain.lowest] = {tick, linked.legs.records[chain.lowest].tag, nHits, upward};
+    if (wanted && nHits > 0) {
+      const TickRange filled = param.frame.filled;
+      const auto nBins = static_cast<int32_t>(args.byTime.starts.size - 1);
+      args.byTime.enlist(
+          chain.lowest,
+          min(toInt(clamp(toFloat(tick - filled.first) / toFloat(filled.end - filled.first), 0, 1) * toFloat(nBins)), nBins - 1));
+    }
   }
 
-  GPUdi() static void writeHits(Param param, const Args& args, int32_t leg)
+  GPUdi() static void rank(const Args& args, int32_t track)
   {
-    const LegPlace place = args.places[leg];
-    const Extent extent = args.legs[leg].extent;
-    const Slots<float> slots = args.segments.slotsOf(param, leg / 2);
-    uint32_t to = args.hitsBefore[place.head] + place.firstHit;
-    for (int32_t step = 0; step <= extent.lastRow - extent.firstRow && to < args.clusters.size; step++) {
-      if (const int32_t hit = slots[place.inward ? extent.lastRow - step : extent.firstRow + step]; hit >= 0) {
-        args.clusters[to++] = hit;
+    const int32_t bin = args.byTime.places[track].bin;
+    const TrackKey key = args.keys[track];
+    uint32_t position = args.byTime.starts[bin];
+    for (uint32_t i = position; i < args.byTime.starts[bin + 1]; i++) {
+      const int32_t other = args.byTime.items[i];
+      const TrackKey its = args.keys[other];
+      position += oneIf<float>(its.tick != key.tick ? its.tick < key.tick : its.tag != key.tag ? its.tag < key.tag : other < track);
+    }
+    args.positions[track] = position;
+    args.hitsBefore[position] = key.nHits;
+  }
+
+  GPUdi() static void write(Param param, const Args& args, int32_t index)
+  {
+    const LegPlace place = args.places[index];
+    if (place.track < 0 || args.keys[place.track].nHits == 0) {
+      return;
+    }
+    const Leg leg = args.linked.legs.records[index];
+    const Bitmap rejected = args.rejected.forLegWith(leg.flags);
+    const uint32_t position = args.positions[place.track];
+    uint32_t to = args.hitsBefore[position] + place.firstHit;
+    for (int32_t i = 0; i < leg.hits.count && to < args.hits.size; i++) {
+      const int32_t entry = leg.hits.first + (place.inward ? leg.hits.count - 1 - i : i);
+      if (const TrackHit<float> hit{args.pool[entry]}; !rejected[entry] && !(place.isJoined && hit.isBorrowed())) {
+        args.hits[to++] = hit.index();
       }
     }
+    if (index == place.track && position < args.tracks.size) {
+      args.tracks[position] = trackOf(param, args, LegChain(param, args.linked, index), args.hitsBefore[position]);
+    }
   }
 
-  GPUdi() static gputpc_track trackOf(Param param, const Args& args, int32_t head)
+  GPUdi() static gputpc_track trackOf(Param param, const Args& args, const LegChain& chain, uint32_t firstHit)
   {
-    const LegPlace place = args.places[head];
+    const Legs& legs = args.linked.legs;
+    const TrackKey key = args.keys[chain.lowest];
+    const int32_t first = key.fliesUpward ? chain.lowest : chain.highest, last = key.fliesUpward ? chain.highest : chain.lowest;
     gputpc_track track{};
-    track.firstHit = args.hitsBefore[head];
-    track.nHits = args.hitsBefore[head + 1] - track.firstHit;
-    track.dEdx = args.legs[place.first].dEdx;
-    track.flags = place.first != place.last ? GPUTPC_TRACK_LOOPER : 0;
-    int32_t earliest = args.legs[head].firstTick, latest = earliest;
-    for (int32_t i = head; i >= 0; i = nextOf(args.links, i)) {
-      const Leg leg = args.legs[i];
-      track.chi2 += leg.chi2;
-      track.ndf += degreesOfFreedom(param, leg.extent.nHits);
-      track.flags |= leg.flags;
-      earliest = min(earliest, min(leg.firstTick, leg.lastTick));
-      latest = max(latest, max(leg.firstTick, leg.lastTick));
+    track.firstHit = firstHit;
+    track.nHits = key.nHits;
+    track.flags = chain.flags;
+    track.dEdx = legs.records[first].dEdx;
+    for (int32_t leg = chain.lowest; leg >= 0; leg = args.linked.links.next(leg)) {
+      track.chi2 += legs.records[leg].chi2;
+      track.ndf += legs.records[leg].ndf;
     }
-
-    int32_t time0 = args.ends[place.first].inner.time0;
-    const bool fixed = !param.continuous || (track.flags & GPUTPC_TRACK_CROSSES_ELECTRODE) != 0;
-    const Time0Range<float> range = select(fixed, Time0Range<float>{time0, time0}, time0Range<float>(param, earliest, latest));
-    time0 = clamp(time0, range.earliest, range.latest);
-    track.time0 = toFloat(time0) * param.binsPerTick;
-    track.time0Min = toFloat(range.earliest) * param.binsPerTick;
-    track.time0Max = toFloat(range.latest) * param.binsPerTick;
-    setInnerParameters(track, endOf(param, args, place.first, true, time0));
-    setOuterParameters(track, endOf(param, args, place.last, false, time0));
+    const int32_t time0 = clamp(int32_t{legs.ends[first].inner.time0}, chain.time0.earliest, chain.time0.latest);
+    track.time0 = toFloat(time0) * param.frame.binsPerTick;
+    track.time0Min = toFloat(chain.time0.earliest) * param.frame.binsPerTick;
+    track.time0Max = toFloat(chain.time0.latest) * param.frame.binsPerTick;
+    setInnerParameters(track, endOf(param, args, first, true, time0));
+    setOuterParameters(track, endOf(param, args, last, false, time0));
     return track;
   }
 
   GPUdi() static FlyingTrack endOf(Param param, const Args& args, int32_t leg, bool entry, int32_t time0)
   {
-    const bool inward = args.places[leg].inward;
-    Track<float> end = entry != inward ? args.ends[leg].inner : args.ends[leg].outer;
-    end.z += sideOf(param, end.sector) * toFloat(time0 - end.time0) * param.driftPerTick;
+    const bool inward = args.places[leg].inward != 0;
+    Track<float> end = entry != inward ? args.linked.legs.ends[leg].inner : args.linked.legs.ends[leg].outer;
+    end.z += wedgesOf(param).side(end.wedge) * toFloat(time0 - end.time0) * param.frame.driftPerTick;
     return inFlight(param, end, inward);
   }
 };
 
-// Turns the tracks' hits into the indices that their clusters have in the input.
+// A thread for each hit of the output. It turns the hit into the index that its cluster has in the input.
 struct GPUTPCClusterIndexer : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::Fit;
   struct Args {
-    Span<const uint32_t> clusterOfHit, counts;
-    Span<uint32_t> clusters;
+    Span<const uint32_t> clusterOfHit, counter;
+    Span<uint32_t> hits;
   };
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
-    for (const uint32_t i : GPUitems(min<uint32_t>(args.counts[kTrackHits], args.clusters.size))) {
-      args.clusters[i] = args.clusterOfHit[args.clusters[i]];
+    for (const uint32_t i : GPUitems(itemsIn(args.hits, args.counter[0]))) {
+      args.hits[i] = args.clusterOfHit[args.hits[i]];
     }
   }
 };

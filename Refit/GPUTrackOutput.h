@@ -11,16 +11,9 @@ struct FlyingTrack {
   float alpha;
 };
 
-// The same helix, flown the other way and seen from the opposite frame.
-GPUdi() void reverse(Track<float>& track)
-{
-  track.x = -track.x, track.y = -track.y, track.tgl = -track.tgl, track.qpt = -track.qpt;
-  scale(track.cov, kY, -1.F), scale(track.cov, kTgl, -1.F), scale(track.cov, kQpt, -1.F);
-}
-
 GPUdi() FlyingTrack inFlight(Param param, Track<float> track, bool inward)
 {
-  const float alpha = param.sectors[track.sector].alpha;
+  const float alpha = param.detector.wedges[track.wedge].alpha;
   if (inward) {
     reverse(track);
   }
@@ -31,7 +24,7 @@ GPUdi() void setInnerParameters(gputpc_track& to, const FlyingTrack& from)
 {
   const Track<float>& t = from.track;
   to.x = t.x, to.alpha = from.alpha, to.y = t.y, to.z = t.z, to.snp = t.snp, to.tgl = t.tgl, to.qpt = t.qpt;
-  GPUunroll() for (int32_t i = 0; i < 15; i++) { to.cov[i] = t.cov.values[i]; }
+  GPUunroll() for (int32_t i = 0; i < Covariance<float>::kValues; i++) { to.cov[i] = t.cov.values[i]; }
 }
 
 GPUdi() void setOuterParameters(gputpc_track& to, const FlyingTrack& from)
@@ -39,23 +32,23 @@ GPUdi() void setOuterParameters(gputpc_track& to, const FlyingTrack& from)
   const Track<float>& t = from.track;
   to.outerX = t.x, to.outerAlpha = from.alpha, to.outerY = t.y, to.outerZ = t.z, to.outerSnp = t.snp, to.outerTgl = t.tgl,
   to.outerQpt = t.qpt;
-  GPUunroll() for (int32_t i = 0; i < 15; i++) { to.outerCov[i] = t.cov.values[i]; }
+  GPUunroll() for (int32_t i = 0; i < Covariance<float>::kValues; i++) { to.outerCov[i] = t.cov.values[i]; }
 }
 
 GPUdi() FlyingTrack innerParameters(const gputpc_track& t)
 {
   FlyingTrack end{{t.x, t.y, t.z, t.snp, t.tgl, t.qpt, {}, 0, 0}, t.alpha};
-  GPUunroll() for (int32_t i = 0; i < 15; i++) { end.track.cov.values[i] = t.cov[i]; }
+  GPUunroll() for (int32_t i = 0; i < Covariance<float>::kValues; i++) { end.track.cov.values[i] = t.cov[i]; }
   return end;
 }
 
 GPUdi() FlyingTrack outerParameters(const gputpc_track& t)
 {
   FlyingTrack end{{t.outerX, t.outerY, t.outerZ, t.outerSnp, t.outerTgl, t.outerQpt, {}, 0, 0}, t.outerAlpha};
-  GPUunroll() for (int32_t i = 0; i < 15; i++) { end.track.cov.values[i] = t.outerCov[i]; }
+  GPUunroll() for (int32_t i = 0; i < Covariance<float>::kValues; i++) { end.track.cov.values[i] = t.outerCov[i]; }
   return end;
 }
 
-GPUdi() int32_t degreesOfFreedom(Param param, int32_t nHits) { return max(2 * nHits - (param.measuresMomentum ? 5 : 4), 0); }
+GPUdi() int32_t degreesOfFreedom(Param param, int32_t nRows) { return max(2 * nRows - (param.calibration.measuresMomentum ? 5 : 4), 0); }
 
 } // namespace gputpc::gpu

@@ -1,103 +1,69 @@
-// Turns the input into hits and sorts them into the grid: one launch counts each cell's hits, and after a scan a second places them.
+// Turns clusters into hits and sorts them into the grid. A block takes one row of one sector, which fits the cache:
+//
+//   lay out its cells -> count each cell's hits -> scan -> place the hits -> order each cell by content
+//
+// Space points come in any order, so GPUTPCPointSorter first lists them by row.
 #pragma once
 
-#include "Definitions/GPUAtomics.h"
-#include "Definitions/GPUKernelTemplate.h"
+#include "Definitions/GPUBins.h"
+#include "Definitions/GPUScanKernel.h"
 #include "Detector/GPUGrid.h"
 
 namespace gputpc::gpu {
 
-enum ConversionPass { kCountHits, kPlaceHits };
+GPUdi() Hit<float> hitOf(Param param, const Maps& maps, gputpc_cluster cluster, int32_t sector, int32_t iRow)
+{
+  constexpr float kPerPad = 64, kWidthPerPad = 32, kTicksPerWidth = 2; // the units of gputpc_cluster
+  const Row<float> row = param.detector.rows[iRow];
+  const float y = sectorsOf(param).side(sector) * fma(toFloat(cluster.pad) * (1 / kPerPad) + 0.5F, row.padWidth, -row.halfWidth);
+  const bool cutOff =
+      abs(y) > row.halfWidth - param.settings.edgePads * row.padWidth || nearDeadPad<float>(param, maps, sector, iRow, row, y);
+  const int32_t flags = static_cast<int32_t>(cluster.timeAndFlags >> 24 & (kHitCutOff - 1)) | (cutOff ? kHitCutOff : 0);
+  const float widthY = toFloat(cluster.sigmaPad) * (row.padWidth / kWidthPerPad);
+  const float widthZ = toFloat(cluster.sigmaTime) * (kTicksPerWidth * param.frame.driftPerTick);
+  return Hit<float>::pack(sector, iRow, y, static_cast<int32_t>(cluster.timeAndFlags & 0xFFFFFF),
+                          {toFloat(cluster.qTot), widthY, widthZ, 0, flags});
+}
 
-struct GridBuffers {
-  Span<Hit<float>> hits;
-  Span<uint32_t> clusterOfHit;
-  Span<uint32_t> cells;
+GPUdi() Hit<float> hitOf(Param param, const Maps& /*maps*/, gputpc_space_point point, int32_t sector, int32_t iRow)
+{
+  const Axis<float> axis = param.detector.sectors[sector];
+  const Vector<float> at = axis.fromLab()({point.x, point.y, point.z});
+  const RowSurface<float> surface = surfaceAt<float>(param, iRow);
+  const float drift = param.detector.halfLength - axis.side * at.z;
+  const int32_t tick = ticksIn(param, drift + (drift < 0 ? -0.5F : 0.5F) * param.frame.driftPerTick); // the nearest
+  return Hit<float>::pack(sector, iRow, surface.yOf(at.x, at.y), tick,
+                          {point.charge, point.sigmaY, point.sigmaZ, surface.xOf(at.x, at.y) - surface.row.x, 0});
+}
 
-  // Cell c counts in cells[c + 1]. The scan makes that its start, and placing its hits makes it the next cell's start.
-  template <int pass>
-  GPUdi() void add(Param param, const Hit<float>& hit, uint32_t cluster) const
-  {
-    const uint32_t index = fetchAdd(cells[cellOf(param, hit) + 1], 1);
-    if constexpr (pass == kPlaceHits) {
-      hits[index] = hit;
-      clusterOfHit[index] = cluster;
-    }
-  }
-};
-
-// Native clusters: a block for each sector and row.
-struct GPUTPCConvertKernel : GPUKernelTemplate {
-  static constexpr RecoStep kStep = RecoStep::Conversion;
-  struct Args {
-    Span<const gputpc_cluster> clusters;
-    Span<const uint32_t> rowStarts;
-    Span<const uint8_t> deadPads;
-    GridBuffers grid;
-    int32_t part;
-  };
-
-  template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
-  {
-    const FramePart part = param.parts[args.part];
-    if (iKernel == kPlaceHits && get_global_id(0) == 0) {
-      args.grid.cells[firstCellOf(param, part.firstSector)] = part.firstHit; // the scan began with it, and left 0
-    }
-    for (const uint32_t sectorRow : GPUblockItems((part.endSector - part.firstSector) * param.nRows).from(part.firstSector * param.nRows)) {
-      const int32_t sector = static_cast<int32_t>(sectorRow) / param.nRows, row = static_cast<int32_t>(sectorRow) % param.nRows;
-      const uint32_t end = args.rowStarts[sectorRow + 1];
-      for (uint32_t i = args.rowStarts[sectorRow] + get_local_id(0); i < end; i += get_local_size(0)) {
-        args.grid.add<iKernel>(param, convert(param, args.deadPads, args.clusters[i], sector, row), i);
-      }
-    }
-  }
-
-  GPUdi() static Hit<float> convert(Param param, Span<const uint8_t> deadPads, gputpc_cluster cluster, int32_t sector, int32_t iRow)
-  {
-    const Row<float> row = param.rows[iRow];
-    const float y = sideOf(param, sector) * fma(toFloat(cluster.pad + 32) * (1.F / 64), row.padWidth, -row.halfWidth);
-    const bool cutOff =
-        abs(y) > row.halfWidth - param.settings.edgePads * row.padWidth || nearDeadPad<float>(param, deadPads, sector, iRow, row, y);
-    const int32_t flags = static_cast<int32_t>(cluster.timeAndFlags >> 24 & 15) | (cutOff ? kHitCutOff : 0);
-    const float widthY = toFloat(cluster.sigmaPad) * (row.padWidth / 32), widthZ = toFloat(cluster.sigmaTime) * (2 * param.driftPerTick);
-    return Hit<float>::pack(sector, iRow, y, static_cast<int32_t>(cluster.timeAndFlags & 0xFFFFFF),
-                            {toFloat(cluster.qTot), widthY, widthZ, 0, flags});
-  }
-};
-
-struct GPUTPCConvertPointsKernel : GPUKernelTemplate {
+// A thread for each point. It enlists the point in the bin of its sector and row.
+struct GPUTPCPointSorter : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::Conversion;
   struct Args {
     Span<const gputpc_space_point> points;
-    GridBuffers grid;
+    Bins byRow;
   };
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
-    for (const uint32_t i : GPUitems(param.nHits)) {
-      args.grid.add<iKernel>(param, convert(param, args.points[i]), i);
+    for (const uint32_t i : GPUitems(param.frame.nClusters)) {
+      const gputpc_space_point point = args.points[i];
+      const float side = param.detector.onlySide != 0 ? toFloat(param.detector.onlySide) : point.z;
+      const int32_t sector = point.sector >= 0 ? point.sector : memberAround(param, sectorsOf(param), point.x, point.y, side);
+      const Vector<float> at = Axis<float>(param.detector.sectors[sector]).fromLab()({point.x, point.y, point.z});
+      const int32_t row = point.row >= 0 ? point.row : nearestRow(param, surfaceAt<float>(param, 0).xOf(at.x, at.y));
+      args.byRow.enlist(i, sector * param.detector.nRows + row);
     }
-  }
-
-  GPUdi() static Hit<float> convert(Param param, gputpc_space_point point)
-  {
-    const int32_t sector =
-        point.sector >= 0 ? point.sector : sectorAround(param, point.x, point.y) + (point.z < 0 ? param.sectorsPerSide : 0);
-    const Sector<float> frame = param.sectors[sector];
-    const Position<float> at = Turn<float>{frame.cosAlpha, frame.sinAlpha}({point.x, point.y, point.z});
-    const int32_t row = point.row >= 0 ? point.row : nearestRow(param, at.x);
-    const int32_t tick = tickOf<float>(param, at.z, sector, 0);
-    return Hit<float>::pack(sector, row, at.y, tick, {point.charge, point.sigmaY, point.sigmaZ, at.x - param.rows[row].x, 0});
   }
 
   GPUdi() static int32_t nearestRow(Param param, float x)
   {
-    int32_t low = 0, high = param.nRows - 1;
+    int32_t low = 0, high = param.detector.nRows - 1;
     while (low < high) {
       const int32_t middle = (low + high) / 2;
-      if (2 * x > param.rows[middle].x + param.rows[middle + 1].x) {
+      if (2 * x > param.detector.rows[middle].x + param.detector.rows[middle + 1].x) {
         low = middle + 1;
       } else {
         high = middle;
@@ -106,5 +72,133 @@ struct GPUTPCConvertPointsKernel : GPUKernelTemplate {
     return low;
   }
 };
+
+// Sectors that are converted and seeded together: all of them, or one side's. No tracklet leaves its side.
+struct SectorRange {
+  int32_t first, count;
+};
+
+struct GridOutput {
+  Span<RowGrid<float>> rows;
+  Span<uint32_t> cells; // two per hit and two per row
+  Span<Hit<float>> hits;
+  Span<uint32_t> clusterOfHit;
+};
+
+// Cluster is gputpc_cluster or gputpc_space_point.
+template <class Cluster>
+struct GPUTPCConvertKernel : GPUKernelTemplate {
+  static constexpr RecoStep kStep = RecoStep::Conversion;
+  using GPUSharedMemory = BlockScan::Memory;
+  struct Args {
+    Span<const Cluster> clusters;
+    Span<const int32_t> byRow;      // their indices in the order of the rows; empty if they are in that order
+    Span<const uint32_t> rowStarts; // in that order
+    Maps maps;
+    GridOutput out;
+    SectorRange sectors;
+  };
+
+  template <int iKernel, class F>
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
+  {
+    const int32_t nRows = param.detector.nRows;
+    for (const uint32_t sectorRow : GPUblockItems(args.sectors.count * nRows).from(args.sectors.first * nRows)) {
+      const int32_t sector = static_cast<int32_t>(sectorRow) / nRows, row = static_cast<int32_t>(sectorRow) % nRows;
+      const uint32_t firstHit = args.rowStarts[sectorRow], nHits = args.rowStarts[sectorRow + 1] - firstHit;
+      const float halfWidth = param.detector.rows[row].halfWidth;
+      const RowGrid<float> grid = gridFor(param, static_cast<int32_t>(2 * (firstHit + sectorRow)), nHits, 2 * halfWidth);
+      const uint32_t nCells = grid.yBins * (grid.timeMask + 1);
+
+      // A cell counts in the next one's entry. The scan makes that its start, and placing its hits makes it the next cell's start.
+      const auto visitHits = [&](bool place) {
+        for (const uint32_t i : GPUitemsInBlock(nHits).from(firstHit)) {
+          const uint32_t cluster = args.byRow.size > 0 ? args.byRow[i] : i;
+          const Hit<float> hit = hitOf(param, args.maps, Cluster(args.clusters[cluster]), sector, row);
+          const GridWindow<float> window(grid, halfWidth, hit.y, 0, hit.tick, 0);
+          const uint32_t index = fetchAddInBlock(args.out.cells[window.cellIn(window.firstBin) + 1], 1);
+          if (place) {
+            args.out.hits[index] = hit;
+            args.out.clusterOfHit[index] = cluster;
+          }
+        }
+      };
+      for (const uint32_t cell : GPUitemsInBlock(nCells + 1)) {
+        args.out.cells[grid.firstCell + cell] = cell == 0 ? firstHit : 0;
+      }
+      if (iThread == 0) {
+        args.out.rows[sectorRow] = grid;
+      }
+      GPUbarrier();
+      visitHits(false);
+      GPUbarrier();
+      BlockScan{smem, iThread, nThreads}.scan(args.out.cells, grid.firstCell + 1, grid.firstCell + 1 + nCells, firstHit);
+      GPUbarrier();
+      visitHits(true);
+      GPUbarrier();
+      for (const uint32_t cell : GPUitemsInBlock(nCells).from(grid.firstCell)) {
+        sortCell(args.out, args.out.cells[cell], args.out.cells[cell + 1]);
+      }
+    }
+  }
+
+  // Two cells per hit, each about twice as long in time as in y. In a sparse row they stay small, and the time bins wrap round.
+  GPUdi() static RowGrid<float> gridFor(Param param, int32_t firstCell, uint32_t nHits, float width)
+  {
+    constexpr float kShortest = 5, kLongest = 20, kRootOfTwo = 1.414F; // the first two in cluster sizes
+    const auto nCells = static_cast<int32_t>(2 * nHits + 1);
+    const float aspect = param.frame.clusterSize.z / param.frame.clusterSize.y, sizeZ = param.frame.clusterSize.z;
+    const float frameLength = toFloat(param.frame.filled.end - param.frame.filled.first) * param.frame.driftPerTick;
+    const float length = clamp(sqrt(2 * aspect * width * frameLength / toFloat(nCells)), kShortest * sizeZ, kLongest * sizeZ);
+    const float yBins = clamp(aspect * width / length * kRootOfTwo, 1, sqrt(toFloat(nCells)));
+    const int32_t timeBits = log2Of(toInt(toFloat(nCells) / yBins));
+    return {firstCell, max(nCells >> timeBits, 1), (1 << timeBits) - 1, log2Of(ticksIn(param, length * kRootOfTwo))};
+  }
+
+  // Shell's sort: plain insertion for the usual few hits, and near linear in a hot spot.
+  GPUdi() static void sortCell(const GridOutput& out, uint32_t first, uint32_t end)
+  {
+    for (uint32_t stride = end - first; stride > 1;) {
+      stride = stride < 12 ? 1 : (stride / 9 * 4) | 1;
+      for (uint32_t i = first + stride; i < end; i++) {
+        insert(out, first, i, stride);
+      }
+    }
+  }
+
+  GPUdi() static void insert(const GridOutput& out, uint32_t first, uint32_t from, uint32_t stride)
+  {
+    const Hit<float> hit = out.hits[from];
+    const uint32_t cluster = out.clusterOfHit[from];
+    uint32_t to = from;
+    for (; to >= first + stride && precedes(hit, cluster, out.hits[to - stride], out.clusterOfHit[to - stride]); to -= stride) {
+      out.hits[to] = out.hits[to - stride];
+      out.clusterOfHit[to] = out.clusterOfHit[to - stride];
+    }
+    if (to != from) {
+      out.hits[to] = hit;
+      out.clusterOfHit[to] = cluster;
+    }
+  }
+
+  // By content, so that neither the atomics nor the input's order leave a trace. Only exact copies go by their index.
+  GPUdi() static bool precedes(Hit<float> a, uint32_t clusterA, Hit<float> b, uint32_t clusterB)
+  {
+    if (a.tick != b.tick) {
+      return a.tick < b.tick;
+    }
+    if (a.y != b.y) {
+      return a.y < b.y;
+    }
+    if (a.place != b.place) {
+      return a.place < b.place;
+    }
+    return a.shape != b.shape ? a.shape < b.shape : clusterA < clusterB;
+  }
+};
+
+using GPUTPCConvertClusters = GPUTPCConvertKernel<gputpc_cluster>;
+using GPUTPCConvertPoints = GPUTPCConvertKernel<gputpc_space_point>;
 
 } // namespace gputpc::gpu

@@ -1,9 +1,14 @@
-// The cellular automaton: each free hit picks the straightest pair of free hits in the rows below and above it.
-// It works on uncorrected positions: a correction is smooth, so it leaves three close hits as straight as they are.
+// The cellular automaton. Each free hit picks the pair of free hits, in the rows above and below it, that makes the least kink:
+//
+//   above     o     o  o        A thread takes a hit. It lists the slopes of the lines to the hits above and below,
+//                  /            and compares every pair. On a CPU the lanes take the hits of a list.
+//   hit           x
+//                /              It works on uncorrected positions: a correction is smooth,
+//   below   o   o      o        so it leaves three close hits as straight as they are.
 #pragma once
 
+#include "Detector/GPUClusterErrors.h"
 #include "SectorTracker/GPUTPCSeedingRound.h"
-#include "TrackModel/GPUTrackModel.h"
 
 namespace gputpc::gpu {
 
@@ -12,135 +17,159 @@ struct Neighbours {
   Span<int32_t> up, down;
 };
 
+// The free hits in another row, with the slopes of the lines to them. Lengths in z are scaled so that clusters are round.
+template <class F>
+struct Candidates {
+  static constexpr int32_t kMost = 32; // bounds the work in a hot spot
+  float slopeY[kMost + kLanes<F>], slopeZ[kMost + kLanes<F>];
+  int32_t hit[kMost + kLanes<F>];
+  int32_t count; // may exceed kMost
+
+  GPUdi() void add(F y, F z, Int<F> index, Mask<F> mask)
+  {
+    const int32_t end = min(count, kMost);
+    append(&slopeY[end], y, mask), append(&slopeZ[end], z, mask), append(&hit[end], index, mask);
+    count += countLanes(mask);
+  }
+  // An order by content, for equal kinks.
+  GPUdi() bool precedes(int32_t a, int32_t b) const { return slopeZ[a] != slopeZ[b] ? slopeZ[a] < slopeZ[b] : slopeY[a] < slopeY[b]; }
+};
+
 struct GPUTPCNeighboursFinder : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::SectorTracking;
   struct Args {
-    ChamberBuffers chamber;
-    Span<const uint32_t> owners;
-    Neighbours neighbours;
-    int32_t round;
+    Span<const Hit<float>> hits;
+    Grid grid;
+    Span<const uint32_t> owners;    // 0 for a free hit
+    Neighbours neighbours;          // out
+    Span<uint32_t> narrowedWindows; // counts the windows that held too many hits
+    SeedingRound round;
+    SectorTrackerSettings settings;
   };
 
+  // Two places in the lists, and their squared difference in slope over its variance.
   struct Pair {
-    int32_t up, down;
-  };
-  static constexpr int32_t kCandidateBits = 5, kMostCandidates = 1 << kCandidateBits;
-  // The free hits in another row, and the slopes of the lines to them.
-  template <class F>
-  struct Candidates {
-    float slopeY[kMostCandidates + kLanes<F>], slopeZ[kMostCandidates + kLanes<F>];
-    float hitBits[kMostCandidates + kLanes<F>];
+    int32_t above, below;
+    float kink2;
   };
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
-    const SeedingRound round = roundAt(param, args.round);
-    const RoundStretches stretches = stretchesOf(param, args.round, param.nHits);
+    const SeedingRound& round = args.round;
     Candidates<F> above, below;
-    for (const uint32_t index : GPUblockItems(stretches.count())) {
-      const Stretch stretch = stretches.at(param, args.chamber.cells, index, get_local_id(0), get_local_size(0));
-      const bool isBetweenRows = stretch.row > round.firstRow && stretch.row < round.lastRow;
-      for (const uint32_t i : stretch.hits) {
-        Pair pair{kNoHit, kNoHit};
-        if (isBetweenRows && args.owners[i] == 0) {
-          pair = choose(param, args, round, args.chamber.hits[i], above, below);
-        }
-        args.neighbours.up[i] = pair.up;
-        args.neighbours.down[i] = pair.down;
+    for (const uint32_t stretch : GPUblockItems(round.nStretches())) {
+      const int32_t row = round.rowOf(stretch);
+      for (const uint32_t i : round.hitsOf(param, args.grid.rowStarts, stretch, iThread, nThreads)) {
+        bool linked = row > round.firstRow && row < round.lastRow && args.owners[i] == 0;
+        linked = linked && collect(param, args, args.hits[i], row + round.rowStep, above);
+        linked = linked && collect(param, args, args.hits[i], row - round.rowStep, below);
+        const Pair pair = linked ? straightestPair(param, row, above, below) : Pair{};
+        linked = linked && isStraight(param, args, row, {above.slopeY[pair.above], above.slopeZ[pair.above]},
+                                      {below.slopeY[pair.below], below.slopeZ[pair.below]});
+        args.neighbours.up[i] = linked ? above.hit[pair.above] : kNoHit;
+        args.neighbours.down[i] = linked ? below.hit[pair.below] : kNoHit;
       }
     }
   }
 
+  // Lists a hit's candidates in another row, and tells whether there are any. If they are too many, the window shrinks
+  // around the radial direction, where the stiff tracks are.
   template <class F>
-  GPUdi() static Pair
-      choose(Param param, const Args& args, const SeedingRound& round, const Hit<float> hit, Candidates<F>& above, Candidates<F>& below)
+  GPUdi() static bool collect(Param param, const Args& args, const Hit<float> hit, int32_t otherRow, Candidates<F>& found)
   {
-    const int32_t nAbove = collect(param, args, round, hit, hit.row() + round.rowStep, above);
-    const int32_t nBelow = nAbove > 0 ? collect(param, args, round, hit, hit.row() - round.rowStep, below) : 0;
-    if (nBelow == 0) {
-      return {kNoHit, kNoHit};
+    constexpr int32_t kAttempts = 4;
+    constexpr float kAim = 0.9F * Candidates<F>::kMost; // a little under, so that the next attempt is likely to fit
+    float scale = 1;
+    for (int32_t attempt = 0; attempt < kAttempts; attempt++) {
+      collectWithin(param, args, hit, otherRow, {scale * args.round.maxSlopeY, scale * args.round.maxSlopeZ}, found);
+      if (found.count <= Candidates<F>::kMost) {
+        return found.count > 0;
+      }
+      if (attempt == 0) {
+        fetchAdd(args.narrowedWindows[0], 1);
+      }
+      scale *= sqrt(kAim / toFloat(found.count));
     }
-    const int32_t places = straightestPair(above, nAbove, below, nBelow);
-    const int32_t u = places & (kMostCandidates - 1), d = places >> kCandidateBits & (kMostCandidates - 1);
-    if (!isStraight(param, hit.row(), round.rowStep, {above.slopeY[u], above.slopeZ[u]}, {below.slopeY[d], below.slopeZ[d]})) {
-      return {kNoHit, kNoHit};
+    return false;
+  }
+
+  template <class F>
+  GPUdi() static void collectWithin(Param param, const Args& args, const Hit<float>& hit, int32_t otherRow, Slopes<float> most,
+                                    Candidates<F>& found)
+  {
+    const RowSurface<float> surface = surfaceAt<float>(param, otherRow);
+    const float x = param.detector.rows[hit.row()].x, dx = surface.row.x - x;
+    const float perCm = 1 / dx, perTick = perCm * param.frame.driftPerTick * (param.frame.clusterSize.y / param.frame.clusterSize.z);
+    const float radialY = hit.y * surface.row.x / x, aheadY = surface.aheadOf(hit.y, x), reachY = most.y * abs(dx);
+    const int32_t reachTicks = ticksIn(param, most.z * abs(dx));
+    const RowGrid<float> grid = args.grid.rows[hit.sector() * param.detector.nRows + otherRow];
+    const GridWindow<float> window(grid, surface.row.halfWidth, radialY, reachY, hit.tick, reachTicks);
+    found.count = 0;
+    forEachStrip(args.grid, args.hits, window, hit.tick, reachTicks, [&](Strip<float> strip) {
+      const int32_t end = strip.first + strip.count;
+      for (int32_t first = strip.first; first < end; first += kLanes<F>) {
+        const Int<F> index = Lanes<F>::indices() + first;
+        const Hit<F> other = Lanes<F>::loadFrom(args.hits, first);
+        const Mask<F> free = Lanes<F>::loadFrom(args.owners, first) == 0 && index < end;
+        const Int<F> ticks = select(free, other.tick, Int<F>(hit.tick)) - hit.tick;
+        found.add((other.y - aheadY) * perCm, toFloat(ticks) * perTick, index,
+                  free && abs(other.y - radialY) <= reachY && abs(ticks) <= reachTicks);
+      }
+    });
+  }
+
+  // An inclined track leaves a streak, which adds to a cluster's size, so its kinks count less.
+  template <class F>
+  GPUdi() static Pair straightestPair(Param param, int32_t row, const Candidates<F>& above, const Candidates<F>& below)
+  {
+    constexpr float kAnyKink2 = 1e30F;
+    const float streakShare = kUniformVariance * square(param.detector.rows[row].height / param.frame.clusterSize.y);
+    Pair best{0, 0, kAnyKink2};
+    for (int32_t b = 0; b < below.count; b++) {
+      const float slopeY = below.slopeY[b], slopeZ = below.slopeZ[b];
+      const float weight = 1 / fma(streakShare, fma(slopeY, slopeY, slopeZ * slopeZ), 1.F);
+      for (int32_t first = 0; first < above.count; first += kLanes<F>) {
+        const F kinkY = Lanes<F>::load(&above.slopeY[first]) - slopeY, kinkZ = Lanes<F>::load(&above.slopeZ[first]) - slopeZ;
+        const F kink2 = fma(kinkY, kinkY, kinkZ * kinkZ) * weight;
+        for (const int32_t i : lanesOf(Lanes<F>::indices() + first < above.count && kink2 <= best.kink2)) {
+          const Pair pair{first + i, b, lane(kink2, i)};
+          if (pair.kink2 < best.kink2 ||
+              (pair.kink2 == best.kink2 && (b != best.below ? below.precedes(b, best.below) : above.precedes(pair.above, best.above)))) {
+            best = pair;
+          }
+        }
+      }
     }
-    return {bitsOf(above.hitBits[u]), bitsOf(below.hitBits[d])};
+    return best;
   }
 
   // The kink may come from the hits' errors, which grow with their streaks, and from the curvature.
-  GPUdi() static bool isStraight(Param param, int32_t row, int32_t rowStep, Slopes<float> above, Slopes<float> below)
+  GPUdi() static bool isStraight(Param param, const Args& args, int32_t row, Slopes<float> above, Slopes<float> below)
   {
-    const float spacing = 0.5F * (param.rows[row + rowStep].x - param.rows[row - rowStep].x);
-    const float streak2 = square(0.5F * param.rows[row].height) * (square(above.y + below.y) + square(above.z + below.z));
-    const float tolerance = sqrt(fma(streak2, square(param.settings.neighboursSlopeTolerance), square(param.settings.neighboursTolerance)));
-    return hypot(above.y - below.y, above.z - below.z) < tolerance / spacing + 0.5F * param.maxCurvature * spacing;
-  }
-
-  // Here the lanes take consecutive hits of the grid. Returns the number of candidates.
-  template <class F>
-  GPUdi() static int32_t
-      collect(Param param, const Args& args, const SeedingRound& round, const Hit<float>& hit, int32_t iRow, Candidates<F>& found)
-  {
-    const Row<float> row = param.rows[iRow];
-    const float x = param.rows[hit.row()].x, dx = row.x - x, perCm = 1 / dx, perTick = perCm * param.driftPerTick;
-    const float radialY = hit.y * row.x / x, reachY = round.maxSlopeY * abs(dx);
-    const int32_t reachTicks = ticksIn(param, round.maxSlopeZ * abs(dx));
-    const GridWindow<float> window = windowAround<float>(param, hit.sector(), iRow, row.halfWidth, radialY, reachY, hit.tick, reachTicks);
-    int32_t count = 0;
-    for (int32_t bin = window.firstBin; bin <= window.lastBin; bin++) {
-      const Strip<float> strip = window.hitsIn(param, args.chamber.cells, bin);
-      for (int32_t first = strip.first; first < strip.first + strip.count; first += kLanes<F>) {
-        const Int<F> index = Lanes<F>::indices() + first;
-        const Hit<F> other = Lanes<F>::loadFrom(args.chamber.hits, first);
-        const Mask<F> free = Lanes<F>::loadFrom(args.owners, first) == 0 && index < strip.first + strip.count;
-        const Int<F> ticks = select(free, other.tick, Int<F>(hit.tick)) - hit.tick;
-        const Mask<F> inside = free && abs(other.y - radialY) <= reachY && abs(ticks) <= reachTicks;
-        append(&found.slopeY[count], (other.y - hit.y) * perCm, inside);
-        append(&found.slopeZ[count], toFloat(ticks) * perTick, inside);
-        append(&found.hitBits[count], floatWithBits(index), inside);
-        count = min(count + countLanes(inside), kMostCandidates);
-      }
-    }
-    return count;
-  }
-
-  // The bits of the least squared kink, with the lowest ones replaced by the pair's places in the two lists.
-  template <class F>
-  GPUdi() static int32_t straightestPair(const Candidates<F>& above, int32_t nAbove, const Candidates<F>& below, int32_t nBelow)
-  {
-    constexpr int32_t kNoPair = 0x7FFFFFFF, kKinkMask = -(1 << 2 * kCandidateBits);
-    Int<F> best = kNoPair;
-    for (int32_t d = 0; d < nBelow; d++) {
-      const float slopeY = below.slopeY[d], slopeZ = below.slopeZ[d];
-      const float inclination = 1 / fma(0.25F, fma(slopeY, slopeY, slopeZ * slopeZ), 1.F); // inclined tracks have wider clusters
-      for (int32_t u = 0; u < nAbove; u += kLanes<F>) {
-        const Int<F> place = Lanes<F>::indices() + u;
-        const F kinkY = select(place < nAbove, Lanes<F>::load(&above.slopeY[u]), F(1e9F)) - slopeY;
-        const F kinkZ = select(place < nAbove, Lanes<F>::load(&above.slopeZ[u]), F(1e9F)) - slopeZ;
-        best = min(best, (bitsOf(fma(kinkY, kinkY, kinkZ * kinkZ) * inclination) & kKinkMask) | place | d << kCandidateBits);
-      }
-    }
-    return leastOfLanes(best);
+    const float spacing = 0.5F * (param.detector.rows[row + args.round.rowStep].x - param.detector.rows[row - args.round.rowStep].x);
+    const float streak = 0.5F * param.detector.rows[row].height * hypot(above.y + below.y, above.z + below.z);
+    const float tolerance = hypot(sizeOf(param, args.settings.neighboursTolerance).y, args.settings.neighboursSlopeTolerance * streak);
+    return hypot(above.y - below.y, above.z - below.z) < tolerance / spacing + 0.5F * param.calibration.maxCurvature * spacing;
   }
 };
 
-// Only mutual links stay.
+// A thread for each hit. A link upward stays only if the hit above has chosen this one.
 struct GPUTPCNeighboursCleaner : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::SectorTracking;
   struct Args {
-    Span<const uint32_t> cells;
+    Span<const uint32_t> rowStarts;
     Neighbours neighbours;
-    int32_t round;
+    SeedingRound round;
   };
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
-    const RoundStretches stretches = stretchesOf(param, args.round, param.nHits);
-    for (const uint32_t index : GPUblockItems(stretches.count())) {
-      for (const uint32_t i : stretches.at(param, args.cells, index, get_local_id(0), get_local_size(0)).hits) {
+    for (const uint32_t stretch : GPUblockItems(args.round.nStretches())) {
+      for (const uint32_t i : args.round.hitsOf(param, args.rowStarts, stretch, iThread, nThreads)) {
         const int32_t up = args.neighbours.up[i];
         if (up != kNoHit && args.neighbours.down[up] != static_cast<int32_t>(i)) {
           args.neighbours.up[i] = kNoHit;

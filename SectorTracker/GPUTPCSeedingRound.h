@@ -1,45 +1,35 @@
-// The hits that a round of seeding works on. A block takes them a stretch of one row at a time.
+// A round of seeding, and the hits that it works on. A block takes them a stretch of one row at a time.
 #pragma once
 
-#include "Definitions/GPUKernelTemplate.h"
-#include "Detector/GPUGrid.h"
+#include "SectorTracker/GPUSectorTrackerSettings.h"
+#include "SectorTracker/GPUTPCConvertKernel.h"
 
 namespace gputpc::gpu {
 
-GPUdi() SeedingRound roundAt(Param param, int32_t round) { return param.rounds[round % param.roundsPerPart]; }
+// Where one round looks for seeds, and what it asks of them.
+struct SeedingRound {
+  SectorRange sectors;
+  int32_t firstRow, lastRow, rowStep;
+  int32_t minChain, minHits;
+  int32_t followedChain;      // if not 0, it goes on with the last round's chains, of which those of this length are done
+  float maxSlopeY, maxSlopeZ; // against the radial direction; dz/dx
+  int32_t stretchesPerRow;
 
-struct Stretch {
-  int32_t row;
-  IndexRange hits; // this thread's
-};
+  GPUhd() int32_t nRows() const { return (lastRow - firstRow) / rowStep + 1; }
+  GPUhd() uint32_t nStretches() const { return sectors.count * nRows() * stretchesPerRow; }
+  GPUdi() int32_t rowOf(uint32_t stretch) const { return firstRow + static_cast<int32_t>(stretch) / stretchesPerRow % nRows() * rowStep; }
 
-struct RoundStretches {
-  static constexpr uint32_t kLength = 512, kStep = 128; // hits in a stretch: on average, and a divisor that fills blocks
-
-  int32_t firstSector, nSectors;
-  int32_t firstRow, rowStep, nRows;
-  uint32_t perRow;
-
-  GPUdi() uint32_t count() const { return nSectors * nRows * perRow; }
-
-  GPUdi() Stretch at(Param param, Span<const uint32_t> cells, uint32_t index, uint32_t thread, uint32_t threads) const
+  // One thread's hits in a stretch.
+  GPUdi() IndexRange hitsOf(Param param, Span<const uint32_t> rowStarts, uint32_t stretch, uint32_t thread, uint32_t threads) const
   {
-    const auto place = static_cast<int32_t>(index / perRow);
-    const int32_t row = firstRow + place % nRows * rowStep;
-    const int32_t cell = firstCellOf(param, firstSector + place / nRows) + row * cellsPerRow(param);
-    const uint32_t end = cells[cell + cellsPerRow(param)], length = ((end - cells[cell]) / (perRow * kStep) + 1) * kStep;
-    const uint32_t first = cells[cell] + index % perRow * length;
-    return {row, {first + thread, min(first + length, end), threads}};
+    constexpr uint32_t kFillsBlocks = 128;
+    const int32_t sectorRow =
+        (sectors.first + static_cast<int32_t>(stretch) / stretchesPerRow / nRows()) * param.detector.nRows + rowOf(stretch);
+    const uint32_t start = rowStarts[sectorRow], end = rowStarts[sectorRow + 1];
+    const uint32_t length = ((end - start) / (stretchesPerRow * kFillsBlocks) + 1) * kFillsBlocks;
+    const uint32_t first = start + stretch % stretchesPerRow * length;
+    return {first + thread, min(first + length, end), threads};
   }
 };
-
-GPUdi() RoundStretches stretchesOf(Param param, int32_t iRound, uint32_t nHits)
-{
-  const SeedingRound round = roundAt(param, iRound);
-  const FramePart part = param.parts[iRound / param.roundsPerPart];
-  const int32_t nRows = (round.lastRow - round.firstRow) / round.rowStep + 1;
-  const uint32_t perRow = nHits / (2 * param.sectorsPerSide * param.nRows * RoundStretches::kLength) + 1;
-  return {part.firstSector, part.endSector - part.firstSector, round.firstRow, round.rowStep, nRows, perRow};
-}
 
 } // namespace gputpc::gpu

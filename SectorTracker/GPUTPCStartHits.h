@@ -1,16 +1,36 @@
-// From chains of neighbours to seeds: the finder marks each chain's lowest hit, and after a scan the sorter lists them in row order.
+// From chains of neighbours to seeds. The finder marks each chain's lowest hit, with a thread for each hit.
+// After a scan the sorter lists the seeds in the order of the grid, so that neighbouring threads follow neighbouring tracks.
 #pragma once
 
-#include "Definitions/GPUAtomics.h"
-#include "Definitions/GPUTrackRecords.h"
 #include "SectorTracker/GPUTPCNeighboursFinder.h"
 
 namespace gputpc::gpu {
 
-// One word of each for 32 hits.
+// Three hits of a chain, from the inside out.
+struct Seed {
+  int32_t first, middle, last;
+};
+
+// The seeds of all rounds follow each other in one buffer. These counters tell where one round's lie.
+struct RoundCounters {
+  Span<const uint32_t> before;
+  Span<uint32_t> after;
+
+  template <class T>
+  GPUdi() uint32_t first(Span<T> buffer) const
+  {
+    return itemsIn(buffer, before[0]);
+  }
+  template <class T>
+  GPUdi() uint32_t count(Span<T> buffer) const
+  {
+    return itemsIn(buffer, after[0]) - first(buffer);
+  }
+};
+
 struct StartHits {
-  Span<uint32_t> marks;
-  Span<uint32_t> before; // counts, and after the scan the start hits before these
+  Bitmap marks;
+  Span<uint32_t> before; // for each word of marks: their number, and after the scan the number before it
 };
 
 GPUdi() int32_t chainLength(const Neighbours& neighbours, int32_t hit, int32_t most)
@@ -22,40 +42,34 @@ GPUdi() int32_t chainLength(const Neighbours& neighbours, int32_t hit, int32_t m
   return length;
 }
 
-// The seeds of the rounds before `round`, as far as they found room.
-GPUdi() uint32_t seedsBefore(Span<uint32_t> counts, int32_t round, uint32_t capacity)
-{
-  return min<uint32_t>(counts[kSeedsBefore + round], capacity);
-}
-
 struct GPUTPCStartHitsFinder : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::SectorTracking;
   struct Args {
     Neighbours neighbours;
-    Span<const uint32_t> cells, owners;
-    StartHits starts;
-    int32_t round;
+    Span<const uint32_t> rowStarts, owners;
+    StartHits starts; // out
+    SeedingRound round;
   };
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
-    const SeedingRound round = roundAt(param, args.round);
-    const RoundStretches stretches = stretchesOf(param, args.round, param.nHits);
-    for (const uint32_t index : GPUblockItems(stretches.count())) {
-      for (const uint32_t i : stretches.at(param, args.cells, index, get_local_id(0), get_local_size(0)).hits) {
+    for (const uint32_t stretch : GPUblockItems(args.round.nStretches())) {
+      for (const uint32_t i : args.round.hitsOf(param, args.rowStarts, stretch, iThread, nThreads)) {
         const auto hit = static_cast<int32_t>(i);
         const bool lowest = args.neighbours.up[i] != kNoHit && args.neighbours.up[args.neighbours.down[i]] != hit;
-        if (lowest && isWanted(args, round, hit)) {
-          setBits(args.starts.marks[i / 32], 1U << i % 32);
+        if (lowest && isWanted(args, hit)) {
+          args.starts.marks.set(i);
           fetchAdd(args.starts.before[i / 32], 1);
         }
       }
     }
   }
 
-  GPUdi() static bool isWanted(const Args& args, const SeedingRound round, int32_t hit)
+  GPUdi() static bool isWanted(const Args& args, int32_t hit)
   {
+    const SeedingRound& round = args.round;
     if (round.followedChain == 0) {
       return chainLength(args.neighbours, hit, round.minChain) == round.minChain;
     }
@@ -72,24 +86,27 @@ struct GPUTPCStartHitsSorter : GPUKernelTemplate {
   struct Args {
     Neighbours neighbours;
     StartHits starts;
-    Span<Seed> seeds;
-    Span<uint32_t> counts;
-    int32_t round;
+    Span<Seed> seeds; // out
+    RoundCounters counters;
+    int32_t longest; // the most hits of a chain that a seed spans
   };
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
-    const uint32_t earlier = args.counts[kSeedsBefore + args.round];
-    const int32_t longest = max(3, param.settings.seedRows / roundAt(param, args.round).rowStep + 1);
-    for (const uint32_t word : GPUitems(args.starts.marks.size)) {
+    const Span<uint32_t> words = args.starts.marks.words;
+    const uint32_t earlier = args.counters.before[0];
+    for (const uint32_t word : GPUitems(words.size)) {
       uint32_t seed = earlier + args.starts.before[word];
-      for (uint32_t marks = args.starts.marks[word]; marks != 0 && seed < args.seeds.size; marks &= marks - 1) {
-        args.seeds[seed++] = seedOf(args.neighbours, static_cast<int32_t>(word * 32) + countBits(~marks & (marks - 1)), longest);
+      for (const int32_t bit : bitsIn(words[word])) {
+        if (seed < args.seeds.size) {
+          args.seeds[seed++] = seedOf(args.neighbours, static_cast<int32_t>(word * 32) + bit, args.longest);
+        }
       }
     }
     if (get_global_id(0) == 0) {
-      args.counts[kSeeds] = args.counts[kSeedsBefore + args.round + 1] = earlier + args.starts.before[args.starts.marks.size];
+      args.counters.after[0] = earlier + args.starts.before[words.size];
     }
   }
 

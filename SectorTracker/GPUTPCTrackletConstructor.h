@@ -1,43 +1,50 @@
-// Follows each seed outward and then inward, and keeps the tracklets that are long enough.
+// Follows each seed outward and then inward, and keeps the tracklets that are long enough. A lane takes a seed.
+//
+//   inner rows   <- <- <- <- o - o - O -> -> ->   outer rows        Both ways start at the seed's last hit, O.
 #pragma once
 
-#include "Definitions/GPUBins.h"
 #include "SectorTracker/GPUTPCStartHits.h"
 #include "TrackModel/GPUHelix.h"
 #include "TrackModel/GPUTrackFollower.h"
 
 namespace gputpc::gpu {
 
-// One tracklet for each seed. Their slots lie in a common pool, in an order that nothing depends on.
+// What following a seed gave.
+struct Tracklet {
+  int32_t nHits;   // 0: it was too short
+  uint32_t weight; // the heaviest tracklet through a hit owns it
+  float qpt;
+};
+
+// One tracklet for each seed. Their hits lie in a common pool, in an order that nothing depends on.
 struct Tracklets {
   Span<Tracklet> records;
-  Span<uint32_t> firstSlot;
-  Span<int32_t> pool;
-
-  GPUdi() Slots<float> slotsOf(uint32_t tracklet) const
-  {
-    return {pool, static_cast<int32_t>(firstSlot[tracklet]) - records[tracklet].extent.firstRow, 1};
-  }
+  Span<int32_t> firstHit, pool;
+  Span<uint8_t> gaps; // for each entry of the pool: the empty rows between it and the one before. Blind rows do not count
 };
 
 struct GPUTPCTrackletConstructor : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::SectorTracking;
   struct Args {
-    ChamberBuffers chamber;
+    Chamber chamber;
+    Grid grid;
     Span<const uint32_t> owners; // empty in the first round
     Span<const Seed> seeds;
-    Tracklets tracklets;
-    Span<int32_t> scratch; // a slot for each row and worker
-    Span<uint32_t> counts;
-    int32_t round;
+    RoundCounters counters;
+    Span<int32_t> trails; // scratch: a value for each row and worker
+    Tracklets tracklets;  // out
+    Span<uint32_t> poolCounter;
+    int32_t minHits, maxGap, seedRows;
+    FollowSettings settings;
   };
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
-    const uint32_t firstSeed = seedsBefore(args.counts, args.round, args.seeds.size);
-    const uint32_t nSeeds = seedsBefore(args.counts, args.round + 1, args.seeds.size) - firstSeed;
-    const Slots<F> slots{args.scratch, Lanes<F>::indices() + scratchStart<F>(param.nRows, nThreads, iBlock, iThread), nThreads * kLanes<F>};
+    const uint32_t firstSeed = args.counters.first(args.seeds), nSeeds = args.counters.count(args.seeds);
+    const Trail<F> trail = trailOfThread<F>(param, args.trails, nThreads, iBlock, iThread);
+    const Follower<F> follower{param, args.chamber, args.grid, args.settings, args.owners, args.maxGap};
     for (const uint32_t group : GPUlaneGroups(nSeeds)) {
       const LaneItems<F> items(group, nSeeds);
       Int<F> first{}, middle{}, last{};
@@ -46,77 +53,82 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
         setLane(first, i, seed.first), setLane(middle, i, seed.middle), setLane(last, i, seed.last);
       }
       ThreeHits<F> hits = threeHits<F>(args.chamber, first, middle, last);
-      const Int<F> seedRow = hits.last.row(), time0 = estimateTime0(param, args.chamber, hits).tick;
-      slots.set(seedRow, last, true);
+      const Int<F> seedRow = hits.last.row(), time0 = estimateTime0(param, args.chamber.maps, hits).tick;
+      trail.set(seedRow, last, true);
 
       Progress<F> outer{}, inner{};
       F qpt{};
       for (int32_t direction = 1; direction >= -1; direction -= 2) {
-        const Track<F> track = trackThrough(param, args.chamber, hits, time0);
-        const Int<F> endRow = direction > 0 ? param.nRows - 1 : 0;
-        const FollowRules rules{direction, param.settings.trackFollowingMaxRowGap, args.owners};
-        inner = follow(param, args.chamber, track, slots, seedRow, endRow, rules, items.active && track.sector == hits.last.sector());
+        Track<F> track = helixThrough(param, args.chamber.maps, hits, time0);
+        const Mask<F> atLastHit = filterThree(param, args.chamber.maps, track, hits);
+        inner = follower.follow(track, trail, seedRow, direction > 0 ? param.detector.nRows - 1 : 0, direction, items.active && atLastHit);
         if (direction > 0) {
           outer = inner;
-          leanOnOuterHits(param, args.chamber, slots, outer.row, hits);
+          leanOnOuterHits(args, trail, outer.row, hits);
         }
         qpt = track.qpt;
       }
       for (const int32_t i : lanesOf(items.active)) {
-        const Extent extent{static_cast<int16_t>(lane(inner.row, i)), static_cast<int16_t>(lane(outer.row, i)),
-                            lane(inner.nHits + outer.nHits, i) + 1};
-        const Tracklet tracklet{extent, weightOf(lane(inner.score + outer.score, i), lane(hits.last.y, i)), lane(qpt, i)};
-        store(param, args, firstSeed + lane(items.index, i), tracklet, {slots.values, lane(slots.rowZero, i), slots.stride});
+        const Tracklet tracklet{lane(inner.nHits + outer.nHits, i) + 1, weightOf(lane(inner.score + outer.score, i), lane(hits.last, i)),
+                                lane(qpt, i)};
+        store(args, firstSeed + lane(items.index, i), tracklet, trail.ofLane(i), lane(inner.row, i), lane(outer.row, i));
       }
     }
   }
 
-  // The track at the last of three hits, as they alone determine it.
   template <class F>
-  GPUdi() static Track<F> trackThrough(Param param, const ChamberBuffers& chamber, const ThreeHits<F>& hits, Int<F> time0)
+  GPUdi() static Mask<F> filterThree(Param param, const Maps& maps, Track<F>& track, const ThreeHits<F>& hits)
   {
-    Track<F> track = helixThrough(param, chamber, hits, time0);
-    const Medium<F> medium = mediumAt(param, track, param.settings.followMass);
+    const Medium<F> medium = mediumAt(param, maps, track, param.settings.followMass);
+    Mask<F> taken = false;
     for (int32_t i = 0; i < 3; i++) {
-      filterHit(param, chamber, track, i == 0 ? hits.first : i == 1 ? hits.middle : hits.last, medium, true);
+      taken = filterHit(param, maps, track, i == 0 ? hits.first : i == 1 ? hits.middle : hits.last, medium, true).taken;
     }
-    return track;
+    return taken;
   }
 
   // For the way inward, the hits found beyond the seed replace its first two where they give a longer lever.
   template <class F>
-  GPUdi() static void leanOnOuterHits(Param param, const ChamberBuffers& chamber, const Slots<F>& slots, Int<F> outerRow,
-                                      ThreeHits<F>& hits)
+  GPUdi() static void leanOnOuterHits(const Args& args, const Trail<F>& trail, Int<F> outerRow, ThreeHits<F>& hits)
   {
-    const Int<F> seedRow = hits.last.row(), farRow = slots.filledRow(min(outerRow, seedRow + param.settings.seedRows), -1);
-    const ThreeHits<F> outer = hitsSpanning(chamber, slots, farRow, seedRow);
+    const Int<F> seedRow = hits.last.row(), farRow = trail.filledRow(min(outerRow, seedRow + args.seedRows), -1);
+    const Int<F> centre = (farRow + seedRow) >> 1, above = trail.filledRow(centre, 1), below = trail.filledRow(centre, -1);
+    const Hit<F> far = gather(args.chamber.hits, trail[farRow]);
+    const Hit<F> middle = gather(args.chamber.hits, trail[select(above - centre <= centre - below, above, below)]);
     for (const int32_t i : lanesOf(farRow - seedRow > seedRow - hits.first.row())) {
-      setLane(hits.first, i, lane(outer.first, i));
-      setLane(hits.middle, i, lane(outer.middle, i));
+      setLane(hits.first, i, lane(far, i));
+      setLane(hits.middle, i, lane(middle, i));
     }
   }
 
-  // The score counts hits, less their chi2. A hash of the seed's position breaks ties.
-  GPUdi() static uint32_t weightOf(float score, float seedY)
+  // The score, which counts hits less their chi2, above a tag from the seed's place. It is never 0.
+  GPUdi() static uint32_t weightOf(float score, const Hit<float>& seed)
   {
-    return static_cast<uint32_t>(toInt(score * 64) + 1) << 16 | (static_cast<uint32_t>(bitsOf(abs(seedY))) * 0x9E3779B1U) >> 16;
+    constexpr uint32_t kTagBits = 32 - kRowBits - 1 - 4; // leaves a score its range, in steps of 1/16
+    const uint32_t tag = scrambled(scrambled(bitsOf(abs(seed.y))) + seed.row() + seed.shape);
+    return static_cast<uint32_t>(toInt(score * 16) + 1) << kTagBits | tag >> (32 - kTagBits);
   }
 
-  GPUdi() static void store(Param param, const Args& args, uint32_t index, Tracklet tracklet, const Slots<float>& slots)
+  GPUdi() static void store(const Args& args, uint32_t index, Tracklet tracklet, const Trail<float>& trail, int32_t firstRow,
+                            int32_t lastRow)
   {
-    const Extent extent = tracklet.extent;
-    const uint32_t length = extent.lastRow - extent.firstRow + 1;
-    const bool wanted = extent.nHits >= roundAt(param, args.round).minHits;
-    const uint32_t first = wanted ? fetchAdd(args.counts[kTrackletSlots], length) : 0;
-    if (wanted && first + length <= args.tracklets.pool.size) {
-      for (int32_t row = extent.firstRow; row <= extent.lastRow; row++) {
-        args.tracklets.pool[first + row - extent.firstRow] = slots[row];
+    constexpr int32_t kLongestGap = 255;
+    const Tracklets& to = args.tracklets;
+    const bool wanted = tracklet.nHits >= args.minHits;
+    const uint32_t first = wanted ? fetchAdd(args.poolCounter[0], tracklet.nHits) : 0;
+    const bool stored = wanted && first < to.pool.size && first + tracklet.nHits <= to.pool.size;
+    to.records[index] = stored ? tracklet : Tracklet{};
+    to.firstHit[index] = static_cast<int32_t>(first);
+    uint32_t entry = first;
+    for (int32_t row = firstRow, gap = 0; stored && row <= lastRow; row++) {
+      if (const int32_t hit = trail[row]; hit >= 0) {
+        to.pool[entry] = hit;
+        to.gaps[entry++] = static_cast<uint8_t>(min(gap, kLongestGap));
+        gap = 0;
+      } else if (hit == kNoHit) {
+        gap++;
       }
-    } else {
-      tracklet = {};
     }
-    args.tracklets.records[index] = tracklet;
-    args.tracklets.firstSlot[index] = first;
   }
 };
 

@@ -1,69 +1,85 @@
 // Kills clones: each hit belongs to the heaviest tracklet through it, and a tracklet is cut where it has too few of its own.
+//
+//   heavier     A A A A A A A A A A A A
+//   lighter     b b b b b A A A A A A A        gives the segment b b b b b
 #pragma once
 
 #include "SectorTracker/GPUTPCTrackletConstructor.h"
-#include "TrackModel/GPUSegments.h"
 
 namespace gputpc::gpu {
 
-// Marks a slot whose hit a heavier tracklet owns.
-constexpr int32_t kLostHit = 1 << 30;
-
-// A block for each tracklet. After each round its tracklets claim their hits; after the last, all mark those that they have lost.
+// A block for each tracklet. After each round its tracklets claim their hits; after the last, all note which they own.
 struct GPUTPCHitClaimer : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::SectorTracking;
-  enum { kClaim, kMarkLost };
+  enum { kClaim, kNoteOwned };
   struct Args {
-    Tracklets tracklets;
-    Span<uint32_t> owners;
-    Span<uint32_t> counts;
-    int32_t firstRound, endRound;
+    Span<const Tracklet> records;
+    Span<const int32_t> firstHit, pool;
+    RoundCounters counters;
+    Span<uint32_t> owners; // by hit: the weight of the heaviest tracklet through it
+    Span<uint8_t> owned;   // by entry of the pool; only for kNoteOwned
   };
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
-    const uint32_t first = seedsBefore(args.counts, args.firstRound, args.tracklets.records.size);
-    for (const uint32_t i : GPUblockItems(seedsBefore(args.counts, args.endRound, args.tracklets.records.size) - first)) {
-      const Tracklet tracklet = args.tracklets.records[first + i];
-      const Slots<float> slots = args.tracklets.slotsOf(first + i);
-      for (const int32_t row : GPUblockRows(tracklet.extent)) {
-        const int32_t hit = slots[row];
-        if (hit >= 0 && iKernel == kClaim) {
-          raiseTo(args.owners[hit], tracklet.weight);
-        } else if (hit >= 0) {
-          slots.set(row, hit | kLostHit, args.owners[hit] != tracklet.weight);
+    for (const uint32_t i : GPUblockItems(args.counters.count(args.records)).from(args.counters.first(args.records))) {
+      const Tracklet tracklet = args.records[i];
+      for (const uint32_t entry : GPUitemsInBlock(tracklet.nHits).from(args.firstHit[i])) {
+        if constexpr (iKernel == kClaim) {
+          raiseTo(args.owners[args.pool[entry]], tracklet.weight);
+        } else {
+          args.owned[entry] = args.owners[args.pool[entry]] == tracklet.weight ? 1 : 0;
         }
       }
     }
   }
 };
 
-// One launch counts each tracklet's segments, and after a scan a second writes them.
+// The fewest hits of a segment, by its momentum.
+struct MinHits {
+  int32_t stiff, soft, softest;
+};
+
+// A thread for each tracklet. One launch counts its segments, and after a scan a second writes them.
 struct GPUTPCTrackletSelector : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::SectorTracking;
   enum { kCount, kWrite };
   struct Args {
+    Span<const Hit<float>> hits;
     Tracklets tracklets;
+    Span<const uint8_t> owned;
+    Span<const uint32_t> trackletCounter;
     Span<uint32_t> firstSegment; // by tracklet, and one more
-    Segments segments;
+    Span<Segment> segments;      // out
+    Span<int32_t> firstHit;      // out: by segment, into the tracklets' pool
+    Span<uint32_t> segmentCounter;
+    MinHits minHits;
+    SectorTrackerSettings settings;
+  };
+
+  // It keeps all hits between its ends, whoever owns them: close tracks do share clusters.
+  struct Piece {
+    int32_t first, last; // entries of the pool
+    int32_t nCounted;    // the hits that it owns or may share
   };
 
   template <int iKernel, class F>
-  GPUdi() static void Thread(GPUTPC_THREAD_PARAMETERS)
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             Param param, const Args& args)
   {
-    const uint32_t nTracklets = seedsBefore(args.segments.counts, param.nRounds, args.tracklets.records.size);
+    const uint32_t nTracklets = itemsIn(args.tracklets.records, args.trackletCounter[0]);
     for (const uint32_t i : GPUitems(nTracklets)) {
       const Tracklet tracklet = args.tracklets.records[i];
-      const Slots<float> slots = args.tracklets.slotsOf(i);
-      const int32_t minHits = minHitsAt(param, tracklet.qpt);
+      const int32_t first = tracklet.nHits > 0 ? args.tracklets.firstHit[i] : 0, minHits = minHitsAt(param, args, tracklet.qpt);
       uint32_t segment = iKernel == kWrite ? args.firstSegment[i] : 0;
-      const uint32_t end = iKernel == kWrite ? min<uint32_t>(args.firstSegment[i + 1], args.segments.records.size) : param.nRows;
-      for (int32_t row = tracklet.extent.lastRow; row - tracklet.extent.firstRow + 1 >= minHits && segment < end;) {
-        const Extent piece = pieceBelow(param, tracklet, slots, minHits, row);
-        if (piece.nHits >= minHits) {
+      const uint32_t end = iKernel == kWrite ? itemsIn(args.segments, args.firstSegment[i + 1]) : tracklet.nHits;
+      for (int32_t entry = first + tracklet.nHits - 1; entry - first + 1 >= minHits && segment < end;) {
+        const Piece piece = pieceBelow(args, first, minHits, entry);
+        if (piece.nCounted >= minHits) {
           if constexpr (iKernel == kWrite) {
-            write(param, args.segments, segment, piece, slots);
+            write(args, segment, piece, tracklet.weight);
           }
           segment++;
         }
@@ -73,46 +89,42 @@ struct GPUTPCTrackletSelector : GPUKernelTemplate {
       }
     }
     if (iKernel == kWrite && get_global_id(0) == 0) {
-      args.segments.counts[kSegments] = args.firstSegment[nTracklets];
+      args.segmentCounter[0] = args.firstSegment[nTracklets];
     }
   }
 
-  GPUdi() static int32_t minHitsAt(Param param, float qpt)
+  GPUdi() static int32_t minHitsAt(Param param, const Args& args, float qpt)
   {
-    return param.minHits[abs(qpt) > 2 * param.softQpt ? 2 : abs(qpt) > param.softQpt ? 1 : 0];
+    const float softness = abs(qpt * param.calibration.bz) * args.settings.softPt.at(param.detector.outerRadius) / kReferenceField;
+    return softness > 2 ? args.minHits.softest : softness > 1 ? args.minHits.soft : args.minHits.stiff;
   }
 
-  // Walks inward from `row`, which it moves on, to the next long gap. The outer rows are the cleaner ones,
-  // so a tracklet earns there the right to share hits further in.
-  GPUdi() static Extent pieceBelow(Param param, const Tracklet& tracklet, const Slots<float>& slots, int32_t minHits, int32_t& row)
+  // Walks inward from `entry`, which it moves on, to the next long gap. A hit that it may not share counts as an empty row.
+  // The outer rows are the cleaner ones, so a tracklet earns there the right to share hits further in.
+  GPUdi() static Piece pieceBelow(const Args& args, int32_t firstEntry, int32_t minHits, int32_t& entry)
   {
-    GPUconstantref() const GPUSettings& settings = param.settings;
+    const SectorTrackerSettings& settings = args.settings;
     const float leastCount = settings.trackletMinSharedNormFactor * toFloat(minHits);
-    Extent piece{};
-    for (int32_t gap = 0, nShared = 0; row >= tracklet.extent.firstRow && gap <= settings.trackFollowingMaxRowGap; row--) {
-      const int32_t hit = slots[row];
-      const bool own = hit >= 0 && hit < kLostHit;
-      if (own || (hit >= 0 && toFloat(nShared + 1) <= settings.trackletMaxSharedFraction * max(toFloat(piece.nHits), leastCount))) {
-        piece.firstRow = static_cast<int16_t>(row);
-        piece.lastRow = max(piece.lastRow, piece.firstRow);
-        piece.nHits++;
+    Piece piece{};
+    for (int32_t gap = 0, nShared = 0; entry >= firstEntry && gap <= settings.trackFollowingMaxRowGap; entry--) {
+      const bool own = args.owned[entry] != 0;
+      if (own || toFloat(nShared + 1) <= settings.trackletMaxSharedFraction * max(toFloat(piece.nCounted), leastCount)) {
+        piece = {entry, max(piece.last, entry), piece.nCounted + 1};
         nShared += own ? 0 : 1;
-        gap = 0;
-      } else if (hit != kBlindRow && piece.nHits > 0) {
-        gap++;
+        gap = args.tracklets.gaps[entry];
+      } else if (piece.nCounted > 0) {
+        gap += 1 + args.tracklets.gaps[entry];
       }
     }
     return piece;
   }
 
-  // A segment keeps all hits between its ends, whoever owns them: close tracks do share clusters.
-  GPUdi() static void write(Param param, const Segments& segments, uint32_t segment, const Extent& piece, const Slots<float>& from)
+  GPUdi() static void write(const Args& args, uint32_t segment, const Piece& piece, uint32_t weight)
   {
-    segments.records[segment] = {piece, 0, 0};
-    const Slots<float> to = segments.slotsOf(param, static_cast<int32_t>(segment));
-    for (int32_t row = piece.firstRow; row <= piece.lastRow; row++) {
-      to.set(row, from[row] >= kLostHit ? from[row] - kLostHit : from[row], true);
-    }
+    const Hit<float> inner = args.hits[args.tracklets.pool[piece.first]], outer = args.hits[args.tracklets.pool[piece.last]];
+    const uint32_t tag = scrambled(scrambled(weight) + bitsOf(abs(inner.y)) + inner.row());
+    args.segments[segment] = {static_cast<int16_t>(inner.row()), static_cast<int16_t>(outer.row()), piece.last - piece.first + 1, tag};
+    args.firstHit[segment] = piece.first;
   }
 };
 

@@ -9,73 +9,83 @@ namespace gputpc::gpu {
 template <class F>
 struct ThreeHits {
   Hit<F> first, middle, last;
+
+  GPUdi() ThreeHits reversed() const { return {last, middle, first}; }
 };
 
 template <class F>
-GPUdi() ThreeHits<F> threeHits(const ChamberBuffers& chamber, Int<F> first, Int<F> middle, Int<F> last)
+GPUdi() ThreeHits<F> threeHits(const Chamber& chamber, Int<F> first, Int<F> middle, Int<F> last)
 {
   return {gather(chamber.hits, first), gather(chamber.hits, middle), gather(chamber.hits, last)};
 }
 
-// The hits in two rows that have one, and a third between them.
+// Two hits of a list, and the one midway between them.
 template <class F>
-GPUdi() ThreeHits<F> hitsSpanning(const ChamberBuffers& chamber, const Slots<F>& slots, Int<F> fromRow, Int<F> toRow)
+GPUdi() ThreeHits<F> hitsSpanning(const Chamber& chamber, const HitList<F>& hits, Int<F> from, Int<F> to)
 {
-  const Int<F> centre = (fromRow + toRow) >> 1, above = slots.filledRow(centre, 1), below = slots.filledRow(centre, -1);
-  return threeHits<F>(chamber, slots[fromRow], slots[select(above - centre <= centre - below, above, below)], slots[toRow]);
+  return threeHits<F>(chamber, hits[from].index(), hits[(from + to) >> 1].index(), hits[to].index());
 }
 
-// Forgets what a track has learnt, but for what a filter needs to start from it: its azimuth and q/pT, roughly.
+// The prior of a filter is this many times wider than what is known: it then leaves no trace in the result,
+// and still keeps the first steps from going astray.
+constexpr float kPriorWidening = 10;
+constexpr float kPriorAngle = 0.1F; // rad; the filter's linear steps hold to about this
+
+// Forgets what a track has learnt, but for its azimuth and q/pT, roughly.
 template <class F>
-GPUdi() void resetCovariance(Track<F>& track, F azimuthVariance, F qptVariance)
+GPUdi() void resetCovariance(Param param, Track<F>& track, F azimuthError, F knownQptVariance)
 {
-  constexpr float kPositionVariance = 1, kQptShare = 0.3F;
-  GPUunroll() for (int32_t i = 0; i < 15; i++) { track.cov.values[i] = 0; }
-  track.cov(kY, kY) = kPositionVariance;
-  track.cov(kZ, kZ) = kPositionVariance;
-  track.cov(kSnp, kSnp) = azimuthVariance * square(cosineOf(track.snp));
-  track.cov(kTgl, kTgl) = azimuthVariance * square(fma(track.tgl, track.tgl, F(1)));
-  track.cov(kQpt, kQpt) = qptVariance + square(kQptShare * track.qpt);
+  constexpr float kInClusterSizes = 2.5F;               // about ten errors of a hit
+  constexpr float kLeastQptError = 1, kQptShare = 0.3F; // (GeV/c)^-1; what a soft track loses on its way
+  GPUunroll() for (int32_t i = 0; i < Covariance<F>::kValues; i++) { track.cov.values[i] = 0; }
+  track.cov(kY, kY) = square(kInClusterSizes * param.frame.clusterSize.y);
+  track.cov(kZ, kZ) = square(kInClusterSizes * param.frame.clusterSize.z);
+  track.cov(kSnp, kSnp) = square(azimuthError * cosineOf(track.snp));
+  track.cov(kTgl, kTgl) = square(azimuthError * secLambda2(track.tgl));
+  const F widest = square(param.calibration.maxCurvature * param.calibration.qptPerCurvature);
+  track.cov(kQpt, kQpt) = square(kLeastQptError) + square(kQptShare * track.qpt) + min(square(kPriorWidening) * knownQptVariance, widest);
 }
 
 template <class F>
 GPUdi() F arcOver(F chord, F curvature)
 {
-  const F sine = clamp(0.5F * abs(curvature) * chord, 1e-4F, 1);
+  constexpr float kLeastSine = 1e-4F; // keeps the ratio of angle and sine defined
+  const F sine = clamp(0.5F * abs(curvature) * chord, kLeastSine, 1);
   return chord * atan2(sine, cosineOf(sine)) / sine;
 }
 
-// The track at the first hit, ready for a filter.
+// The track at the first hit, ready for a filter. The circle through a, b and c has the curvature 2 (ab x ac) / (|ab| |bc| |ac|).
 template <class F>
-GPUdi() Track<F> helixThrough(Param param, const ChamberBuffers& chamber, const ThreeHits<F>& hits, Int<F> time0)
+GPUdi() Track<F> helixThrough(Param param, const Maps& maps, const ThreeHits<F>& hits, Int<F> time0)
 {
-  const Int<F> sector = hits.first.sector();
-  const Position<F> a = positionOf(param, chamber, hits.first, time0);
-  const Position<F> b = turnBetween<F>(param, hits.middle.sector(), sector)(positionOf(param, chamber, hits.middle, time0));
-  const Position<F> c = turnBetween<F>(param, hits.last.sector(), sector)(positionOf(param, chamber, hits.last, time0));
-  constexpr float kShortest = 0.01F; // where two of the hits are one
+  const Position<F> first = positionOf(param, maps, hits.first, time0);
+  const Vector<F> a = first.at;
+  const Vector<F> b = positionOf(param, maps, hits.middle, time0).inFrameOf(param, first.wedge);
+  const Vector<F> c = positionOf(param, maps, hits.last, time0).inFrameOf(param, first.wedge);
+  constexpr float kShortest = 0.01F; // cm; where two of the hits are one
   const F ab = hypot(b.x - a.x, b.y - a.y) + kShortest, bc = hypot(c.x - b.x, c.y - b.y) + kShortest;
   const F ac = hypot(c.x - a.x, c.y - a.y) + kShortest;
 
-  // Three close hits say little about the curvature, so it is drawn towards 0.
+  // Three close hits say little about the curvature, so it is drawn towards 0. The sagitta's variance is 3/2 of a hit's.
+  const float hitError = sizeOf(param, param.settings.seedError).y;
   const F measured = 2 * ((b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x)) / (ab * bc * ac);
-  const F noise = square(2.5F * param.settings.seedError / (ab * bc)), prior = square(param.maxCurvature);
-  const F curvature = measured * prior / (prior + noise);
+  const F variance = 1.5F * square(2 * hitError / (ab * bc)), prior = square(param.calibration.maxCurvature);
+  const F curvature = measured * prior / (prior + variance);
 
+  // The direction is that of a chord, less half the turn along it.
   const F outward = select(hits.last.row() < hits.first.row(), F(-1), F(1));
-  const Mask<F> useLast = ab < 0.1F * bc; // the middle hit is too near to give a direction
+  constexpr float kShortestShare = 0.1F; // a middle hit that is nearer to the first gives no direction
+  const Mask<F> useLast = ab < kShortestShare * bc;
   const F chord = select(useLast, ac, ab), chordX = select(useLast, c.x, b.x) - a.x, chordY = select(useLast, c.y, b.y) - a.y;
   const F halfTurn = clamp(0.5F * curvature * chord, -1, 1);
-  const float qptPerCurvature = param.measuresMomentum ? 1 / (kCurvaturePerKilogauss * param.bz) : 0;
 
   Track<F> track;
   track.x = a.x, track.y = a.y, track.z = a.z;
   track.snp = clamp(outward * (chordY * cosineOf(halfTurn) - chordX * halfTurn) / chord, -param.settings.maxSnp, param.settings.maxSnp);
   track.tgl = outward * (c.z - a.z) / (arcOver(ab, curvature) + arcOver(bc, curvature));
-  track.qpt = outward * curvature * qptPerCurvature;
-  track.sector = sector, track.time0 = time0;
-  // Wide enough to leave no trace in a fit, and narrow enough to keep its first steps from going astray.
-  resetCovariance(track, square(0.1F + 0.5F / ac), 1 + min(100 * noise, prior) * square(qptPerCurvature));
+  track.qpt = outward * curvature * param.calibration.qptPerCurvature;
+  track.wedge = first.wedge, track.time0 = time0;
+  resetCovariance(param, track, kPriorAngle + 3 * hitError / ac, variance * square(param.calibration.qptPerCurvature));
   return track;
 }
 
@@ -91,17 +101,16 @@ struct Approach {
 template <class F>
 GPUdi() Approach<F> approachTo(Param param, const Track<F>& track, float lineX, float lineY)
 {
-  const Sector<F> sector = sectorAt(param, track.sector);
-  const F csp = cosineOf(track.snp), bent = kCurvaturePerKilogauss * param.bz * track.qpt;
-  const F curvature = select(abs(bent) < 1e-7F, F(1e-7F), bent);
-  const F x = track.x * sector.cosAlpha - track.y * sector.sinAlpha - lineX,
-          y = track.x * sector.sinAlpha + track.y * sector.cosAlpha - lineY;
-  const F towardX = csp * sector.cosAlpha - track.snp * sector.sinAlpha, towardY = csp * sector.sinAlpha + track.snp * sector.cosAlpha;
-  const F along = x * towardX + y * towardY, across = y * towardX - x * towardY;
-  const F centreX = fma(curvature, x, -towardY), centreY = fma(curvature, y, towardX); // times the curvature
+  constexpr float kLeastCurvature = 1e-7F; // a radius of 100 km
+  const F bent = kCurvaturePerKilogauss * param.calibration.bz * track.qpt;
+  const F curvature = select(abs(bent) < kLeastCurvature, F(kLeastCurvature), bent);
+  const Turn<F> toLab = wedgeAt(param, track.wedge).fromLab().back();
+  const Vector<F> at = toLab({track.x, track.y, 0}), toward = toLab({cosineOf(track.snp), track.snp, 0});
+  const F x = at.x - lineX, y = at.y - lineY, along = x * toward.x + y * toward.y, left = y * toward.x - x * toward.y;
+  const F centreX = curvature * x - toward.y, centreY = curvature * y + toward.x; // times the curvature
   const F centre = max(hypot(centreX, centreY), F(kTiny));
-  return {curvature, atan2(curvature * along, fma(curvature, across, F(1))) / curvature,
-          fma(curvature, x * x + y * y, 2 * across) / (1 + centre), centreX / centre, centreY / centre};
+  return {curvature, atan2(curvature * along, 1 + curvature * left) / curvature, (curvature * (x * x + y * y) + 2 * left) / (1 + centre),
+          centreX / centre, centreY / centre};
 }
 
 // The collision times that keep the clusters of two ticks inside the gas.
@@ -113,8 +122,8 @@ struct Time0Range {
 template <class F>
 GPUdi() Time0Range<F> time0Range(Param param, Int<F> tick, Int<F> otherTick)
 {
-  const Int<F> latest = min(tick, otherTick) - ticksIn(param, param.driftOffset);
-  return {min(max(tick, otherTick) - ticksIn(param, param.driftOffset + param.halfLength), latest), latest};
+  const Int<F> latest = min(tick, otherTick) - ticksIn(param, param.frame.driftOffset);
+  return {min(max(tick, otherTick) - ticksIn(param, param.frame.driftOffset + param.detector.halfLength), latest), latest};
 }
 
 template <class F>
@@ -123,29 +132,36 @@ struct Time0 {
   F error; // as a drift length
 };
 
+// How far from the beam's middle a primary may seem to start: in the plane, and in z.
+GPUdi() float beamReach(Param param) { return param.settings.beamDistance.at(param.detector.innerRadius); }
+GPUdi() float beamReachZ(Param param)
+{
+  constexpr float kSigmas = 4;
+  return kSigmas * param.settings.beamLength + beamReach(param);
+}
+
 // The time at which a track would come from the middle of the beam, if the gas allows that; else the middle of the allowed times.
 template <class F>
-GPUdi() Time0<F> estimateTime0(Param param, const ChamberBuffers& chamber, const ThreeHits<F>& hits)
+GPUdi() Time0<F> estimateTime0(Param param, const Maps& maps, const ThreeHits<F>& hits)
 {
-  if (!param.continuous) {
+  if (!param.calibration.continuous) {
     return {0, 0};
   }
-  GPUconstantref() const GPUSettings& settings = param.settings;
+  GPUconstantref() const ModelSettings& settings = param.settings;
   const Time0Range<F> range = time0Range<F>(param, hits.first.tick, hits.last.tick);
-  const Time0<F> unknown{range.earliest + ((range.latest - range.earliest) >> 1),
-                         toFloat(range.latest - range.earliest) * (param.driftPerTick * 0.29F)};
+  const Int<F> allowedTicks = range.latest - range.earliest;
+  const Time0<F> unknown{range.earliest + (allowedTicks >> 1), toFloat(allowedTicks) * (param.frame.driftPerTick * sqrt(kUniformVariance))};
   Time0<F> time0 = unknown;
   // The correction depends on the answer.
-  for (int32_t pass = param.padKnots > 0 ? 2 : 1; pass > 0; pass--) {
-    const Track<F> track = helixThrough(param, chamber, hits, time0.tick);
+  for (int32_t pass = param.calibration.padKnots > 0 ? 2 : 1; pass > 0; pass--) {
+    const Track<F> track = helixThrough(param, maps, hits, time0.tick);
     const Approach<F> approach = approachTo(param, track, settings.beamX, settings.beamY);
     const F offCentre = track.z - track.tgl * approach.path - settings.beamZ;
-    const Int<F> pointing = time0.tick - ticksIn(param, sideOf(param, track.sector) * offCentre);
+    const Int<F> pointing = time0.tick - ticksIn(param, wedgesOf(param).side(track.wedge) * offCentre);
     const Int<F> allowed = clamp(pointing, range.earliest, range.latest);
-    const Mask<F> plausible = abs(pointing - allowed) <= ticksIn(param, 4 * settings.beamLength + settings.beamDistance);
+    const Mask<F> plausible = abs(pointing - allowed) <= ticksIn(param, beamReachZ(param));
     time0.tick = select(plausible, allowed, unknown.tick);
-    time0.error =
-        select(plausible && abs(approach.distance) < settings.beamDistance, min(unknown.error, F(settings.beamLength)), unknown.error);
+    time0.error = select(plausible && abs(approach.distance) < beamReach(param), min(unknown.error, F(settings.beamLength)), unknown.error);
   }
   return time0;
 }

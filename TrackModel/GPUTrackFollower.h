@@ -1,18 +1,47 @@
 // Follows a track from row to row and across sector borders, and takes the nearest hit in each.
+// Hits raise its score and gaps lower it. The track ends where the score is highest, which leaves out stray hits beyond:
+//
+//   rows    x x x . x x x . . x . . . .        x a hit, . an empty row
+//   score   1 2 3 2 3 4 5 4 4 4 3 3 2 1
+//                       ^ the track's end
 #pragma once
 
 #include "Detector/GPUGrid.h"
+#include "TrackModel/GPUFollowSettings.h"
 #include "TrackModel/GPUTrackSteps.h"
 
 namespace gputpc::gpu {
 
-struct FollowRules {
-  int32_t direction; // +1 outward, -1 inward
-  int32_t maxGap;
-  Span<const uint32_t> owners; // empty where it does not matter whose a hit is
+constexpr int32_t kBlindRow = -2; // in place of a hit's index: the track passed dead pads, or between two sectors
+
+// What the follower found on each row, for the tracks in the lanes: a hit, kNoHit or kBlindRow. It is a thread's scratch memory.
+template <class F>
+struct Trail {
+  Span<int32_t> values;
+  Int<F> rowZero;
+  int32_t stride;
+
+  GPUdi() Int<F> operator[](Int<F> row) const { return gather(values, rowZero + row * stride); }
+  GPUdi() void set(Int<F> row, Int<F> hit, Mask<F> mask) const { scatter(values, rowZero + row * stride, hit, mask); }
+  GPUdi() Trail<float> ofLane(int32_t i) const { return {values, lane(rowZero, i), stride}; }
+
+  // The first row with a hit, from `row` on in a direction in which there is one.
+  GPUdi() Int<F> filledRow(Int<F> row, int32_t direction) const
+  {
+    for (Mask<F> empty = (*this)[row] < 0; any(empty); empty = (*this)[row] < 0) {
+      row += select(empty, Int<F>(direction), Int<F>(0));
+    }
+    return row;
+  }
 };
 
-// Hits raise a track's score and gaps lower it. The track ends where the score is highest, which leaves out stray hits beyond.
+template <class F>
+GPUdi() Trail<F> trailOfThread(Param param, Span<int32_t> scratch, int32_t nThreads, int32_t iBlock, int32_t iThread)
+{
+  return {scratch, Lanes<F>::indices() + scratchStart<F>(param.detector.nRows, nThreads, iBlock, iThread), nThreads * kLanes<F>};
+}
+
+// How far a track has got.
 template <class F>
 struct Progress {
   Int<F> row;
@@ -20,52 +49,14 @@ struct Progress {
   F score;
 };
 
-// A track on a row, and where the row's pads would see it.
+// Where a row's pads would see a track.
 template <class F>
 struct Crossing {
-  Row<F> row;
-  Shift<F> shift;
+  Vector<F> shift; // the correction there
+  Int<F> sector;
   F y; // uncorrected
   Int<F> tick;
-  F sigmaY;
-  Slopes<F> slopes;
 };
-
-// The only place that knows a row's shape. The correction is smooth, so the last row's serves to find this row's.
-template <class F>
-GPUdi() Mask<F> stepToRow(Param param, const ChamberBuffers& chamber, Track<F>& track, Int<F> iRow, const Medium<F>& medium,
-                          Crossing<F>& crossing, Mask<F> active)
-{
-  const Row<F> row = rowAt(param, iRow);
-  const F x = row.x + crossing.shift.x;
-  active = propagate(track, x, medium, active);
-  const Mask<F> leaves = active && abs(track.y - crossing.shift.y) > row.x * param.tanHalfSector;
-  if (any(leaves)) {
-    const Int<F> sector = neighbourOf(param, track.sector, select(track.y > 0, Int<F>(1), Int<F>(-1)));
-    active = propagate(track, x, medium, enterSector(param, track, sector, medium, leaves)) || (active && !leaves);
-  }
-  const F drift = param.halfLength - sideOf(param, track.sector) * (track.z - crossing.shift.z);
-  const Shift<F> shift = correctionAt(param, chamber, track.sector, iRow, row, track.y - crossing.shift.y, drift);
-  crossing = {
-      row, shift, track.y - shift.y, tickOf(param, track.z - shift.z, track.sector, track.time0), sqrt(track.cov(kY, kY)), slopesOf(track)};
-  return active && abs(track.snp) < param.settings.maxSnp;
-}
-
-template <class F>
-GPUdi() F searchWindow(Param param, F sigma, F extent)
-{
-  const F window = fma(sigma, F(param.settings.followWindowSigmas), F(param.settings.followMinWindow));
-  return fma(min(abs(extent), F(10)), F(0.4F), min(window, F(param.settings.followMaxWindow)));
-}
-
-template <class F>
-GPUdi() Int<F> hitAtCrossing(Param param, const ChamberBuffers& chamber, const Track<F>& track, Int<F> iRow, const Crossing<F>& crossing,
-                             Mask<F> active)
-{
-  const F reachY = searchWindow(param, crossing.sigmaY, crossing.row.height * crossing.slopes.y);
-  const F reachZ = searchWindow(param, sqrt(track.cov(kZ, kZ)), crossing.row.height * crossing.slopes.z);
-  return nearestHit(param, chamber, track.sector, iRow, crossing.row, crossing.y, crossing.tick, reachY, reachZ, active);
-}
 
 // What a row adds to a track: a hit, kNoHit or kBlindRow.
 template <class F>
@@ -74,62 +65,120 @@ struct RowResult {
   F score;
 };
 
-// Updates the track with a hit, if there is one and it is near enough.
 template <class F>
-GPUdi() RowResult<F> takeHit(Param param, const ChamberBuffers& chamber, Track<F>& track, Int<F> iRow, const Crossing<F>& crossing,
-                             Int<F> index)
-{
-  GPUconstantref() const GPUSettings& settings = param.settings;
-  const Row<F>& row = crossing.row;
-  const Hit<F> hit = gather(chamber.hits, max(index, Int<F>(0)));
-  const Point<F> measured = measure(param, track, crossing.slopes, hit, row, shiftedPosition(param, hit, row, track.time0, crossing.shift));
-  const Residual<F> residual = residualOf(measured, positionOf(track));
-  const F chi2 = residual.chi2();
-  const Mask<F> taken = update(track, residual.weighted(robustWeight(param, chi2)), index >= 0 && chi2 < settings.followMaxChi2);
+struct Follower {
+  Param param;
+  const Chamber& chamber;
+  const Grid& grid;
+  const FollowSettings& settings;
+  Span<const uint32_t> owners; // not 0 for a hit that is taken; empty where that does not matter
+  int32_t maxGap;              // more empty rows end a track
 
-  Mask<F> blind = abs(crossing.y) + crossing.sigmaY + 0.5F * row.padWidth > row.halfWidth;
-  if (any(!taken)) {
-    blind = blind || nearDeadPad(param, chamber.deadPads, track.sector, iRow, row, crossing.y);
-  }
-  const F missed = select(blind, F(-settings.followBlindCost), F(-settings.followGapCost));
-  return {select(taken, index, select(blind, Int<F>(kBlindRow), Int<F>(kNoHit))),
-          select(taken, max(1 - settings.followChi2Cost * chi2, F(0)), missed)};
-}
-
-// From the row of the track's last hit to `endRow` at most. Fills the slots of the rows that it visits.
-template <class F>
-GPUdi() Progress<F> follow(Param param, const ChamberBuffers& chamber, Track<F> track, const Slots<F>& slots, Int<F> row, Int<F> endRow,
-                           const FollowRules& rules, Mask<F> active)
-{
-  using I = Int<F>;
-  Progress<F> now{row, 0, 0}, best = now;
-  Crossing<F> crossing{};
-  crossing.shift.x = param.padKnots > 0 ? track.x - rowAt(param, row).x : F(0);
-  Medium<F> medium{};
-  I gap = 0, takenInARow = 0;
-  active = active && (endRow - row) * rules.direction > 0;
-  for (int32_t step = 0; any(active); step++) {
-    if (step % kRowsPerMedium == 0) {
-      medium = mediumAt(param, track, param.settings.followMass);
+  // From the row of the track's last hit to `endRow` at most, outward for a direction of 1 and inward for -1.
+  GPUdi() Progress<F> follow(Track<F> track, const Trail<F>& trail, Int<F> row, Int<F> endRow, int32_t direction, Mask<F> active) const
+  {
+    using I = Int<F>;
+    Progress<F> now{row, 0, 0}, best = now;
+    Crossing<F> crossing{};
+    if (param.calibration.padKnots > 0) {
+      const RowSurface<F> start = surfaceAt<F>(param, row);
+      crossing.shift.x = start.xOf(track.x, track.y) - start.row.x;
     }
-    now.row += select(active, I(rules.direction), I(0));
-    active = stepToRow(param, chamber, track, now.row, medium, crossing, active);
-    const I nearest = hitAtCrossing(param, chamber, track, now.row, crossing, active);
-    const I owner = rules.owners.size > 0 ? I(gather(rules.owners, max(nearest, I(0)))) : I(0);
-    const RowResult<F> result = takeHit(param, chamber, track, now.row, crossing, nearest);
-    const I hit = result.hit;
-    slots.set(now.row, hit, active);
+    Medium<F> medium{};
+    I gap = 0, takenInARow = 0;
+    active = active && (endRow - row) * direction > 0;
+    for (int32_t step = 0; any(active); step++) {
+      if (step % kStepsPerMedium == 0) {
+        medium = mediumAt(param, chamber.maps, track, param.settings.followMass);
+      }
+      now.row += select(active, I(direction), I(0));
+      const RowSurface<F> surface = surfaceAt<F>(param, now.row);
+      active = stepToRow(track, now.row, surface, medium, crossing, active);
+      const I nearest = nearestHitTo(track, now.row, surface, crossing, active);
+      const I owner = owners.size > 0 ? I(gather(owners, max(nearest, I(0)))) : I(0);
+      const RowResult<F> result = takeHit(track, now.row, surface, crossing, nearest);
+      const Mask<F> found = result.hit >= 0;
+      trail.set(now.row, result.hit, active);
 
-    now.nHits += oneIf<F>(hit >= 0);
-    now.score += result.score;
-    const Mask<F> better = active && hit >= 0 && now.score > best.score;
-    best = {select(better, now.row, best.row), select(better, now.nHits, best.nHits), select(better, now.score, best.score)};
-    gap = select(hit >= 0, I(0), gap + oneIf<F>(hit == kNoHit));
-    assignIf(hit >= 0, takenInARow, select(owner != 0, takenInARow + 1, I(0)));
-    active = active && now.row != endRow && gap <= rules.maxGap && takenInARow < param.settings.followMaxTaken &&
-             best.score - now.score < param.settings.followMaxDeficit;
+      now.nHits += oneIf<F>(found);
+      now.score += result.score;
+      const Mask<F> better = active && found && now.score > best.score;
+      best = {select(better, now.row, best.row), select(better, now.nHits, best.nHits), select(better, now.score, best.score)};
+      gap = select(found, I(0), gap + oneIf<F>(result.hit == kNoHit));
+      assignIf(found, takenInARow, select(owner != 0, takenInARow + 1, I(0)));
+      active = active && now.row != endRow && gap <= maxGap && takenInARow < settings.followMaxTaken &&
+               best.score - now.score < settings.followMaxDeficit;
+    }
+    return best;
   }
-  return best;
-}
+
+  // The correction is smooth, so the last row's serves to find this row's.
+  GPUdi() Mask<F> stepToRow(Track<F>& track, Int<F> iRow, const RowSurface<F>& surface, const Medium<F>& medium, Crossing<F>& crossing,
+                            Mask<F> active) const
+  {
+    const F rowX = surface.row.x + crossing.shift.x;
+    const auto plane = [&] { return surface.planeOfCrossing(rowX, track.x, track.y, track.snp, medium.bend * track.qpt); };
+    active = propagate(track, plane(), medium, active);
+    const Mask<F> leaves = active && abs(track.y - crossing.shift.y) > surface.wedgeBorder(track.x);
+    if (any(leaves)) {
+      const Int<F> wedge = wedgesOf(param).beside(track.wedge, select(track.y > 0, Int<F>(1), Int<F>(-1)));
+      const Mask<F> entered = enterWedge(param, track, wedge, medium, leaves);
+      active = propagate(track, plane(), medium, entered) || (active && !leaves);
+    }
+    const RowPosition<F> at = surface.onRow({track.wedge, track.x, track.y});
+    const F side = wedgesOf(param).side(track.wedge), drift = param.detector.halfLength - side * (track.z - crossing.shift.z);
+    const Vector<F> shift = correctionAt(param, chamber.maps, at.sector, iRow, surface.row, at.y - crossing.shift.y, drift);
+    crossing = {shift, at.sector, at.y - shift.y, tickOf(param, track.z - shift.z, side, track.time0)};
+    return active && abs(track.snp) < param.settings.maxSnp;
+  }
+
+  // A cluster may lie anywhere in the middle part of its streak.
+  GPUdi() F window(F variance, F streak, float clusterSize) const
+  {
+    constexpr float kShareOfStreak = 0.4F, kLongestStreak = 25; // the second in cluster sizes; it bounds the work
+    const F forTrack = min(settings.followMinWindow.at(clusterSize) + settings.followWindowSigmas * sqrt(variance),
+                           F(settings.followMaxWindow.at(clusterSize)));
+    return forTrack + kShareOfStreak * min(abs(streak), F(kLongestStreak * clusterSize));
+  }
+
+  GPUdi() Int<F> nearestHitTo(const Track<F>& track, Int<F> iRow, const RowSurface<F>& surface, const Crossing<F>& crossing,
+                              Mask<F> active) const
+  {
+    const Slopes<F> slopes = surface.slopesAt(track.x, track.y, slopesOf(track));
+    const F reachY = window(track.cov(kY, kY), surface.row.height * slopes.y, param.frame.clusterSize.y);
+    const F reachZ = window(track.cov(kZ, kZ), surface.row.height * slopes.z, param.frame.clusterSize.z);
+    Int<F> nearest = kNoHit, sector = crossing.sector;
+    F y = crossing.y;
+    for (int32_t pass = 0; pass < 2 && any(active); pass++) { // the second in the next sector
+      const Int<F> sectorRow = sector * param.detector.nRows + iRow;
+      assignIf(active, nearest,
+               nearestHit(param, grid, chamber.hits, sectorRow, surface.row.halfWidth, y, crossing.tick, reachY, reachZ, active));
+      active = active && nearest < 0 && surface.reachesNextSector(y, reachY);
+      sector = sectorsOf(param).beside(sector, select(y > 0, Int<F>(1), Int<F>(-1)));
+      y = surface.inNextSector(y);
+    }
+    return nearest;
+  }
+
+  // Updates the track with a hit, if there is one and it is near enough.
+  GPUdi() RowResult<F> takeHit(Track<F>& track, Int<F> iRow, const RowSurface<F>& surface, const Crossing<F>& crossing, Int<F> index) const
+  {
+    const F sigmaY = sqrt(track.cov(kY, kY));
+    const Hit<F> hit = gather(chamber.hits, max(index, Int<F>(0)));
+    const Position<F> position = shiftedPosition(param, hit, surface, track.time0, crossing.shift);
+    const Vector<F> at = position.inFrameOf(param, select(index >= 0, track.wedge, position.wedge));
+    const Residual<F> residual = residualOf(measure<F>(param, track, hit, surface, at, soleUse<F>()).point, positionOf(track));
+    const F chi2 = residual.chi2();
+    const Mask<F> taken = update(track, residual.weighted(robustWeight(param, chi2)), index >= 0 && chi2 < settings.followMaxChi2);
+
+    Mask<F> blind = nearRowEnd(surface.row, crossing.y, sigmaY);
+    if (any(!taken)) {
+      blind = blind || nearDeadPad(param, chamber.maps, crossing.sector, iRow, surface.row, crossing.y);
+    }
+    const F missed = select(blind, F(-settings.followBlindCost), F(-settings.followGapCost));
+    return {select(taken, index, select(blind, Int<F>(kBlindRow), Int<F>(kNoHit))),
+            select(taken, max(1 - settings.followChi2Cost * chi2, F(0)), missed)};
+  }
+};
 
 } // namespace gputpc::gpu

@@ -2,6 +2,7 @@
 // A step that fails returns false and leaves the track as it was.
 #pragma once
 
+#include "Detector/GPUParam.h"
 #include "TrackModel/GPUTrackModel.h"
 
 namespace gputpc::gpu {
@@ -16,7 +17,7 @@ class TrackParCov {
 
   GPUdi() bool rotate(float alpha, float bz)
   {
-    const bool done = gpu::rotate(mState, cos(alpha - mAlpha), sin(alpha - mAlpha), kCurvaturePerKilogauss * bz, true);
+    const bool done = gpu::rotate(mState, Turn<float>{cos(alpha - mAlpha), sin(alpha - mAlpha)}, kCurvaturePerKilogauss * bz, true);
     assignIf(done, mAlpha, alpha);
     return done;
   }
@@ -27,10 +28,10 @@ class TrackParCov {
   // A thin layer: the variance of the scattering angle in a plane, and the relative loss of momentum, negative on the way back.
   GPUdi() void correctForMaterial(float angleVariance, float loss)
   {
-    const float tgl = mState.tgl, dip = 1 + square(tgl), qptTgl = mState.qpt * tgl;
-    mState.cov(kSnp, kSnp) += angleVariance * dip * (1 - square(mState.snp));
-    mState.cov(kTgl, kTgl) += angleVariance * dip * dip;
-    mState.cov(kTgl, kQpt) += angleVariance * dip * qptTgl;
+    const float tgl = mState.tgl, sec2 = secLambda2(tgl), qptTgl = mState.qpt * tgl;
+    mState.cov(kSnp, kSnp) += angleVariance * sec2 * (1 - square(mState.snp));
+    mState.cov(kTgl, kTgl) += angleVariance * sec2 * sec2;
+    mState.cov(kTgl, kQpt) += angleVariance * sec2 * qptTgl;
     mState.cov(kQpt, kQpt) += angleVariance * square(qptTgl);
     mState.qpt *= 1 + loss;
   }

@@ -1,112 +1,80 @@
-// Steps of a track through the chamber: into another sector, on to a hit, to another collision time.
+// Steps of a track through the chamber: into another wedge, on to a hit, to another collision time.
 #pragma once
 
 #include "Detector/GPUClusterErrors.h"
-#include "Detector/GPUMedium.h"
+#include "TrackModel/GPUMedium.h"
 
 namespace gputpc::gpu {
 
-// The hits of the tracks in the lanes, by row.
 template <class F>
-struct Slots {
-  Span<int32_t> values;
-  Int<F> rowZero;
-  int32_t stride;
-
-  GPUdi() Int<F> operator[](Int<F> row) const { return gather(values, rowZero + row * stride); }
-  GPUdi() void set(Int<F> row, Int<F> hit, Mask<F> mask) const { scatter(values, rowZero + row * stride, hit, mask); }
-
-  // The first row with a hit, from `row` on in a direction in which there is one.
-  GPUdi() Int<F> filledRow(Int<F> row, int32_t direction) const
-  {
-    for (Mask<F> empty = (*this)[row] < 0; any(empty); empty = (*this)[row] < 0) {
-      row += select(empty, Int<F>(direction), Int<F>(0));
-    }
-    return row;
-  }
-};
-
-// Reads a track's hits row by row. It reads ahead, so that a filter need not wait for memory. Outside the rows there is kNoHit.
-template <class F>
-struct HitReader {
-  Slots<F> slots;
-  Int<F> firstRow, lastRow;
-  int32_t direction;
-  Int<F> nextRow, nextIndex;
-  Int<F> index;
-  Hit<F> hit;
-
-  GPUdi() void advance(const ChamberBuffers& chamber)
-  {
-    index = nextIndex;
-    hit = gather(chamber.hits, max(index, Int<F>(0)));
-    nextRow += direction;
-    nextIndex = select(nextRow >= firstRow && nextRow <= lastRow, slots[clamp(nextRow, firstRow, lastRow)], Int<F>(kNoHit));
-  }
-};
-
-template <class F>
-GPUdi() HitReader<F> readHits(const ChamberBuffers& chamber, const Slots<F>& slots, Int<F> firstRow, Int<F> lastRow, Int<F> fromRow,
-                              int32_t direction)
+GPUdi() Mask<F> enterWedge(Param param, Track<F>& track, Int<F> wedge, const Medium<F>& medium, Mask<F> active)
 {
-  HitReader<F> reader{slots, firstRow, lastRow, direction, fromRow - direction, kNoHit, {}, {}};
-  reader.advance(chamber);
-  reader.advance(chamber);
-  return reader;
-}
-
-template <class F>
-GPUdi() Mask<F> enterSector(Param param, Track<F>& track, Int<F> sector, const Medium<F>& medium, Mask<F> active)
-{
-  const Mask<F> changes = active && sector != track.sector;
+  const Mask<F> changes = active && wedge != track.wedge;
   if (!any(changes)) {
     return active;
   }
-  const Turn<F> turn = turnBetween<F>(param, track.sector, sector);
-  const Mask<F> turned = rotate(track, turn.cosine, turn.sine, medium.bend, changes);
-  assignIf(turned, track.sector, sector);
+  const Mask<F> turned = rotate(track, turnBetween<F>(param, track.wedge, wedge), medium.bend, changes);
+  assignIf(turned, track.wedge, wedge);
   return turned || (active && !changes);
 }
 
-// A track at a hit, before it takes the hit in.
+// A hit as a measurement on a track's plane.
 template <class F>
-struct Encounter {
+struct Measurement {
+  Point<F> point;
+  Slopes<F> slopes; // the track's, against the row
+};
+
+// The hit lies `at` a place near the track's plane, and is carried to it along the track.
+template <class F>
+GPUdi() Measurement<F> measure(Param param, const Track<F>& track, const Hit<F>& hit, const RowSurface<F>& surface, const Vector<F>& at,
+                               const HitUse<F>& use)
+{
+  const Slopes<F> inWedge = slopesOf(track), againstRow = surface.slopesAt(at.x, at.y, inWedge);
+  Point<F> point = surface.onPlane(at.x, clusterPoint(param, hit, surface.row, at, againstRow, use), inWedge);
+  point.y = fma(inWedge.y, track.x - at.x, point.y);
+  point.z = fma(inWedge.z, track.x - at.x, point.z);
+  return {point, againstRow};
+}
+
+// A track on a hit's plane, before it takes the hit in.
+template <class F>
+struct Arrival {
   Mask<F> reached;
-  Slopes<F> slopes;
-  Point<F> measured;
+  Measurement<F> measured;
 };
 
 template <class F>
-GPUdi() Encounter<F> moveToHit(Param param, const ChamberBuffers& chamber, Track<F>& track, const Hit<F>& hit, const Medium<F>& medium,
-                               Mask<F> active)
+GPUdi() Arrival<F> moveToHit(Param param, const Maps& maps, Track<F>& track, const Hit<F>& hit, const HitUse<F>& use,
+                             const Medium<F>& medium, Mask<F> active)
 {
-  const Position<F> position = positionOf(param, chamber, hit, track.time0);
-  const Mask<F> reached = propagate(track, position.x, medium, enterSector(param, track, hit.sector(), medium, active));
-  const Slopes<F> slopes = slopesOf(track);
-  return {reached, slopes, measure(param, track, slopes, hit, rowAt(param, hit.row()), position)};
+  const Position<F> position = positionOf(param, maps, hit, track.time0);
+  const Mask<F> reached = propagate(track, position.at.x, medium, enterWedge(param, track, position.wedge, medium, active));
+  return {reached, measure(param, track, hit, surfaceAt<F>(param, hit.row()), position.at, use)};
 }
 
 template <class F>
 struct Filtered {
   Mask<F> taken;
-  F chi2; // times the hit's weight
+  F chi2;
 };
 
 // Moves to a hit and takes it in.
 template <class F>
-GPUdi() Filtered<F> filterHit(Param param, const ChamberBuffers& chamber, Track<F>& track, const Hit<F>& hit, const Medium<F>& medium,
-                              Mask<F> active)
+GPUdi() Filtered<F> filterHit(Param param, const Maps& maps, Track<F>& track, const Hit<F>& hit, const Medium<F>& medium, Mask<F> active,
+                              const HitUse<F>& use = soleUse<F>())
 {
-  const Encounter<F> encounter = moveToHit(param, chamber, track, hit, medium, active);
-  const Residual<F> residual = residualOf(encounter.measured, positionOf(track));
-  const F chi2 = residual.chi2(), weight = robustWeight(param, chi2);
-  return {update(track, residual.weighted(weight), encounter.reached), weight * chi2};
+  const Arrival<F> arrival = moveToHit(param, maps, track, hit, use, medium, active);
+  const Residual<F> residual = residualOf(arrival.measured.point, positionOf(track));
+  const F chi2 = residual.chi2();
+  return {update(track, residual.weighted(robustWeight(param, chi2)), arrival.reached), chi2};
 }
 
 // Moves a track that ends at `hit` as that hit moves when the collision time changes.
-GPUdi() void changeTime0(Param param, const ChamberBuffers& chamber, Track<float>& track, const Hit<float>& hit, int32_t time0)
+GPUdi() void changeTime0(Param param, const Maps& maps, Track<float>& track, const Hit<float>& hit, int32_t time0)
 {
-  const Position<float> before = positionOf(param, chamber, hit, track.time0), after = positionOf(param, chamber, hit, time0);
+  const Vector<float> before = positionOf(param, maps, hit, track.time0).inFrameOf(param, track.wedge);
+  const Vector<float> after = positionOf(param, maps, hit, time0).inFrameOf(param, track.wedge);
   track.x += after.x - before.x;
   track.y += after.y - before.y;
   track.z += after.z - before.z;

@@ -170,7 +170,7 @@ FixedInput spacePoints()
 
 } // namespace
 
-TrackingInput FixedInput::view() const { return {clusters, clustersInRow, points, points.empty() ? 0.F : float{kHalfLength}}; }
+TrackingInput FixedInput::view() const { return {clusters, clustersInRow, points}; }
 
 std::vector<FixedInput> fixedInputs()
 {

@@ -1,0 +1,141 @@
+#include "Base/GPUScheduleRunner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
+#include "gputpc/Error.h"
+
+namespace gputpc::gpu {
+namespace {
+
+using Kind = Schedule::Command::Kind;
+
+#ifdef GPUTPC_CHECK_BOUNDS
+constexpr bool kPoisonsNewBuffers = true;
+#else
+constexpr bool kPoisonsNewBuffers = false;
+#endif
+
+class ProfilerRange {
+ public:
+  ProfilerRange(GPUReconstruction& rec, const std::string& name) : mRec(rec) { mRec.pushRange(name.c_str()); }
+  ~ProfilerRange() { mRec.popRange(); }
+  ProfilerRange(const ProfilerRange&) = delete;
+  ProfilerRange& operator=(const ProfilerRange&) = delete;
+
+ private:
+  GPUReconstruction& mRec;
+};
+
+} // namespace
+
+ScheduleRunner::ScheduleRunner(GPUReconstruction& rec, const Schedule& schedule, const MemoryPlan& plan, uint32_t arena, std::byte* base,
+                               uint64_t key)
+    : mRec(rec), mSchedule(schedule), mKey(key)
+{
+  for (const size_t offset : plan.offsets) {
+    mStarts.push_back({base + offset, 0, arena});
+  }
+}
+
+Span<std::byte> ScheduleRunner::placed(Span<std::byte> span) const
+{
+  const auto [buffer, offset] = Schedule::placeOf(span);
+  return buffer < 0 ? span : Span<std::byte>{mStarts[buffer].data + offset, span.size, mStarts[buffer].arena};
+}
+
+void ScheduleRunner::uploadBytes(Span<std::byte> to, std::span<const std::byte> from, size_t asideFrom)
+{
+  if (mRec.sharesHostMemory()) {
+    mStarts.at(Schedule::placeOf(to).buffer) = {const_cast<std::byte*>(from.data()), 0, GPUReconstruction::kArenas}; // NOLINT(*-const-cast)
+    return;
+  }
+  to = placed(to);
+  mRec.copyBytesToDevice(to.arena, to.data, from.data(), asideFrom);
+  mRec.copyBytesToDevice(to.arena, to.data + asideFrom, from.data() + asideFrom, from.size() - asideFrom, true);
+}
+
+void ScheduleRunner::fetchBytes(std::span<std::byte> to, Span<std::byte> from)
+{
+  const Schedule::Buffer& buffer = mSchedule.buffers().at(Schedule::placeOf(from).buffer);
+  if (buffer.readers != Schedule::Readers::Host) {
+    throw Error(fmt::format("the host reads the buffer \"{}\", which is dead: it is no result", buffer.name));
+  }
+  from = placed(from);
+  mRec.copyBytesToHost(to.data(), from.arena, from.data, to.size());
+}
+
+void ScheduleRunner::run(const StageObserver& observer)
+{
+  if (observer || std::ranges::count(mSchedule.commands(), Kind::AwaitAside, &Schedule::Command::kind) > 0) {
+    runOnce(observer);
+  } else {
+    mRec.runReplayable(mKey, [&] { runOnce({}); });
+  }
+}
+
+void ScheduleRunner::runOnce(const StageObserver& observer)
+{
+  // An observer also sees elements that nothing writes. Poison makes a kernel that relies on such an element fail its index check.
+  constexpr uint8_t kPoison = 0x7F;
+  std::optional<ProfilerRange> range;
+  int32_t stage = -1, index = 0;
+  for (const Schedule::Command& command : mSchedule.commands()) {
+    if (command.stage != stage) {
+      range.emplace(mRec, mSchedule.stages()[stage = command.stage]);
+    }
+    if (observer || kPoisonsNewBuffers) {
+      markNewBuffers(index++, kPoison);
+    }
+    if (command.kind != Kind::Show) {
+      execute(command);
+    } else if (observer) {
+      show(command, observer);
+    }
+  }
+}
+
+void ScheduleRunner::markNewBuffers(int32_t command, uint8_t byte)
+{
+  for (size_t i = 0; i < mStarts.size(); i++) {
+    if (const Schedule::Buffer& buffer = mSchedule.buffers()[i]; buffer.firstUse == command) {
+      mRec.fillBytes(mStarts[i].arena, mStarts[i].data, byte, buffer.bytes);
+    }
+  }
+}
+
+void ScheduleRunner::execute(const Schedule::Command& command)
+{
+  if (command.kind == Kind::AwaitAside) {
+    mRec.awaitAside();
+  } else if (command.kind == Kind::Launch) {
+    std::vector<std::byte> args = command.args;
+    for (size_t i = 0; i < command.spans.size(); i++) {
+      const Span<std::byte> span = placed(command.spans[i]);
+      std::memcpy(&args[i * sizeof(span)], &span, sizeof(span));
+    }
+    mRec.launch(command.kernel, command.grid, args.data(), args.size());
+  } else if (const Span<std::byte> span = placed(command.spans[0]); command.kind == Kind::Fill) {
+    mRec.fillBytes(span.arena, span.data, command.byte, span.size * command.elementBytes);
+  } else {
+    mRec.exclusiveScan({reinterpret_cast<uint32_t*>(span.data), span.size, span.arena});
+  }
+}
+
+void ScheduleRunner::show(const Schedule::Command& command, const StageObserver& observer)
+{
+  const Span<std::byte> buffer = placed(command.spans[0]), counter = placed(command.spans[1]);
+  uint32_t counted = 0;
+  mRec.copyBytesToHost(&counted, counter.arena, counter.data, sizeof(counted));
+  mRec.synchronize();
+  std::vector<std::byte> copy(std::min<size_t>(size_t{counted} * command.perCount, buffer.size) * command.elementBytes);
+  mRec.copyBytesToHost(copy.data(), buffer.arena, buffer.data, copy.size());
+  mRec.synchronize();
+  observer({mSchedule.stages()[command.stage], mSchedule.buffers().at(Schedule::placeOf(command.spans[0]).buffer).name,
+            command.elementBytes, copy});
+}
+
+} // namespace gputpc::gpu

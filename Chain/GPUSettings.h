@@ -1,0 +1,29 @@
+// All settings together. Each folder declares its own, in the form of Definitions/GPUSettings.h.
+#pragma once
+
+#include "Detector/GPUModelSettings.h"
+#include "Merger/GPUMergerSettings.h"
+#include "Refit/GPUFitSettings.h"
+#include "SectorTracker/GPUSectorTrackerSettings.h"
+#include "TrackModel/GPUFollowSettings.h"
+
+namespace gputpc::gpu {
+
+// clang-format off
+#define GPUTPC_CHAIN_SETTINGS(PLAIN, SCALED) \
+  PLAIN(int32_t, sliceBins, 0, 0, 20000000, "time bins", "Process continuous frames in slices of this length; 0: only where memory demands it")
+
+#define GPUTPC_ALL_SETTINGS(PLAIN, SCALED) \
+  GPUTPC_CHAIN_SETTINGS(PLAIN, SCALED) \
+  GPUTPC_MODEL_SETTINGS(PLAIN, SCALED) \
+  GPUTPC_SECTOR_TRACKER_SETTINGS(PLAIN, SCALED) \
+  GPUTPC_FOLLOW_SETTINGS(PLAIN, SCALED) \
+  GPUTPC_MERGER_SETTINGS(PLAIN, SCALED) \
+  GPUTPC_FIT_SETTINGS(PLAIN, SCALED)
+// clang-format on
+
+struct GPUSettings : ModelSettings, SectorTrackerSettings, FollowSettings, MergerSettings, FitSettings {
+  GPUTPC_MEMBERS(GPUTPC_CHAIN_SETTINGS)
+};
+
+} // namespace gputpc::gpu

@@ -1,0 +1,108 @@
+// What every kernel may read. Its four parts have four lifetimes, and each goes to the device only when it changes.
+// Units: cm, kG, GeV. Time is counted in whole ticks: 1/64 of a time bin, or for space points 1/1024 cm of drift.
+#pragma once
+
+#include "Definitions/GPUKernelTemplate.h"
+#include "Definitions/GPUMath.h"
+#include "Detector/GPUModelSettings.h"
+
+namespace gputpc::gpu {
+
+constexpr int32_t kRowBits = 12, kSectorBits = 7;
+constexpr float kCurvaturePerKilogauss = -2.99792458e-4F; // d(snp)/dx = this x bz x qpt
+constexpr float kReferenceField = 5;                      // the field that settings in GeV/c are given for
+
+template <class F>
+struct alignas(kFourWords<F>) Row {
+  F x, height;
+  F padWidth;  // 0 where the detector does not give it
+  F halfWidth; // of all its pads
+};
+
+// The frame of a sector or a wedge: x points outward along its middle.
+template <class F>
+struct alignas(kFourWords<F>) Axis {
+  F cosAlpha, sinAlpha, alpha;
+  F side; // +1 for z > 0, else -1
+
+  GPUdi() Turn<F> fromLab() const { return {cosAlpha, sinAlpha}; }
+};
+
+// A length along the rows and one along the drift.
+struct Size {
+  float y, z;
+};
+
+struct Gas {
+  float diffusionT2, diffusionL2; // variance per cm of drift
+  float radiationLength;
+  float scatteringPerCm;  // variance of the angle, times (beta p)^2
+  float lossPerCm;        // the factor in front of Bethe's formula
+  float excitationEnergy; // eV
+};
+
+struct Readout {
+  float chargePerElectron, electronsPerCm;
+  float padWidth2, timeWidth2; // of a point charge, in pads^2 and time bins^2
+};
+
+// The field over the nominal one, in the lab frame: a map if it has knots, else a quadratic.
+struct FieldShape {
+  float quadratic[3][10]; // Bx, By, Bz on the monomials 1, x, y, z, xx, xy, xz, yy, yz, zz
+  int32_t knots[3];
+  float corner[3], knotsPerCm[3];
+};
+
+struct DetectorParam {
+  int32_t sectorsPerSide, wedgesPerSide, nRows, mostPads;
+  int32_t hasArcs;
+  int32_t onlySide; // +1 or -1, or 0 for both
+  float halfLength, innerRadius, outerRadius;
+  float sectorAngle, wedgeAngle, tanHalfWedge;
+  float padWidth, rowHeight; // means, or an estimate where pads are not given
+  Gas gas;
+  Readout readout;
+  FieldShape field;
+  Axis<float> sectors[1 << kSectorBits], wedges[1 << kSectorBits];
+  Row<float> rows[1 << kRowBits];
+
+  GPUhd() int32_t sectorRows() const { return 2 * sectorsPerSide * nRows; }
+  GPUhd() float depth() const { return outerRadius - innerRadius; }
+};
+
+struct CalibrationParam {
+  float bz;
+  int32_t measuresMomentum;
+  float qptPerCurvature; // 0 where no momentum is measured
+  float maxCurvature;    // of a seed
+  int32_t continuous;
+  int32_t padKnots, driftKnots; // of the correction; 0 without one
+  int32_t hasDeadPads;
+};
+
+// From `first` up to `end`, without it.
+struct TickRange {
+  int32_t first, end;
+};
+
+struct FrameParam {
+  int32_t nativeClusters; // else space points
+  uint32_t nClusters;
+  TickRange filled; // where the clusters lie; it only tunes the grid and other bins
+  TickRange wanted; // a track is written if the middle between its earliest and its latest tick lies here
+  float driftPerTick, ticksPerCm, binsPerTick;
+  float driftOffset; // drift = (tick - time0) x driftPerTick - driftOffset
+  Size clusterSize;  // the r.m.s. width of a radial track's cluster after the full drift: the scale of all windows
+};
+
+struct GPUParam {
+  FrameParam frame;
+  CalibrationParam calibration;
+  ModelSettings settings;
+  DetectorParam detector;
+};
+
+// A setting that scales with the cluster size.
+GPUdi() Size sizeOf(Param param, Scaled setting) { return {setting.at(param.frame.clusterSize.y), setting.at(param.frame.clusterSize.z)}; }
+
+} // namespace gputpc::gpu

@@ -1,0 +1,63 @@
+// Reads a track's list of hits row by row. The pieces of a streak come out as one hit, at their centre of charge.
+#pragma once
+
+#include "Detector/GPUClusterErrors.h"
+
+namespace gputpc::gpu {
+
+template <class F>
+struct RowHit {
+  Mask<F> exists;
+  Hit<F> hit;
+  HitUse<F> use;
+  Int<F> firstEntry, nEntries; // in the list
+  Int<F> nBorrowed;
+};
+
+// It fetches each hit one row early, so that the wait for memory overlaps with the filter's arithmetic.
+template <class F>
+class RowReader {
+ public:
+  // From `entry` on, towards the list's end for a direction of 1 and towards its start for -1.
+  GPUdi() RowReader(Span<const Hit<float>> hits, const HitList<F>& list, Int<F> entry, int32_t direction)
+      : mHits(hits), mList(list), mEntry(entry), mDirection(direction)
+  {
+    advance(false);
+  }
+
+  GPUdi() Int<F> nextEntry() const { return mEntry; }
+  GPUdi() Mask<F> hasMore() const { return mEntry >= 0 && mEntry < mList.count; }
+
+  GPUdi() RowHit<F> read(Mask<F> active)
+  {
+    RowHit<F> row{active && hasMore(), mHit, {mFlags.isShared(), 1}, mEntry, 1, oneIf<F>(mFlags.isBorrowed())};
+    for (Mask<F> more = advance(row.exists); any(more); more = advance(more)) {
+      row.hit.absorb(mHit, more);
+      row.use = {row.use.isShared || (more && mFlags.isShared()), row.use.nPieces + select(more, F(1), F(0))};
+      assignIf(more, row.firstEntry, min(row.firstEntry, mEntry));
+      row.nEntries += oneIf<F>(more);
+      row.nBorrowed += oneIf<F>(more && mFlags.isBorrowed());
+    }
+    return row;
+  }
+
+ private:
+  // Tells whether the next hit belongs to the same streak.
+  GPUdi() Mask<F> advance(Mask<F> active)
+  {
+    const TrackHit<F> left = mFlags;
+    mEntry += select(active, Int<F>(mDirection), Int<F>(0));
+    mFlags = mList[clamp(mEntry, 0, mList.count - 1)];
+    mHit = gather(mHits, mFlags.index());
+    return active && hasMore() && (mDirection > 0 ? mFlags : left).continuesStreak();
+  }
+
+  Span<const Hit<float>> mHits;
+  HitList<F> mList;
+  Int<F> mEntry;
+  int32_t mDirection;
+  TrackHit<F> mFlags{0};
+  Hit<F> mHit;
+};
+
+} // namespace gputpc::gpu

@@ -1,0 +1,92 @@
+// Where a leg's helix turns round: at its largest radius beyond the outer end, or at its smallest before the inner one.
+// There it runs along the rows, or outside them, and leaves no hits.
+#pragma once
+
+#include "Refit/GPUFitSettings.h"
+#include "TrackModel/GPUHelix.h"
+
+namespace gputpc::gpu {
+
+// By the circle alone.
+struct alignas(16) TurningPoint {
+  float x, y;           // in the lab frame
+  float cosPhi, sinPhi; // of the direction in which z rises
+  float curvature, tgl; // of the leg, as if it flew outward
+  float path;           // from the leg's end; negative where it has no turning point within reach
+  int32_t tick;
+  int32_t height; // grows with the leg's z, on one side
+  int32_t crossesElectrode;
+  int32_t mayStartThere; // a primary may have been born at this point
+  int32_t liesBeyondWall;
+};
+
+// Whether a track comes from the collisions' region, at the time that it assumes.
+GPUdi() bool pointsAtBeam(Param param, const Track<float>& track)
+{
+  const Approach<float> beam = approachTo(param, track, param.settings.beamX, param.settings.beamY);
+  return abs(beam.distance) < beamReach(param) && abs(track.z - track.tgl * beam.path - param.settings.beamZ) < beamReachZ(param);
+}
+
+// `risesToIt` tells whether z rises from the leg's end to the point. It leaves to the caller what only the whole leg tells.
+GPUdi() TurningPoint turningPointOf(Param param, const Track<float>& end, bool isOuterEnd, bool risesToIt)
+{
+  constexpr float kGasBeyondRows = 1.F / 32; // of their depth
+  const Approach<float> nearest = approachTo(param, end, 0, 0);
+  const float path = isOuterEnd ? kPi / abs(nearest.curvature) - nearest.path : nearest.path;
+  const float radius = isOuterEnd ? nearest.distance + 2 / nearest.curvature : nearest.distance;
+  const float margin = kGasBeyondRows * param.detector.depth(), sense = risesToIt ? -1 : 1;
+  TurningPoint point{};
+  point.x = radius * nearest.leftX, point.y = radius * nearest.leftY;
+  point.cosPhi = sense * nearest.leftY, point.sinPhi = -sense * nearest.leftX;
+  point.curvature = nearest.curvature, point.tgl = end.tgl, point.path = abs(path);
+  point.tick = tickOf<float>(param, end.z + end.tgl * (isOuterEnd ? path : -path), wedgesOf(param).side(end.wedge), end.time0);
+  point.liesBeyondWall = abs(radius) < param.detector.innerRadius - margin || abs(radius) > param.detector.outerRadius + margin;
+  return point;
+}
+
+// A track in a frame of any angle, in which it flies towards larger x.
+template <class F>
+struct FreeTrack {
+  Track<F> track;
+  Turn<F> fromLab;
+
+  GPUdi() void turnRound()
+  {
+    reverse(track);
+    fromLab = {-fromLab.cosine, -fromLab.sine};
+  }
+  GPUdi() Mask<F> turnBy(const Turn<F> turn, F bend, Mask<F> active)
+  {
+    fromLab = fromLab.then(turn);
+    return rotate(track, turn, bend, active);
+  }
+};
+
+// Carries a leg's end, with its errors, away from the leg along a path of up to half a turn. Neither the particle's mass nor its
+// direction of flight is known, so the energy that it loses only adds to the errors.
+template <class F>
+GPUdi() Mask<F> flyToTurningPoint(Param param, const Maps& maps, const FitSettings& settings, FreeTrack<F>& free, F path,
+                                  Mask<F> crossesWall, Mask<F> active)
+{
+  constexpr int32_t kSteps = 4;
+  constexpr float kLossInGas = 1.F / 8, kLossInWall = 1.F / 2; // as shares of legMaxDeviation
+  Track<F>& track = free.track;
+  const F step = path * (1.F / kSteps);
+  for (int32_t i = 0; i < kSteps; i++) {
+    Medium<F> medium = mediumAt(param, maps, track, free.fromLab, param.settings.followMass);
+    active = free.turnBy({cosineOf(track.snp), track.snp}, medium.bend, active);
+    if (i == 0) {
+      const F wall = select(crossesWall, F(settings.legWallThickness * param.detector.gas.radiationLength), F(0)); // as a path in gas
+      track.cov(kSnp, kSnp) += medium.scattering * wall;
+      track.cov(kTgl, kTgl) += medium.scattering * wall * secLambda2(track.tgl);
+      const F loss = settings.legMaxDeviation * select(crossesWall, F(kLossInWall), F(kLossInGas)) + medium.loss * path;
+      track.cov(kQpt, kQpt) += square(loss * track.qpt);
+    }
+    medium.loss = 0;
+    const F turn2 = square(medium.bend * track.qpt * step); // the step ahead is sin(turn) / curvature
+    active = propagate(track, track.x + step * (1 - turn2 * (1.F / 6 - turn2 * (1.F / 120))), medium, active);
+  }
+  return active;
+}
+
+} // namespace gputpc::gpu

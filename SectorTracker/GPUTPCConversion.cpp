@@ -1,0 +1,48 @@
+#include "SectorTracker/GPUTPCConversion.h"
+
+namespace gputpc::gpu {
+
+Conversion::Conversion(Schedule& schedule, const DetectorParam& detector, const ClusterInput& input)
+    : mSchedule(schedule), mRows(detector.nRows), mInput(input)
+{
+  const size_t nHits = schedule.capacities().clusters, nRows = detector.sectorRows();
+  mOutput = {.rows = schedule.output<RowGrid<float>>("row grids", nRows),
+             .cells = schedule.output<uint32_t>("cells", 2 * (nHits + nRows)),
+             .hits = schedule.output<Hit<float>>("hits", nHits + kLanePadding),
+             .clusterOfHit = schedule.output<uint32_t>("cluster of hit", nHits)};
+  if (input.points.size > 0) {
+    const Bins byRow{schedule.fill(schedule.output<uint32_t>("row starts", nRows + 1), 0),
+                     schedule.fill(schedule.scratch<BinPlace>("rows of points", nHits), 0xFF),
+                     schedule.scratch<int32_t>("points by row", nHits)};
+    schedule.launch<GPUTPCPointSorter>(threadPerItem(input.points.size), {input.points, byRow});
+    schedule.listBins(byRow);
+    mInput.rowStarts = byRow.starts;
+    mByRow = byRow.items;
+  }
+  const Span<uint32_t> crowded =
+      schedule.omission("crowdedSearches", "searches for a hit met a hot spot and read only its nearest clusters");
+  mHits = {{mOutput.hits, input.maps}, {mInput.rowStarts, mOutput.rows, mOutput.cells, crowded}, mOutput.clusterOfHit};
+}
+
+void Conversion::queue(SectorRange sectors) const
+{
+  const LaunchGrid rows = blockPerItem(sectors.count * mRows);
+  if (mInput.points.size > 0) {
+    mSchedule.launch<GPUTPCConvertPoints>(rows, {mInput.points, mByRow, mInput.rowStarts, mInput.maps, mOutput, sectors});
+  } else {
+    mSchedule.launch<GPUTPCConvertClusters>(rows, {mInput.clusters, {}, mInput.rowStarts, mInput.maps, mOutput, sectors});
+  }
+  const Span<const uint32_t> converted = mInput.rowStarts.slice((sectors.first + sectors.count) * mRows, 1);
+  mSchedule.show(mOutput.hits, converted);
+  mSchedule.show(mOutput.clusterOfHit, converted);
+}
+
+SortedHits queueConversion(Schedule& schedule, const DetectorParam& detector, const ClusterInput& input)
+{
+  schedule.beginStage("conversion");
+  const Conversion conversion(schedule, detector, input);
+  conversion.queue({0, 2 * detector.sectorsPerSide});
+  return conversion.hits();
+}
+
+} // namespace gputpc::gpu

@@ -1,0 +1,29 @@
+// The host's part of the conversion: clusters -> hits in a grid.
+#pragma once
+
+#include "Base/GPUSchedule.h"
+#include "SectorTracker/GPUTPCConvertKernel.h"
+
+namespace gputpc::gpu {
+
+class Conversion {
+ public:
+  // Declares the buffers, as outputs of the present stage.
+  Conversion(Schedule& schedule, const DetectorParam& detector, const ClusterInput& input);
+
+  void queue(SectorRange sectors) const;
+  const SortedHits& hits() const { return mHits; }
+
+ private:
+  Schedule& mSchedule;
+  int32_t mRows;
+  ClusterInput mInput;
+  Span<const int32_t> mByRow{};
+  GridOutput mOutput;
+  SortedHits mHits{};
+};
+
+// The conversion as a stage of its own.
+SortedHits queueConversion(Schedule& schedule, const DetectorParam& detector, const ClusterInput& input);
+
+} // namespace gputpc::gpu

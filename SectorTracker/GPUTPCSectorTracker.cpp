@@ -1,0 +1,184 @@
+#include "SectorTracker/GPUTPCSectorTracker.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "SectorTracker/GPUTPCConversion.h"
+#include "SectorTracker/GPUTPCTrackletSelector.h"
+
+namespace gputpc::gpu {
+namespace {
+
+constexpr double kReferenceRows = 152; // what "hits of 152" refer to
+
+int32_t scaledHits(int32_t hits, int32_t nRows)
+{
+  constexpr int32_t kFewest = 7; // fewer hits line up by chance
+  return std::max(static_cast<int32_t>(std::lround(hits * nRows / kReferenceRows)), std::min({hits, nRows, kFewest}));
+}
+
+MinHits minHitsOf(const SectorTrackerSettings& settings, int32_t nRows)
+{
+  const auto limit = [&](int32_t hits) {
+    return settings.minNClustersTrackSeed < 0 ? scaledHits(hits, nRows) : std::max(settings.minNClustersTrackSeed, 3);
+  };
+  return {limit(settings.minHitsStiff), limit(settings.minHitsSoft), limit(settings.minHitsSoftest)};
+}
+
+// Nearly every long track crosses one of a few bands of rows, and has only one chain there. So the bands find each such
+// track once, and the later rounds have fewer hits left. The outer bands come first, as they are the cleaner ones.
+std::vector<SeedingRound> planRounds(const DetectorParam& detector, const SectorTrackerSettings& settings, SectorRange sectors,
+                                     uint32_t nHits)
+{
+  constexpr int32_t kHitsPerStretch = 512; // a few per thread of a block
+  constexpr float kLeastForwardSlope = 3;  // in a short TPC, secondaries are steeper than any primary
+  const int32_t nRows = detector.nRows, span = settings.seedBandRows / 2 * 2, bands = nRows >= 4 * span ? settings.seedBands : 0;
+  const MinHits minHits = minHitsOf(settings, nRows);
+  SeedingRound everywhere{.sectors = sectors,
+                          .firstRow = 0,
+                          .lastRow = nRows - 1,
+                          .rowStep = 1,
+                          .minChain = std::max(settings.seedLongChain, settings.seedMinChain),
+                          .minHits = std::min({minHits.stiff, minHits.soft, minHits.softest}),
+                          .followedChain = 0,
+                          .maxSlopeY = settings.seedSlopeY,
+                          .maxSlopeZ = settings.seedSlopeZ.at(std::max(detector.halfLength / detector.innerRadius, kLeastForwardSlope)),
+                          .stretchesPerRow = static_cast<int32_t>(nHits / detector.sectorRows() / kHitsPerStretch + 1)};
+  std::vector<SeedingRound> rounds(bands + 1, everywhere);
+  for (int32_t i = 0; i < bands; i++) {
+    SeedingRound& band = rounds[i];
+    band.firstRow = (nRows - span) * (2 * (bands - i) - 1) * 2 / (4 * bands + 1);
+    band.lastRow = band.firstRow + span;
+    band.rowStep = 2;
+    band.minChain = settings.seedBandMinChain;
+    band.minHits = scaledHits(settings.seedBandMinHits, nRows);
+    band.maxSlopeY = settings.seedBandSlopeY;
+    band.maxSlopeZ = settings.seedBandSlopeZ;
+  }
+  if (settings.seedMinChain < everywhere.minChain) {
+    everywhere.followedChain = std::exchange(everywhere.minChain, settings.seedMinChain);
+    rounds.push_back(everywhere);
+  }
+  return rounds;
+}
+
+// The buffers that the rounds share, and the steps on them.
+class Rounds {
+ public:
+  Rounds(Schedule& schedule, int32_t nRows, const SectorTrackerSettings& settings, const FollowSettings& followSettings,
+         const SortedHits& hits)
+      : mSchedule(schedule), mRows(nRows), mSettings(settings), mFollowSettings(followSettings), mHits(hits)
+  {
+    const uint32_t nHits = schedule.capacities().clusters, words = Bitmap::wordsFor(nHits);
+    mSeedCount = schedule.growing("seeds", shortness() / 24);
+    mPoolCount = schedule.growing("tracklet hits", 1.3);
+    mNarrowed = schedule.omission("narrowedWindows", "searches for a hit's neighbours met too many and kept the most radial ones");
+    mOwners = schedule.fill(schedule.scratch<uint32_t>("owners", nHits + kLanePadding), 0);
+    mNeighbours = {schedule.scratch<int32_t>("neighbours above", nHits), schedule.scratch<int32_t>("neighbours below", nHits)};
+    mStarts = {{schedule.scratch<uint32_t>("start hits", words)}, schedule.scratch<uint32_t>("start hits before", words + 1)};
+    mSeeds = schedule.scratch<Seed>("seeds", mSeedCount.capacity);
+    mTrails = schedule.scratch<int32_t>("trails", schedule.workers<GPUTPCTrackletConstructor>(threadPerItem(mSeeds.size)) * nRows);
+    mTracklets = {schedule.scratch<Tracklet>("tracklets", mSeeds.size), schedule.scratch<int32_t>("first hit of tracklet", mSeeds.size),
+                  schedule.output<int32_t>("tracklet hits", mPoolCount.capacity), schedule.scratch<uint8_t>("gaps", mPoolCount.capacity)};
+    mZero = mSeedsSoFar = schedule.counter();
+  }
+
+  void queueRound(const SeedingRound& round, bool isFirstOfItsSectors, bool isLast)
+  {
+    const RoundCounters counters{mSeedsSoFar, isLast ? mSeedCount.counter : mSchedule.counter()};
+    mSeedsSoFar = counters.after;
+    queueSeeding(round, counters);
+    mSchedule.launch<GPUTPCTrackletConstructor>(
+        threadPerItem(mSeeds.size),
+        {mHits.chamber, mHits.grid, mOwners.slice(0, isFirstOfItsSectors ? 0 : mOwners.size), mSeeds, counters, mTrails, mTracklets,
+         mPoolCount.counter, round.minHits, mSettings.trackFollowingMaxRowGap, mSettings.seedRows, mFollowSettings});
+    mSchedule.launch<GPUTPCHitClaimer, GPUTPCHitClaimer::kClaim>(
+        blockPerItem(mSeeds.size), {mTracklets.records, mTracklets.firstHit, mTracklets.pool, counters, mOwners, {}});
+    mSchedule.show(mTracklets.records, counters.after);
+    mSchedule.show(mOwners, mHits.counter());
+  }
+
+  Segments queueSelection()
+  {
+    const Growing count = mSchedule.growing("segments", shortness() / 56);
+    const Span<uint8_t> owned = mSchedule.scratch<uint8_t>("owned", mTracklets.pool.size);
+    mSchedule.launch<GPUTPCHitClaimer, GPUTPCHitClaimer::kNoteOwned>(
+        blockPerItem(mSeeds.size), {mTracklets.records, mTracklets.firstHit, mTracklets.pool, {mZero, mSeedCount.counter}, mOwners, owned});
+    const GPUTPCTrackletSelector::Args args{.hits = mHits.chamber.hits,
+                                            .tracklets = mTracklets,
+                                            .owned = owned,
+                                            .trackletCounter = mSeedCount.counter,
+                                            .firstSegment = mSchedule.scratch<uint32_t>("first segment", mSeeds.size + 1),
+                                            .segments = mSchedule.output<Segment>("segments", count.capacity),
+                                            .firstHit = mSchedule.output<int32_t>("first hit of segment", count.capacity),
+                                            .segmentCounter = count.counter,
+                                            .minHits = minHitsOf(mSettings, mRows),
+                                            .settings = mSettings};
+    mSchedule.launch<GPUTPCTrackletSelector, GPUTPCTrackletSelector::kCount>(threadPerItem(mSeeds.size), args);
+    mSchedule.exclusiveScan(args.firstSegment);
+    mSchedule.launch<GPUTPCTrackletSelector, GPUTPCTrackletSelector::kWrite>(threadPerItem(mSeeds.size), args);
+    mSchedule.show(args.segments, count.counter);
+    return {args.segments, args.firstHit, mTracklets.pool, count.counter};
+  }
+
+ private:
+  // Fewer rows give more tracks per cluster.
+  double shortness() const { return std::clamp(kReferenceRows / mRows, 1., 8.); }
+
+  void queueSeeding(const SeedingRound& round, const RoundCounters& counters)
+  {
+    const LaunchGrid stretches = blockPerItem(round.nStretches());
+    const Span<const uint32_t> rowStarts = mHits.grid.rowStarts;
+    if (round.followedChain == 0) {
+      mSchedule.launch<GPUTPCNeighboursFinder>(stretches,
+                                               {mHits.chamber.hits, mHits.grid, mOwners, mNeighbours, mNarrowed, round, mSettings});
+      mSchedule.launch<GPUTPCNeighboursCleaner>(stretches, {rowStarts, mNeighbours, round});
+      mSchedule.show(mNeighbours.up, mHits.counter());
+    }
+    mSchedule.fill(mStarts.marks.words, 0);
+    mSchedule.fill(mStarts.before, 0);
+    mSchedule.launch<GPUTPCStartHitsFinder>(stretches, {mNeighbours, rowStarts, mOwners, mStarts, round});
+    mSchedule.exclusiveScan(mStarts.before);
+    const int32_t longest = std::max(mSettings.seedRows / round.rowStep + 1, 3);
+    mSchedule.launch<GPUTPCStartHitsSorter>(threadPerItem(mStarts.marks.words.size), {mNeighbours, mStarts, mSeeds, counters, longest});
+    mSchedule.show(mSeeds, counters.after);
+  }
+
+  Schedule& mSchedule;
+  int32_t mRows;
+  const SectorTrackerSettings& mSettings;
+  const FollowSettings& mFollowSettings;
+  SortedHits mHits;
+  Growing mSeedCount{}, mPoolCount{};
+  Span<uint32_t> mOwners{}, mNarrowed{};
+  Span<const uint32_t> mZero{}, mSeedsSoFar{};
+  Neighbours mNeighbours{};
+  StartHits mStarts{};
+  Span<Seed> mSeeds{};
+  Span<int32_t> mTrails{};
+  Tracklets mTracklets{};
+};
+
+} // namespace
+
+SectorTrackerOutput queueSectorTracker(Schedule& schedule, const DetectorParam& detector, const SectorTrackerSettings& settings,
+                                       const FollowSettings& followSettings, const ClusterInput& input, bool sideAfterSide)
+{
+  schedule.beginStage("sector tracker");
+  const Conversion conversion(schedule, detector, input);
+  Rounds rounds(schedule, detector.nRows, settings, followSettings, conversion.hits());
+  const int32_t nSectors = 2 * detector.sectorsPerSide, together = sideAfterSide ? detector.sectorsPerSide : nSectors;
+  for (int32_t first = 0; first < nSectors; first += together) {
+    if (first > 0) {
+      schedule.awaitAside();
+    }
+    conversion.queue({first, together});
+    const std::vector<SeedingRound> plan = planRounds(detector, settings, {first, together}, schedule.capacities().clusters);
+    for (const SeedingRound& round : plan) {
+      rounds.queueRound(round, &round == &plan.front(), &round == &plan.back() && first + together == nSectors);
+    }
+  }
+  return {conversion.hits(), rounds.queueSelection()};
+}
+
+} // namespace gputpc::gpu

@@ -1,0 +1,82 @@
+// The bins in which the ends of tracks look for each other: by wedge, lambda and time.
+#pragma once
+
+#include "Definitions/GPUBins.h"
+#include "Detector/GPUGeometry.h"
+
+namespace gputpc::gpu {
+
+// Where to look in one wedge.
+struct EndSearch {
+  float tgl, reachTgl;
+  int32_t firstTick, lastTick;
+};
+
+struct NearestEnd {
+  int32_t item;   // -1: none
+  float distance; // in units of what is allowed
+};
+
+struct EndBins {
+  static constexpr int32_t kLambdaBins = 24;
+  static constexpr int32_t kBinLengthInSizes = 20; // in cluster sizes: about as long as a search. No result depends on it
+
+  struct Key {
+    int32_t tick;
+    uint32_t tag;
+  };
+
+  Bins bins; // the time bins wrap round, and their number is a power of 2
+  Span<Key> keys;
+
+  GPUdi() void enlist(Param param, uint32_t item, int32_t wedge, float tgl, Key key) const
+  {
+    keys[item] = key;
+    bins.enlist(item, firstBin(param, wedge, lambdaBin(tgl)) + (key.tick >> timeShift(param) & (timeBins(param) - 1)));
+  }
+
+  // The end with the least distanceTo(item), if that is below 1.
+  template <class Distance>
+  GPUdi() NearestEnd nearest(Param param, int32_t wedge, const EndSearch& search, const Distance& distanceTo) const
+  {
+    const int32_t mask = timeBins(param) - 1, shift = timeShift(param);
+    const int32_t first = search.firstTick >> shift, last = min(search.lastTick >> shift, first + mask);
+    NearestEnd best{-1, 1};
+    for (int32_t lambda = lambdaBin(search.tgl - search.reachTgl); lambda <= lambdaBin(search.tgl + search.reachTgl); lambda++) {
+      // One stretch of bins, or two where they wrap round.
+      for (int32_t bin = first; bin <= last; bin = (bin | mask) + 1) {
+        const int32_t start = firstBin(param, wedge, lambda) + (bin & mask);
+        const uint32_t end = bins.starts[start + min(last, bin | mask) - bin + 1];
+        for (uint32_t i = bins.starts[start]; i < end; i++) {
+          const int32_t item = bins.items[i];
+          const Key key = keys[item];
+          const float distance = key.tick >= search.firstTick && key.tick <= search.lastTick ? distanceTo(item) : 1;
+          if (distance < best.distance || (distance == best.distance && best.item >= 0 && key.tag < keys[best.item].tag)) {
+            best = {item, distance};
+          }
+        }
+      }
+    }
+    return best;
+  }
+
+  GPUdi() static int32_t lambdaBin(float tgl) { return toInt(clamp((1 + tgl / (1 + abs(tgl))) * (kLambdaBins / 2.F), 0, kLambdaBins - 1)); }
+  GPUdi() static int32_t timeShift(Param param) { return log2Of(ticksIn(param, kBinLengthInSizes * param.frame.clusterSize.z)); }
+  GPUdi() int32_t timeBins(Param param) const
+  {
+    return static_cast<int32_t>(bins.starts.size / (2 * param.detector.wedgesPerSide * kLambdaBins));
+  }
+  GPUdi() int32_t firstBin(Param param, int32_t wedge, int32_t lambda) const { return (wedge * kLambdaBins + lambda) * timeBins(param); }
+
+  // How many bins suit so many ends.
+  GPUhd() static uint32_t binsFor(int32_t wedgesPerSide, uint32_t ends)
+  {
+    uint32_t count = 2 * wedgesPerSide * kLambdaBins;
+    while (2 * count <= ends) {
+      count *= 2;
+    }
+    return count;
+  }
+};
+
+} // namespace gputpc::gpu

@@ -1,0 +1,50 @@
+// The field and the gas, as a track feels them.
+#pragma once
+
+#include "Detector/GPUField.h"
+#include "Detector/GPUGas.h"
+#include "TrackModel/GPUTrackModel.h"
+
+namespace gputpc::gpu {
+
+// How many steps from row to row one Medium serves for.
+constexpr int32_t kStepsPerMedium = 4;
+
+// For a track in the frame that `fromLab` turns into. The scattering is that of a particle of `mass`:
+// a heavy one leaves room for slow protons while hits are collected.
+template <class F>
+GPUdi() Medium<F> mediumAt(Param param, const Maps& maps, const Track<F>& track, const Turn<F>& fromLab, float mass)
+{
+  const float halfLength = param.detector.halfLength, bending = kCurvaturePerKilogauss * param.calibration.bz;
+  const Vector<F> at = fromLab.back()({track.x, track.y, clamp(track.z, -halfLength, halfLength)});
+  const Vector<F> toward = fromLab.back()({cosineOf(track.snp), track.snp, 0}), field = fieldShapeAt(param, maps, at);
+
+  constexpr float kLeastQpt2 = 1e-6F; // a straight track counts as one of 1 TeV/c
+  const F sec2 = secLambda2(track.tgl), pathPerCm = sqrt(sec2);
+  const F p2 =
+      param.calibration.measuresMomentum ? sec2 / max(square(track.qpt), F(kLeastQpt2)) : F(square(param.settings.momentumWithoutField));
+
+  Medium<F> medium;
+  medium.bend = bending * (field.z - track.tgl * (field.x * toward.x + field.y * toward.y));
+  medium.tilt = bending * (field.x * toward.y - field.y * toward.x);
+  medium.scattering = scatteringAngle2(param, p2, mass) * pathPerCm * sec2;
+  medium.loss = momentumLoss(param, p2) * pathPerCm;
+  medium.straggling = square(medium.loss) * param.settings.stragglingLength;
+  return medium;
+}
+
+// For a track in its wedge.
+template <class F>
+GPUdi() Medium<F> mediumAt(Param param, const Maps& maps, const Track<F>& track, float mass)
+{
+  return mediumAt(param, maps, track, wedgeAt(param, track.wedge).fromLab(), mass);
+}
+
+// The nominal field and no gas.
+template <class F>
+GPUdi() Medium<F> vacuum(Param param)
+{
+  return {kCurvaturePerKilogauss * param.calibration.bz, 0, 0, 0, 0};
+}
+
+} // namespace gputpc::gpu
