@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 
 #include "Interface/TrackerAccess.h"
 #include "test/tracking/Truth.h"
@@ -43,22 +42,14 @@ TEST(Emptiness, AFullSectorIsReconstructedWhenAllOthersAreOff)
   expectFound(frame, reconstruct(frame, spacePoints(frame)));
 }
 
-TEST(LargeFrames, SeededOneSideAfterTheOtherGiveTheSameTracksEvenIfASideIsEmpty)
+TEST(LargeFrames, SeededOneSideAfterTheOtherGiveTheSameBytesEvenIfASideIsEmpty)
 {
-  const auto tracksOf = [](const SimulatedFrame& frame, int overlapCopyClusters) {
-    const Result result = reconstruct(frame, Settings().set("overlapCopyClusters", overlapCopyClusters));
-    std::map<std::vector<uint32_t>, std::pair<float, float>> tracks;
-    for (const gputpc_track& track : result.tracks) {
-      tracks[{result.hitsOf(track).begin(), result.hitsOf(track).end()}] = {track.qpt, track.chi2};
-    }
-    return tracks;
-  };
   const SimulatedFrame both = simulate(continuous({{.vertex{0, 0, 20}}}));
   for (const int emptySide : {-1, 0, 1}) {
     const SimulatedFrame frame = without(both, [&](const PlacedCluster& at) { return at.sector / 18 == emptySide; });
-    const auto together = tracksOf(frame, 1'000'000);
-    EXPECT_GT(together.size(), 15U);
-    EXPECT_TRUE(tracksOf(frame, 0) == together) << emptySide;
+    const Result together = reconstruct(frame);
+    EXPECT_GT(together.tracks.size(), 15U);
+    EXPECT_TRUE(reconstruct(frame, Settings().set("overlapCopyClusters", 0)) == together) << emptySide;
   }
 }
 
@@ -66,9 +57,9 @@ TEST(Buffers, EachOneTooSmallGivesTheSameBytes)
 {
   const SimulatedFrame frame = simulate(triggered({.pt{0.08, 1}}));
   const Result roomy = reconstruct(frame);
-  const std::vector<std::string> buffers = internal::TrackerAccess::growingBuffers();
-  ASSERT_FALSE(buffers.empty() || roomy.tracks.empty());
   Tracker allAtOnce = trackerFor(frame);
+  const std::vector<std::string> buffers = internal::TrackerAccess::growingBuffers(allAtOnce);
+  ASSERT_FALSE(buffers.empty() || roomy.tracks.empty());
   for (const std::string& buffer : buffers) {
     for (const size_t elements : {size_t{1}, roomy.tracks.size() - 1, roomy.tracks.size(), roomy.hits.size() - 1}) {
       Tracker tracker = trackerFor(frame);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "Chain/GPUParamBuilder.h"
+#include "Detector/GPUParamBuilder.h"
 
 namespace gputpc::test {
 
@@ -52,8 +52,10 @@ Calibration toyCalibration()
 
 gpu::GPUParam toyParam(const Detector& detector, const Calibration& calibration)
 {
-  gpu::GPUParam param = gpu::makeParam({}, detector, calibration);
-  gpu::describeFrame(param, calibration, true, 0, detector.halfLength);
+  gpu::GPUParam param{};
+  gpu::describeDetector(param, detector);
+  gpu::describeCalibration(param, calibration);
+  gpu::describeFrame(param, {calibration.driftPerBin, calibration.timeOffset}, true);
   return param;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "Definitions/GPUTrackRecords.h"
+#include "Detector/GPUParam.h"
 #include "gputpc/Detector.h"
 #include "gputpc/records.h"
 

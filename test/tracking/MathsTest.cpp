@@ -53,7 +53,7 @@ void expectPackingKeeps(int sector, int row, const Hit::Extras& extras)
   EXPECT_NEAR(hit.charge(), extras.charge, extras.charge / 500);
   EXPECT_NEAR(hit.widthY(), extras.widthY, extras.widthY / 31);
   EXPECT_NEAR(hit.widthZ(), extras.widthZ, extras.widthZ / 31);
-  EXPECT_NEAR(hit.offsetX(), extras.offsetX, 0.0101);
+  EXPECT_NEAR(hit.offsetX(), extras.offsetX, 0.0127 * std::sqrt(std::abs(extras.offsetX)) + 1e-4);
   for (int flag = 1; flag <= gpu::kHitCutOff; flag *= 2) {
     EXPECT_EQ(hit.has(flag), (extras.flags & flag) != 0);
   }
@@ -65,7 +65,7 @@ TEST(HitPacking, KeepsEachFieldApartFromTheOthers)
   const auto between = [&](double low, double high) { return static_cast<float>(random.logUniform(low, high)); };
   for (int i = 0; i < limits::kRows; i++) {
     expectPackingKeeps(i % (2 * limits::kSectorsPerSide), i,
-                       {between(1e-3, 1e12), between(1e-3, 15), between(1e-3, 15), between(1, 6) - 3.5F, i % 64});
+                       {between(1e-3, 1e12), between(1e-3, 15), between(1e-3, 15), between(1, 6) - 3.5F, i % (2 * gpu::kHitCutOff)});
   }
   expectPackingKeeps(0, 0, {});
 }
@@ -88,22 +88,22 @@ TEST(Correction, IsLinearBetweenItsKnotsAndConstantBeyond)
 
   // Each component is linear in the shares of the pads and of the drift, so that interpolation gives it exactly.
   const auto shiftAt = [](int sectorRow, float pad, float drift) {
-    return gpu::Shift<float>{pad - 2 * drift, 3 * pad * drift, 1e-3F * static_cast<float>(sectorRow), 0};
+    return gpu::Knot<float>{pad - 2 * drift, 3 * pad * drift, 1e-3F * static_cast<float>(sectorRow), 0};
   };
-  std::vector<gpu::Shift<float>> knots(2 * kToySectors * kToyRows * kPadKnots * kDriftKnots);
+  std::vector<gpu::Knot<float>> knots(2 * kToySectors * kToyRows * kPadKnots * kDriftKnots);
   for (int i = 0; i < std::ssize(knots); i++) {
     const int padKnot = i / kDriftKnots % kPadKnots, driftKnot = i % kDriftKnots;
     knots[i] = shiftAt(i / (kDriftKnots * kPadKnots), padKnot / (kPadKnots - 1.F), driftKnot / (kDriftKnots - 1.F));
   }
-  gpu::ChamberBuffers chamber{};
-  chamber.correction = spanOf(knots);
+  gpu::Maps maps{};
+  maps.correction = spanOf(knots);
 
   const PadRow row = detector.rows[kRow];
   for (const int sector : {1, 2 * kToySectors - 1}) {
     for (const float pad : {-0.2F, 0.F, 0.21F, 0.9F, 1.F, 1.3F}) {
       for (const float drift : {-0.5F, 0.F, 0.33F, 0.97F, 1.F, 2.F}) {
         const float y = (sector < kToySectors ? 1 : -1) * (pad - 0.5F) * (row.pads - 1) * row.padWidth;
-        const auto shift = gpu::correctionAt<float>(param, chamber, sector, kRow, param.rows[kRow], y, drift * detector.halfLength);
+        const auto shift = gpu::correctionAt<float>(param, maps, sector, kRow, param.detector.rows[kRow], y, drift * detector.halfLength);
         const auto expected = shiftAt(sector * kToyRows + kRow, std::clamp(pad, 0.F, 1.F), std::clamp(drift, 0.F, 1.F));
         EXPECT_LT(std::hypot(shift.x - expected.x, shift.y - expected.y, shift.z - expected.z), 1e-5) << pad << ", " << drift;
       }
@@ -126,8 +126,8 @@ TEST(FirstEstimate, HelixThroughThreeHitsIsTheirsAcrossSectorsAndBothWays)
   for (const Helix& helix : {Helix{}, Helix{-4, 0.1, -0.7, -3}, Helix{3, 2, 0.3, -35}}) {
     for (const auto& [first, last] : {std::pair{0, 50}, std::pair{50, 0}}) {
       const gpu::Track<float> track = gpu::helixThrough<float>(param, {}, {hitOn(helix, first), hitOn(helix, 22), hitOn(helix, last)}, 0);
-      const Values expected = helix.inSector(track.sector, param.rows[first].x).values;
-      EXPECT_EQ(track.x, param.rows[first].x);
+      const Values expected = helix.inSector(track.wedge, param.detector.rows[first].x).values;
+      EXPECT_EQ(track.x, param.detector.rows[first].x);
       EXPECT_NEAR(track.y, expected[kY], 1e-4);
       EXPECT_NEAR(track.z, expected[kZ], 0.01);
       EXPECT_NEAR(track.snp, expected[kSnp], 1e-3);
@@ -178,15 +178,13 @@ TEST(FirstEstimate, Time0OfATrackFromTheMiddleOfTheBeamIsExact)
 
 float truncatedMeanOf(const std::vector<float>& charges, float keep)
 {
-  gpu::GPUParam param = toyParam();
-  param.settings.dEdxKeep = keep;
   const auto steps = static_cast<int>(charges.size());
-  std::vector<float> scratch(charges.size() * gpu::kNotesPerRow);
+  std::vector<float> scratch(charges.size() * gpu::RowNotes<float>::kPerRow);
   const gpu::RowNotes<float> notes{spanOf(scratch), 0, 1};
   for (int step = 0; step < steps; step++) {
-    notes.set(step, gpu::kCharge, charges[step]);
+    notes.set(step, gpu::kChargeNote, charges[step]);
   }
-  return gpu::truncatedMean(param, notes, steps);
+  return gpu::truncatedMean(notes, steps, keep);
 }
 
 TEST(TruncatedMean, IsThatOfTheSortedCharges)
@@ -198,7 +196,7 @@ TEST(TruncatedMean, IsThatOfTheSortedCharges)
       std::generate(charges.begin() + 1, charges.end(), [&] { return random.gamma(4, 40) + 3 / random.uniform(); });
       std::vector<float> sorted = charges;
       std::ranges::sort(sorted);
-      charges.insert(charges.begin() + 5, {0, gpu::kUnusedRow});
+      charges.insert(charges.begin() + 5, {0, 0});
       for (const float keep : {0.2F, 0.7F, 0.9F}) {
         const auto kept = std::lround(keep * count);
         const double expected = std::accumulate(sorted.begin(), sorted.begin() + kept, 0.) / kept;
@@ -211,7 +209,7 @@ TEST(TruncatedMean, IsThatOfTheSortedCharges)
 TEST(TruncatedMean, OfEqualChargesIsThatChargeAndOfNoneIsZero)
 {
   EXPECT_NEAR(truncatedMeanOf({50, 50, 50, 50}, 0.7F), 50, 1);
-  EXPECT_EQ(truncatedMeanOf({0, gpu::kUnusedRow}, 0.7F), 0);
+  EXPECT_EQ(truncatedMeanOf({0, 0}, 0.7F), 0);
 }
 
 } // namespace

@@ -3,8 +3,10 @@
 
 #include <map>
 
+#include "Definitions/GPULinks.h"
 #include "Interface/TrackerAccess.h"
-#include "TrackModel/GPULinks.h"
+#include "Refit/GPUTPCLegs.h"
+#include "SectorTracker/GPUTPCTrackletConstructor.h"
 #include "test/tracking/Host.h"
 #include "test/tracking/Truth.h"
 
@@ -36,38 +38,49 @@ class Stages {
     Tracker tracker({.backend = Backend::CPU, .threads = 1}, settings);
     tracker.configure(toyDetector(), toyCalibration());
     internal::TrackerAccess::observeStages(tracker, [&](const gpu::StageBuffer& buffer) {
-      mBuffers[{std::string(buffer.stage), std::string(buffer.name)}].assign(buffer.bytes.begin(), buffer.bytes.end());
+      mBuffers[std::string(buffer.name)].assign(buffer.bytes.begin(), buffer.bytes.end());
     });
     process(tracker, clusters);
   }
 
   template <class T>
-  std::vector<T> get(const char* stage, const char* name) const
+  std::vector<T> get(const char* name) const
   {
-    const std::vector<std::byte>& bytes = mBuffers.at({stage, name});
+    const std::vector<std::byte>& bytes = mBuffers.at(name);
     std::vector<T> values(bytes.size() / sizeof(T));
     std::ranges::copy(bytes, reinterpret_cast<std::byte*>(values.data()));
     return values;
   }
 
-  std::vector<gpu::Hit<float>> hits() const { return get<gpu::Hit<float>>("conversion", "hits"); }
-  int pointOf(int32_t hit) const { return static_cast<int>(get<uint32_t>("conversion", "clusterOfHit").at(hit)); }
+  std::vector<gpu::Hit<float>> hits() const { return get<gpu::Hit<float>>("hits"); }
+  int pointOf(int32_t hit) const { return static_cast<int>(get<uint32_t>("cluster of hit").at(hit)); }
 
-  // Of the records that stand for a track.
-  template <class Record>
-  std::vector<Rows> rowsOf(const char* stage, const char* name) const
+  std::vector<Rows> rowsOfSegments() const
   {
     std::vector<Rows> rows;
-    for (const Record& record : get<Record>(stage, name)) {
-      if (record.extent.nHits > 0) {
-        rows.emplace_back(record.extent.firstRow, record.extent.lastRow);
+    for (const gpu::Segment& segment : get<gpu::Segment>("segments")) {
+      rows.emplace_back(segment.firstRow, segment.lastRow);
+    }
+    return rows;
+  }
+  std::vector<Rows> rowsOfMergedTracks() const { return rowsOf<gpu::MergedTrack>("merged tracks"); }
+  std::vector<Rows> rowsOfLegs() const { return rowsOf<gpu::Leg>("legs"); }
+
+ private:
+  template <class Record>
+  std::vector<Rows> rowsOf(const char* name) const
+  {
+    const auto rowAt = [&](int32_t entry) { return hits().at(gpu::TrackHit<float>{get<int32_t>("merged hits").at(entry)}.index()).row(); };
+    std::vector<Rows> rows;
+    for (const Record& record : get<Record>(name)) {
+      if (record.hits.count > 0) {
+        rows.emplace_back(rowAt(record.hits.first), rowAt(record.hits.first + record.hits.count - 1));
       }
     }
     return rows;
   }
 
- private:
-  std::map<std::pair<std::string, std::string>, std::vector<std::byte>> mBuffers;
+  std::map<std::string, std::vector<std::byte>> mBuffers;
 };
 
 constexpr int kLastRow = kToyRows - 1;
@@ -75,7 +88,7 @@ constexpr Helix kStiff{}, kCrossingIt{-0.5, -0.05, 0.4}, kLeavingItsSector{-2, 0
 
 void expectOnHelix(const gpu::Track<float>& track, const Helix& helix, int row)
 {
-  const State expected = helix.inSector(track.sector, toyDetector().rows[row].x);
+  const State expected = helix.inSector(track.wedge, toyDetector().rows[row].x);
   EXPECT_NEAR(track.x, expected.x, 1e-3);
   EXPECT_NEAR(track.y, expected.values[kY], 0.005);
   EXPECT_NEAR(track.z, expected.values[kZ], 0.005);
@@ -121,7 +134,7 @@ TEST(GridSorter, NumbersTheHitsOfACrowdedCellByTheirContent)
   Points points(500);
   const auto step = [&] { return 0.01F * static_cast<float>(random.integer(0, 5)); };
   std::ranges::generate(points, [&] { return gputpc_space_point{60, step(), 50 + step(), 0, 0, step(), step(), 0}; });
-  const auto words = [](const Points& input) { return Stages(input).get<uint32_t>("conversion", "hits"); };
+  const auto words = [](const Points& input) { return Stages(input).get<uint32_t>("hits"); };
   EXPECT_EQ(words(points), words({points.rbegin(), points.rend()}));
 }
 
@@ -129,7 +142,7 @@ TEST(NeighboursFinder, LinksEachHitToTheNextOfItsOwnTrackWhereTwoCross)
 {
   const Points points = kStiff.points() + kCrossingIt.points();
   const Stages stages(points);
-  const auto up = stages.get<int32_t>("neighbours", "up");
+  const auto up = stages.get<int32_t>("neighbours above");
   int nLinks = 0;
   for (int hit = 0; hit < std::ssize(up); hit++) {
     if (up[hit] != gpu::kNoHit) {
@@ -145,7 +158,7 @@ TEST(NeighboursCleaner, DropsTheLinkOfAHitThatItsNeighbourDidNotChoose)
   Points points = kStiff.points(0, 9) + kStiff.points(5, 5);
   points.back().z += 0.1F;
   const Stages stages(points);
-  const auto up = stages.get<int32_t>("neighbours", "up");
+  const auto up = stages.get<int32_t>("neighbours above");
   for (int hit = 0; hit < std::ssize(up); hit++) {
     const int point = stages.pointOf(hit);
     EXPECT_EQ(up[hit] != gpu::kNoHit, point > 0 && point < 8) << point;
@@ -156,7 +169,7 @@ TEST(StartHits, GiveOneSeedForEachLongChainInTheOrderOfRows)
 {
   const Helix beside{0.3, 0.1, 0.9}, tooShort{0.3, 0.1, 0.05};
   const Stages stages(kStiff.points(30, 49) + beside.points(0, 19) + tooShort.points(0, 3));
-  const auto seeds = stages.get<gpu::Seed>("start hits", "seeds");
+  const auto seeds = stages.get<gpu::Seed>("seeds");
   ASSERT_EQ(seeds.size(), 2U);
   for (int firstPoint = 20; const gpu::Seed& seed : seeds) {
     const std::array points{firstPoint - 1, stages.pointOf(seed.first), stages.pointOf(seed.middle), stages.pointOf(seed.last),
@@ -171,23 +184,25 @@ TEST(TrackletConstructor, FollowsASeedBothWaysAcrossShortGapsAndSectorBorders)
   const Helix& helix = kLeavingItsSector;
   const Points points = helix.points(0, 3) + helix.points(6, 52) + helix.points(56, kLastRow);
   ASSERT_NE(points.front().sector, points.back().sector);
-  for (const gpu::Tracklet& tracklet : Stages(points).get<gpu::Tracklet>("following", "tracklets")) {
-    EXPECT_EQ(Rows(tracklet.extent.firstRow, tracklet.extent.lastRow), Rows(0, kLastRow));
-    EXPECT_EQ(tracklet.extent.nHits, std::ssize(points));
+  const auto tracklets = Stages(points).get<gpu::Tracklet>("tracklets");
+  ASSERT_FALSE(tracklets.empty());
+  for (const gpu::Tracklet& tracklet : tracklets) {
+    EXPECT_EQ(tracklet.nHits, std::ssize(points));
     EXPECT_NEAR(tracklet.qpt, helix.qpt, 0.1);
   }
-  EXPECT_THAT(Stages(points).rowsOf<gpu::Segment>("selection", "segments"), ElementsAre(Rows(0, kLastRow)));
+  EXPECT_THAT(Stages(points).rowsOfSegments(), ElementsAre(Rows(0, kLastRow)));
 }
 
 TEST(TrackletConstructor, StopsAtALongGap)
 {
   const Stages stages(kStiff.points(0, 24) + kStiff.points(30, kLastRow));
-  EXPECT_THAT(stages.rowsOf<gpu::Tracklet>("following", "tracklets"), ElementsAre(Rows(0, 24), Rows(30, kLastRow)));
+  const auto ofLength = [](int nHits) { return testing::Field(&gpu::Tracklet::nHits, nHits); };
+  EXPECT_THAT(stages.get<gpu::Tracklet>("tracklets"), ElementsAre(ofLength(25), ofLength(30)));
 }
 
 TEST(SegmentFit, GivesTheHelixAtBothEnds)
 {
-  const auto ends = Stages(kLeavingItsSector.points(3, 50)).get<gpu::SegmentEnds>("segment fit", "ends");
+  const auto ends = Stages(kLeavingItsSector.points(3, 50)).get<gpu::TrackEnds>("segment ends");
   ASSERT_EQ(ends.size(), 1U);
   expectOnHelix(ends[0].inner, kLeavingItsSector, 3);
   expectOnHelix(ends[0].outer, kLeavingItsSector, 50);
@@ -201,15 +216,15 @@ TEST(SegmentMatcher, JoinsEachSegmentToItsOwnSequel)
     points = points + helix.points(0, 19) + helix.points(34, kLastRow);
   }
   const Stages stages(points);
-  auto links = stages.get<gpu::Link>("matching", "links");
-  const auto ends = stages.get<gpu::SegmentEnds>("segment fit", "ends");
+  auto links = stages.get<gpu::Link>("segment links");
+  const auto ends = stages.get<gpu::TrackEnds>("segment ends");
   ASSERT_EQ(links.size(), 9U);
   int nJoined = 0;
   for (int segment = 0; segment < std::ssize(links); segment++) {
-    if (const int next = gpu::nextOf(spanOf(links), segment); next >= 0) {
+    if (const int next = gpu::Links{spanOf(links)}.next(segment); next >= 0) {
       const gpu::Track<float> inner = ends[segment].outer, outer = ends[next].inner;
       const State reached = State{inner.x, {inner.y, inner.z, inner.snp, inner.tgl, inner.qpt}}
-                                .turned(toyParam().sectors[outer.sector].alpha - toyParam().sectors[inner.sector].alpha)
+                                .turned((outer.wedge - inner.wedge) % kToySectors * toyParam().detector.wedgeAngle)
                                 .at(outer.x, kToyField);
       EXPECT_LT(std::hypot(reached.values[kY] - outer.y, reached.values[kZ] - outer.z), 0.1);
       nJoined++;
@@ -218,13 +233,27 @@ TEST(SegmentMatcher, JoinsEachSegmentToItsOwnSequel)
   EXPECT_EQ(nJoined, 4);
 }
 
-TEST(ExtrapolationTracking, PicksUpPiecesThatAreTooShortToBeSegments)
+void expectExtrapolated(const Helix& helix, Rows segment, Rows before, Rows after)
 {
-  for (const Helix& helix : {kStiff, kLeavingItsSector, Helix{2, -0.08, 0.5}}) {
-    const Stages stages(helix.points(0, 9) + helix.points(15, 44) + helix.points(50, kLastRow),
-                        plainSettings().set("minNClustersTrackSeed", 20));
-    EXPECT_THAT(stages.rowsOf<gpu::Segment>("selection", "segments"), ElementsAre(Rows(15, 44)));
-    EXPECT_THAT(stages.rowsOf<gpu::Segment>("collection", "tracks"), ElementsAre(Rows(0, kLastRow)));
+  const Points points =
+      helix.points(before.first, before.second) + helix.points(segment.first, segment.second) + helix.points(after.first, after.second);
+  const Stages stages(points, plainSettings().set("minNClustersTrackSeed", 20));
+  ASSERT_THAT(stages.rowsOfSegments(), ElementsAre(segment));
+  EXPECT_THAT(stages.rowsOfMergedTracks(), ElementsAre(Rows(before.first, after.second)));
+  EXPECT_EQ(stages.get<int32_t>("merged hits").size(), points.size());
+}
+
+TEST(ExtrapolationTracking, PicksUpPiecesThatAreTooShortToBeSegments) { expectExtrapolated(kStiff, {15, 44}, {0, 9}, {50, kLastRow}); }
+
+TEST(ExtrapolationTracking, CrossesASectorBorderOutwardAndInwardInBothSenses)
+{
+  for (const double sense : {1, -1}) {
+    const Helix leavesLate{sense, -0.14 * sense, 0.5}, entersEarly{sense, -0.2 * sense, -0.5};
+    const auto sectorIn = [](const Helix& helix, int row) { return helix.points(row, row).at(0).sector; };
+    ASSERT_NE(sectorIn(leavesLate, 44), sectorIn(leavesLate, 55));
+    ASSERT_NE(sectorIn(entersEarly, 15), sectorIn(entersEarly, 5));
+    expectExtrapolated(leavesLate, {15, 44}, {0, 9}, {50, kLastRow});
+    expectExtrapolated(entersEarly, {15, 44}, {0, 9}, {50, kLastRow});
   }
 }
 
@@ -233,11 +262,11 @@ TEST(FinalFit, GivesTheHelixAtBothEndsAndLeavesOutAnOutlier)
   Points points = kLeavingItsSector.points();
   points[45].z += 0.5F;
   const Stages stages(points, plainSettings().set("followMaxChi2", 1000).set("outlierChi2", 9));
-  ASSERT_EQ(stages.get<gpu::Segment>("collection", "tracks").at(0).extent.nHits, std::ssize(points));
-  const gpu::SegmentEnds ends = stages.get<gpu::SegmentEnds>("fit", "ends").at(0);
+  ASSERT_EQ(stages.get<gpu::MergedTrack>("merged tracks").at(0).hits.count, std::ssize(points));
+  const gpu::TrackEnds ends = stages.get<gpu::TrackEnds>("leg ends").at(0);
   expectOnHelix(ends.inner, kLeavingItsSector, 0);
   EXPECT_NEAR(ends.outer.z, points.back().z, 0.03);
-  const auto hits = stages.get<uint32_t>("output", "hits");
+  const auto hits = stages.get<uint32_t>("track hits");
   EXPECT_EQ(hits.size(), points.size() - 1);
   EXPECT_THAT(hits, testing::Not(testing::Contains(45)));
 }
@@ -250,12 +279,12 @@ void expectCutAtKink(float angle)
     point.sigmaY = point.sigmaZ = 0.05F;
   }
   const Stages stages(points, plainSettings().set("kinkChi2", 15).set("followChi2Cost", 0));
-  ASSERT_THAT(stages.rowsOf<gpu::Segment>("collection", "tracks"), ElementsAre(Rows(0, kLastRow)));
-  const auto legs = stages.rowsOf<gpu::Leg>("fit", "legs");
+  ASSERT_THAT(stages.rowsOfMergedTracks(), ElementsAre(Rows(0, kLastRow)));
+  const auto legs = stages.rowsOfLegs();
   ASSERT_EQ(legs.size(), 2U);
   EXPECT_NEAR(legs[0].second, 35, 5);
   EXPECT_EQ(legs[1].first, legs[0].second + 1);
-  for (const gputpc_track& track : stages.get<gputpc_track>("output", "tracks")) {
+  for (const gputpc_track& track : stages.get<gputpc_track>("tracks")) {
     EXPECT_EQ(track.flags, GPUTPC_TRACK_OK | GPUTPC_TRACK_KINK);
   }
 }
@@ -276,13 +305,13 @@ TEST(LooperMerger, JoinsTheWayOutToTheWayBackAndTheWriterListsThemInFlightOrder)
     const Points back = Helix{-out.qpt, out.phi + simulation::kPi, -tgl, tgl * turn}.points();
     const Points points = out.points() + Points(back.rbegin(), back.rend());
     const Stages stages(points);
-    ASSERT_EQ(stages.rowsOf<gpu::Leg>("fit", "legs").size(), 2U);
+    ASSERT_EQ(stages.rowsOfLegs().size(), 2U);
 
-    const auto tracks = stages.get<gputpc_track>("output", "tracks");
+    const auto tracks = stages.get<gputpc_track>("tracks");
     ASSERT_EQ(tracks.size(), 1U);
     EXPECT_EQ(tracks[0].flags, GPUTPC_TRACK_OK | GPUTPC_TRACK_LOOPER);
     EXPECT_GT(tracks[0].nHits, 0.85 * std::ssize(points));
-    EXPECT_TRUE(std::ranges::is_sorted(stages.get<uint32_t>("output", "hits")));
+    EXPECT_TRUE(std::ranges::is_sorted(stages.get<uint32_t>("track hits")));
     for (const End& end : {innerEnd(tracks[0]), outerEnd(tracks[0])}) {
       EXPECT_NEAR(end.values[kQpt], out.qpt, 0.1);
       EXPECT_NEAR(end.values[kTgl], tgl, 0.005);

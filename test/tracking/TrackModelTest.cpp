@@ -5,8 +5,8 @@
 #include <functional>
 #include <numeric>
 
-#include "Detector/GPUMedium.h"
 #include "Standalone/Simulation/Chamber.h"
+#include "TrackModel/GPUMedium.h"
 #include "test/tracking/MadeUp.h"
 
 namespace gputpc::test {
@@ -94,7 +94,7 @@ State integrated(const State& start, double x, const simulation::Chamber& chambe
 Track propagatedThroughGas(const gpu::GPUParam& param, Track track, int centimetres)
 {
   for (int step = 0; step < std::abs(centimetres); step++) {
-    const gpu::Medium<float> medium = gpu::mediumAt(param, track, param.settings.mass);
+    const gpu::Medium<float> medium = gpu::mediumAt(param, {}, track, param.settings.mass);
     EXPECT_TRUE(gpu::propagate(track, track.x + (centimetres > 0 ? 1.F : -1.F), medium, true));
   }
   return track;
@@ -123,8 +123,8 @@ TEST(TrackModel, PropagationInAnUnevenFieldAgreesWithNumericalIntegration)
   for (const int sector : {0, 4}) {
     for (const State& state : kStates) {
       Track start = trackOf(state);
-      start.sector = sector;
-      const Values expected = integrated(state, state.x + 80, chamber, param.sectors[sector].alpha).values;
+      start.wedge = sector;
+      const Values expected = integrated(state, state.x + 80, chamber, param.detector.wedges[sector].alpha).values;
       const Values uniform = state.at(state.x + 80, kToyField).values;
 
       // A twentieth of what the field's shape changes.
@@ -171,7 +171,7 @@ TEST(TrackModel, JacobianOfPropagationIsThatOfFiniteDifferences)
 
 bool turn(Track& track, float angle)
 {
-  return gpu::rotate(track, std::cos(angle), std::sin(angle), gpu::vacuum<float>(toyParam()).bend, true);
+  return gpu::rotate(track, {std::cos(angle), std::sin(angle)}, gpu::vacuum<float>(toyParam()).bend, true);
 }
 
 TEST(TrackModel, RotationKeepsTheHelixAndItsJacobianIsThatOfFiniteDifferences)
