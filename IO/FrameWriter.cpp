@@ -1,54 +1,72 @@
-#include "IO/FrameWriter.h"
-
-#include "IO/DetectorFile.h"
-#include "IO/Dump.h"
-#include "IO/Files.h"
+// Puts a frame into a folder that may hold an earlier one. written.json has its maker, and the hash of each file as it was written.
 #include "IO/FrameDescription.h"
-#include "IO/Maps.h"
-#include "IO/SpacePoints.h"
-#include "IO/checks/DetectorChecks.h"
+#include "IO/FrameFiles.h"
+#include "IO/Json.h"
+#include "IO/Npy.h"
+#include "IO/StagedFolder.h"
 #include "IO/checks/Errors.h"
-#include "IO/checks/RecordChecks.h"
-#include "gputpc/internal.h"
+#include "gputpc/Frame.h"
 
-namespace gputpc::internal {
+namespace gputpc {
+using namespace internal;
+namespace fs = std::filesystem;
+namespace {
 
-void writeFrame(const std::filesystem::path& folder, const Detector& detector, const Calibration& calibration, const Clusters& clusters)
+constexpr const char* kWrittenFile = "written.json";
+
+std::string listWrittenFiles(const StagedFolder& staged, const std::string& maker)
 {
-  within(folder, [&] {
-    checkDetector(detector);
-    checkCalibration(calibration, detector);
-    checkClusters(clusters, detector, calibration);
-    std::filesystem::create_directories(folder);
-    std::filesystem::remove(folder / kFrameFile); // so that an earlier description never meets the new files
-  });
-  std::string json = "{\n";
-  const auto add = [&json](const char* key, const auto& value) { json += fmt::format("  \"{}\": {},\n", key, value); };
-  const auto addFile = [&](const char* key, const char* name) {
-    add(key, Json::literal(name));
-    return folder / name;
-  };
-  add("format", kFrameFormat);
-  add("bz", calibration.bz);
-  add("continuous", calibration.continuous);
-  add("driftPerBin", calibration.driftPerBin);
-  if (clusters.nativeInRow.empty()) {
-    writeSpacePoints(addFile("clusters", "clusters.csv"), clusters.points);
-  } else {
-    add("timeBins", calibration.timeBins);
-    add("timeOffset", calibration.timeOffset);
-    writeDump(addFile("clusters", "event.0.dump"), clusters);
+  std::string hashes;
+  for (const std::string& file : staged.files()) {
+    hashes += fmt::format("{}\n    {}: \"{}\"", hashes.empty() ? "" : ",", Json::literal(file), hashFile(staged.path() / file));
   }
-  if (!calibration.correction.shifts.empty()) {
-    writeCorrection(addFile("correction", "correction.npy"), calibration.correction, detector);
-  }
-  if (!calibration.deadPads.empty()) {
-    writeDeadPads(addFile("deadPads", "dead_pads.npy"), calibration.deadPads, detector);
-  }
-  if (!detector.fieldMap.values.empty()) {
-    writeFieldMap(folder / kFieldMapFile, detector.fieldMap);
-  }
-  writeTextAtomically(folder / kFrameFile, fmt::format("{}  \"detector\": {}\n}}\n", json, detectorToJson(detector)));
+  return fmt::format("{{\n  \"maker\": {},\n  \"files\": {{{}\n  }}\n}}\n", Json::literal(maker), hashes);
 }
 
-} // namespace gputpc::internal
+// Throws if the folder holds a frame that is not the maker's, or not as the maker left it.
+FileNames replaceableFrameFiles(const fs::path& folder, const std::string& maker)
+{
+  FileNames own;
+  if (fs::exists(folder / kWrittenFile)) {
+    const Json written = within(kWrittenFile, [&] { return Json::load(folder / kWrittenFile); });
+    if (written.find("maker") && written["maker"].text() == maker) {
+      own.insert(kWrittenFile);
+      for (const std::string& file : written["files"].keys()) {
+        if (!isPlainName(file) || !fs::exists(folder / file)) {
+          continue;
+        }
+        if (within(file, [&] { return hashFile(folder / file); }) != written["files"][file].text()) {
+          fail("{} has changed since {} wrote it; remove it, or choose another folder", file, maker);
+        }
+        own.insert(file);
+      }
+    }
+  }
+  if (fs::exists(folder / kFrameFile) && !own.contains(kFrameFile)) {
+    fail("it holds a frame that {} has no record of writing; remove it, or choose another folder", maker);
+  }
+  return own;
+}
+
+} // namespace
+
+FrameWriter::FrameWriter(fs::path folder, std::string maker) : mFolder(std::move(folder)), mMaker(std::move(maker))
+{
+  within(mFolder, [&] { return replaceableFrameFiles(mFolder, mMaker); });
+}
+
+void FrameWriter::write(const Detector& detector, const Calibration& calibration, const Clusters& clusters,
+                        std::span<const NamedArray> moreArrays) const
+{
+  StagedFolder staged = within(mFolder, [&] { return StagedFolder(mFolder, kWrittenFile, kFrameFile); });
+  writeFrame(staged.path(), detector, calibration, clusters);
+  for (const NamedArray& array : moreArrays) {
+    writeNamedArray(staged.path(), array);
+  }
+  within(mFolder, [&] {
+    writeFile(staged.path() / kWrittenFile, {bytesOf(listWrittenFiles(staged, mMaker))});
+    staged.commit(replaceableFrameFiles(mFolder, mMaker));
+  });
+}
+
+} // namespace gputpc

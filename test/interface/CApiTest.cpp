@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "Fixtures.h"
-#include "IO/FrameWriter.h"
+#include "IO/FrameFiles.h"
 #include "gputpc/gputpc.h"
 
 namespace gputpc::test {

@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "Fixtures.h"
-#include "IO/FrameWriter.h"
+#include "IO/FrameFiles.h"
 #include "gputpc/Results.h"
 
 namespace gputpc::test {

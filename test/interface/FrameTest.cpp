@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "Fixtures.h"
-#include "IO/FrameWriter.h"
+#include "IO/FrameFiles.h"
 #include "gputpc/Results.h"
 
 namespace gputpc::test {

@@ -1,6 +1,6 @@
 // CSV files as people save them.
 #include "Fixtures.h"
-#include "IO/FrameWriter.h"
+#include "IO/FrameFiles.h"
 
 namespace gputpc::test {
 namespace {

@@ -1,0 +1,54 @@
+#include "IO/FrameFiles.h"
+
+#include "IO/DetectorFile.h"
+#include "IO/Dump.h"
+#include "IO/Files.h"
+#include "IO/FrameDescription.h"
+#include "IO/Maps.h"
+#include "IO/SpacePoints.h"
+#include "IO/checks/DetectorChecks.h"
+#include "IO/checks/Errors.h"
+#include "IO/checks/RecordChecks.h"
+#include "gputpc/internal.h"
+
+namespace gputpc::internal {
+
+void writeFrame(const std::filesystem::path& folder, const Detector& detector, const Calibration& calibration, const Clusters& clusters)
+{
+  within(folder, [&] {
+    checkDetector(detector);
+    checkCalibration(calibration, detector);
+    checkClusters(clusters, detector, calibration);
+    std::filesystem::create_directories(folder);
+    std::filesystem::remove(folder / kFrameFile); // so that an earlier description never meets the new files
+  });
+  std::string json = "{\n";
+  const auto add = [&json](const char* key, const auto& value) { json += fmt::format("  \"{}\": {},\n", key, value); };
+  const auto addFile = [&](const char* key, const char* name) {
+    add(key, Json::literal(name));
+    return folder / name;
+  };
+  add("format", kFrameFormat);
+  add("bz", calibration.bz);
+  add("continuous", calibration.continuous);
+  add("driftPerBin", calibration.driftPerBin);
+  if (clusters.nativeInRow.empty()) {
+    writeSpacePoints(addFile("clusters", "clusters.csv"), clusters.points);
+  } else {
+    add("timeBins", calibration.timeBins);
+    add("timeOffset", calibration.timeOffset);
+    writeDump(addFile("clusters", "event.0.dump"), clusters);
+  }
+  if (!calibration.correction.shifts.empty()) {
+    writeCorrection(addFile("correction", "correction.npy"), calibration.correction, detector);
+  }
+  if (!calibration.deadPads.empty()) {
+    writeDeadPads(addFile("deadPads", "dead_pads.npy"), calibration.deadPads, detector);
+  }
+  if (!detector.fieldMap.values.empty()) {
+    writeFieldMap(folder / kFieldMapFile, detector.fieldMap);
+  }
+  writeTextAtomically(folder / kFrameFile, fmt::format("{}  \"detector\": {}\n}}\n", json, detectorToJson(detector)));
+}
+
+} // namespace gputpc::internal
