@@ -1,9 +1,8 @@
 // What the environment tells about the other processes of a job.
 #pragma once
 
-#include <optional>
-
 #include "Standalone/Program/Commands.h"
+#include "Standalone/Program/Console.h"
 #include "Standalone/Program/run/Messenger.h"
 
 namespace gputpc::program {
@@ -11,9 +10,8 @@ namespace gputpc::program {
 // By Open MPI's mpirun, by a launcher that speaks PMI, or by Slurm through PMIx.
 bool launchedWithMPI();
 
-// This process among the tasks of a plain srun, which cannot talk to each other. None outside of one, or for its only task.
-std::optional<RankPlace> placeUnderSrun();
-// Sharing leaves frames undone if each task was given its own, so it needs --shareFrames where that is likely.
-bool sharesFramesUnderSrun(const RunRequest& request);
+// This process among the tasks of a plain srun that share their frames; else it is the only rank.
+// The tasks cannot pool their reports, so all but the first get their numbers into the name of request.report.
+RankPlace joinSrun(RunRequest& request, Console& console);
 
 } // namespace gputpc::program

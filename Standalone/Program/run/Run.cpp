@@ -107,26 +107,6 @@ void prepareFolders(const RunRequest& request)
   }
 }
 
-// Tasks that share their frames cannot pool their reports, so all but the first put their numbers into the file's name.
-RankPlace joinSrun(RunRequest& request, Console& console)
-{
-  const std::optional<RankPlace> place = placeUnderSrun();
-  if (!place || !sharesFramesUnderSrun(request)) {
-    if (place && !request.shareFrames) {
-      console.error(
-          fmt::format("{}task {} of {} does all the frames that it was given; add --shareFrames 1 if all tasks got the same, else 0",
-                      kWarningPrefix, place->rank, place->ranks));
-    }
-    return {};
-  }
-  console.print(
-      fmt::format("Task {} of {} does its share of the frames; add --shareFrames 0 if each task got its own", place->rank, place->ranks));
-  if (place->rank > 0 && !request.report.empty() && !internal::isStream(request.report)) {
-    request.report.replace_extension(fmt::format("{}{}", place->rank, request.report.extension().string()));
-  }
-  return *place;
-}
-
 std::string describeChoice(const RunRequest& request, const RankPlace& place, const Device& device)
 {
   const std::string who = place.ranks > 1 ? fmt::format("Rank {} of {} runs", place.rank, place.ranks) : "Running";
