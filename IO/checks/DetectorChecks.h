@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "gputpc/Detector.h"
+#include "gputpc/internal.h"
 
 namespace gputpc::internal {
 
@@ -14,12 +15,6 @@ inline constexpr double kLargestLength = 1e4;            // cm, of the detector 
 inline constexpr size_t kMostCorrectionValues = 1 << 28; // 1 GiB
 inline constexpr size_t kMostFieldValues = 1 << 28;
 inline constexpr size_t kMostDeadPads = 1 << 30;
-
-// As files spell them.
-inline constexpr std::array<std::string_view, 2> kRowShapeNames{"straight", "arc"};
-inline constexpr std::array<std::string_view, 3> kSidesNames{"both", "A", "C"};
-inline std::string_view nameOf(RowShape shape) { return kRowShapeNames.at(static_cast<size_t>(shape)); }
-inline std::string_view nameOf(Sides sides) { return kSidesNames.at(static_cast<size_t>(sides)); }
 
 inline size_t sectorCount(const Detector& detector) { return 2 * static_cast<size_t>(detector.sectorsPerSide); }
 inline size_t sectorRowCount(const Detector& detector) { return sectorCount(detector) * detector.rows.size(); }

@@ -1,6 +1,7 @@
 // NOT FOR USERS. What the gputpc program and the Python package share with the library. Any release may change it.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <span>
@@ -11,6 +12,12 @@
 #include "gputpc/Results.h"
 
 namespace gputpc::internal {
+
+// As files spell them.
+inline constexpr std::array<std::string_view, 2> kRowShapeNames{"straight", "arc"};
+inline constexpr std::array<std::string_view, 3> kSidesNames{"both", "A", "C"};
+inline std::string_view nameOf(RowShape shape) { return kRowShapeNames.at(static_cast<size_t>(shape)); }
+inline std::string_view nameOf(Sides sides) { return kSidesNames.at(static_cast<size_t>(sides)); }
 
 // One name for each frame's results: its folder's, with parent folders in front ("a/run1" -> "a-run1") where two are alike.
 // Reads no file. Throws if a frame is named twice.

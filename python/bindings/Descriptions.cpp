@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "IO/checks/DetectorChecks.h"
+#include "gputpc/internal.h"
 
 namespace gputpc::python {
 namespace {
