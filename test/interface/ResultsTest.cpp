@@ -162,14 +162,14 @@ TEST_F(Results, KeepOmissionsAndWarnings)
 TEST_F(Results, ServeAsSettingsUnderAnyPath)
 {
   stored.provenance->frame = "/data/M\xE4rz \"1\"\\\n";
-  stored.sliceBins = 40'000'000;
+  stored.sliceBins = 10'000'001; // space points in fine time bins
   const fs::path latin1 = folder / "r\xE9sultat";
   writeStored(latin1);
   EXPECT_EQ(readResult(latin1).provenance->frame, stored.provenance->frame);
   const Settings settings = Settings().load(latin1);
   EXPECT_EQ(settings, Settings().load(latin1 / "result.json"));
   EXPECT_EQ(settings.get("mass"), 0.938);
-  EXPECT_GE(settings.get("sliceBins"), 262'143);
+  EXPECT_EQ(settings.get("sliceBins"), stored.sliceBins);
 }
 
 TEST_F(Results, ReplacingKeepsPermissions)
