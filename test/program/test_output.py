@@ -96,11 +96,16 @@ class Records(ProgramTest):
             self.assertEqual([(entry["status"], entry["warnings"]) for entry in report["frames"]], [(status, []), (status, [warning])])
             self.assertEqual(report["summary"]["warned"], 1)
 
-    def test_recorded_omissions_reach_the_terminal_and_the_report(self):
-        self.frame("a")
-        self.run_on_cpu("a --output out")
-        record = self.folder / "out/a/result.json"
-        omission = '{"name": "crowdedSearches", "count": 12, "meaning": "searches were cut short"}'
-        record.write_text(record.read_text().replace('"omissions": []', f'"omissions": [{omission}]'))
-        self.assertRegex(self.run_on_cpu("a --output out --resume --report report.json").stderr, "a: warning: .*12.*cut short")
-        self.assertEqual(self.json("report.json")["frames"][0]["omissions"], self.json(record)["omissions"])
+    def test_the_omissions_of_a_hot_spot_reach_the_terminal_the_result_and_the_report(self):
+        frame = self.frame("a")
+        self.describe(frame, clusters="points.csv")
+        points = np.random.default_rng(1).uniform([86, 15, 50], [96, 17, 52], (20000, 3))
+        np.savetxt(frame / "points.csv", points, fmt="%.7g", header="x y z")
+        for status in ("done", "skipped"):
+            errors = self.run_on_cpu("a --output out --resume --report report.json").stderr
+            omissions = self.json("out/a/result.json")["omissions"]
+            self.assertTrue(omissions)
+            for omission in omissions:
+                self.assertIn(f"a: warning: tracks may be lost: {omission['name']} = {omission['count']}", errors)
+            (entry,) = self.json("report.json")["frames"]
+            self.assertEqual((entry["status"], entry["omissions"]), (status, omissions))
