@@ -162,6 +162,29 @@ TEST_F(CApi, HandsOnWarningsUntilTheNextFrame)
   EXPECT_EQ(infoV2.warnings[0], Frame(folder).warnings().at(0));
 }
 
+TEST_F(CApi, HandsOnOmissions)
+{
+  const HelixEvent helices;
+  std::vector<gputpc_space_point> hotSpot; // 400 points per row, within 1 cm
+  for (const gputpc_space_point& point : std::span(helices.points).first(12)) {
+    for (int i = 0; i < 400; i++) {
+      hotSpot.push_back(point);
+      hotSpot.back().y += 0.05F * static_cast<float>(i % 20);
+      hotSpot.back().z += 0.0025F * static_cast<float>(i);
+    }
+  }
+  open(smallDetector(), smallCalibration(), {.points = hotSpot});
+  check(api.process(tracker, &event.clusters, &found));
+  gputpc_remarks remarks{};
+  check(api.get_remarks(tracker, &remarks));
+  std::vector<Omission> omissions;
+  for (const gputpc_omission& omission : std::span(remarks.omissions, remarks.nOmissions)) {
+    omissions.push_back({omission.name, omission.meaning, omission.count});
+  }
+  EXPECT_FALSE(omissions.empty());
+  EXPECT_EQ(omissions, smallTracker().process({.points = hotSpot}).omissions);
+}
+
 TEST_F(CApi, LoadsDetectorsAndRefusesBadOnes)
 {
   gputpc_detector_v2 good{};

@@ -1,5 +1,5 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-gputpc_add_test(program_tests SOURCES CompareTest.cpp RunTest.cpp SimulationTest.cpp LIBRARIES gputpc_program OpenMP::OpenMP_CXX)
+gputpc_add_test(program_tests SOURCES BuiltInDetectorsTest.cpp CompareTest.cpp RunTest.cpp SimulationTest.cpp LIBRARIES gputpc_program OpenMP::OpenMP_CXX)
 
 # The end-to-end tests start the program as a user does, and read its files with NumPy.
 find_package(Python3 COMPONENTS Interpreter)
