@@ -87,6 +87,7 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
   }
 
   // It looks on its own side first. Only a leg of side C can go on upward across the electrode.
+  // A wall and an unknown time together leave too little to test.
   GPUdi() static void pair(Param param, const Args& args, int32_t leg)
   {
     const TurningPoint point = args.points[leg];
@@ -94,7 +95,8 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
       return;
     }
     const float side = wedgesOf(param).side(args.atOuterEnds ? args.legs.ends[leg].outer.wedge : args.legs.ends[leg].inner.wedge);
-    const bool mayCross = side < 0 && param.detector.onlySide == 0 && !point.mayStartThere && !point.crossesElectrode;
+    const bool mayCross = side < 0 && param.detector.onlySide == 0 && !point.mayStartThere && !point.crossesElectrode &&
+                          !(param.calibration.continuous && point.liesBeyondWall);
     NearestEnd best{-1, 1};
     for (int32_t across = 0; across < (mayCross ? 2 : 1); across++) {
       const NearestEnd found = likeliestPartner(param, args, point, across != 0 ? 1 : side, across != 0);

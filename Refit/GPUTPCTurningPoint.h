@@ -73,7 +73,7 @@ GPUdi() Mask<F> flyToTurningPoint(Param param, const Maps& maps, const FitSettin
   Track<F>& track = free.track;
   const F step = path * (1.F / kSteps);
   for (int32_t i = 0; i < kSteps; i++) {
-    Medium<F> medium = mediumAt(param, maps, track, free.fromLab, param.settings.followMass);
+    Medium<F> medium = mediumAt(param, maps, track, free.fromLab, param.settings.mass);
     active = free.turnBy({cosineOf(track.snp), track.snp}, medium.bend, active);
     if (i == 0) {
       const F wall = select(crossesWall, F(settings.legWallThickness * param.detector.gas.radiationLength), F(0)); // as a path in gas
