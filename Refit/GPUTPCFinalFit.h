@@ -73,7 +73,7 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
         setLane(leg, i, own);
         hits.setLaneTo(i, args.fitsKinkParts ? args.legs.records[own].hits : args.tracks.records[LegIndex::trackOf(own)].hits);
       }
-      fitLegs<F>(param, args, {param, args.chamber, hits, notes, args.settings.outlierChi2, 1}, leg, items.active);
+      fitLegs<F>(param, args, {param, args.chamber, hits, notes, args.settings, 1}, leg, items.active);
     }
   }
 
@@ -99,7 +99,8 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
     }
 
     const int32_t minRows = max(min(settings.minTrackHits, param.detector.nRows / 2), 3);
-    const Mask<F> good = fitter.finish(fitted, time0.error, active && !kinked && fitted.nRows >= minRows);
+    const Mask<F> isClone = args.fitsKinkParts != 0 && toFloat(tally.nKept - tally.nOwn) > settings.kinkMaxSharedFraction * toFloat(tally.nKept);
+    const Mask<F> good = fitter.finish(fitted, time0.error, active && !kinked && !isClone && fitted.nRows >= minRows);
     const F dEdx = settings.dEdx ? truncatedMean(fitter.notes, fitted.steps, settings.dEdxKeep) : F(0);
     for (const int32_t i : lanesOf(good)) {
       const HitRange kept{lane(fitter.hits.first + fitted.firstEntry, i), lane(fitted.lastEntry - fitted.firstEntry, i) + 1};

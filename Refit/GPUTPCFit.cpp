@@ -139,7 +139,7 @@ Span<const gputpc_track> queueRefit(Schedule& schedule, const DetectorParam& det
                     {},
                     options.outward ? 1 : 0,
                     options.resetCovariance ? 1 : 0,
-                    settings.outlierChi2};
+                    settings};
   if (options.trackParCov) {
     schedule.launch<Kernel, Kernel::kTrackParCov>(grid, args);
   } else if (options.resetCovariance) {

@@ -5,6 +5,7 @@
 //   backward                   ? <- o <- o <- o        The weighted mean of the two predictions is the smoothed one.
 #pragma once
 
+#include "Refit/GPUFitSettings.h"
 #include "Refit/GPUTPCRowReader.h"
 #include "Refit/GPUTime0Error.h"
 
@@ -81,7 +82,7 @@ struct Fitter {
   const Chamber& chamber;
   HitList<F> hits; // their rows go one way
   RowNotes<F> notes;
-  float outlierChi2;
+  const FitSettings& settings;
   F flight; // 1 for a particle that flies outward, else -1: the sign of its energy loss
 
   // Calls visit(SmoothedHit) for each row, from the last to the first.
@@ -147,7 +148,8 @@ struct Fitter {
 
     // A hit that suits the later ones keeps its weight, or this filter would not learn the track beyond a kink.
     const F weight = robustWeight(param, min(chi2, smoothedChi2));
-    const Mask<F> kept = update(track, residual.weighted(weight), seenByBoth && smoothedChi2 < outlierChi2);
+    const F limit = select(row.use.isShared, F(settings.sharedOutlierChi2), F(settings.outlierChi2));
+    const Mask<F> kept = update(track, residual.weighted(weight), seenByBoth && smoothedChi2 < limit);
     assignIf(kept && fitted.nRows == 0, fitted.lastEntry, row.firstEntry + row.nEntries - 1);
     assignIf(kept, fitted.firstEntry, row.firstEntry);
     fitted.nRows += oneIf<F>(kept);

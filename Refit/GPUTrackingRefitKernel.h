@@ -47,7 +47,7 @@ struct GPUTrackingRefitKernel : GPUKernelTemplate {
     Span<gputpc_track> tracks; // out
     Span<float> notes;         // scratch: RowNotes for each worker; only for kFitter
     int32_t outward, resetCovariance;
-    float outlierChi2;
+    FitSettings settings;
   };
 
   // The leg at the end whose parameters are wanted, with its hits in flight order.
@@ -111,7 +111,7 @@ struct GPUTrackingRefitKernel : GPUKernelTemplate {
   GPUdi() static bool fit(Param param, const Args& args, const RowNotes<float>& notes, gputpc_track& track)
   {
     const EndLeg leg = endLegOf(param, args, track);
-    const Fitter<float> fitter{param, args.chamber, leg.hits, notes, args.outlierChi2, leg.inward ? -1.F : 1.F};
+    const Fitter<float> fitter{param, args.chamber, leg.hits, notes, args.settings, leg.inward ? -1.F : 1.F};
     Fitted<float> fitted = fitter.fit(leg.time0.tick, [](const SmoothedHit<float>&) {});
     const bool mostlyKept = fitted.nRows >= kFewestRows && 2 * fitted.nRows > fitted.steps;
     fitted.firstEntry = 0, fitted.lastEntry = leg.hits.count - 1; // the track keeps all its clusters, and so its ends
