@@ -30,7 +30,7 @@ struct alignas(kFourWords<F>) Hit {
   GPUdi() F offsetX() const { return toFloat(shape >> 24) * abs(toFloat(shape >> 24)) * kOffsetUnit; }
 
   // Moves to the centre of charge of two hits of one row, and takes the other's charge and flags.
-  GPUdi() void absorb(const Hit& other, Mask<F> mask)
+  GPUdi() void absorb(const Hit other, Mask<F> mask)
   {
     const F sum = charge() + other.charge(), share = select(sum > 0, other.charge() / max(sum, F(kTiny)), F(0.5F));
     assignIf(mask, y, y + share * (other.y - y));

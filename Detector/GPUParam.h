@@ -9,6 +9,7 @@
 namespace gputpc::gpu {
 
 constexpr int32_t kRowBits = 12, kSectorBits = 7;
+constexpr int32_t kMostHitsInRow = 4;                     // of one track, whose streak has fallen apart
 constexpr float kCurvaturePerKilogauss = -2.99792458e-4F; // d(snp)/dx = this x bz x qpt
 constexpr float kReferenceField = 5;                      // the field that settings in GeV/c are given for
 
@@ -56,7 +57,8 @@ struct FieldShape {
 struct DetectorParam {
   int32_t sectorsPerSide, wedgesPerSide, nRows, mostPads;
   int32_t hasArcs;
-  int32_t onlySide; // +1 or -1, or 0 for both
+  int32_t hitsPerRow; // the most that a track takes: 1, or kMostHitsInRow if the streak of one at 45 degrees falls apart
+  int32_t onlySide;   // +1 or -1, or 0 for both
   float halfLength, innerRadius, outerRadius;
   float sectorAngle, wedgeAngle, tanHalfWedge;
   float padWidth, rowHeight; // means, or an estimate where pads are not given
@@ -67,6 +69,7 @@ struct DetectorParam {
   Row<float> rows[1 << kRowBits];
 
   GPUhd() int32_t sectorRows() const { return 2 * sectorsPerSide * nRows; }
+  GPUhd() int32_t mostHitsOfLeg() const { return nRows * hitsPerRow; }
   GPUhd() float depth() const { return outerRadius - innerRadius; }
 };
 

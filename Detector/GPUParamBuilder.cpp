@@ -51,6 +51,7 @@ void describeRows(DetectorParam& to, const Detector& detector, const ModelSettin
     to.padWidth += padWidth / nRows;
     to.rowHeight += row.height / nRows;
   }
+  to.hitsPerRow = to.mostPads > 0 && to.rowHeight > settings.clusterReach * to.padWidth ? kMostHitsInRow : 1;
   to.halfLength = detector.halfLength;
   to.innerRadius = detector.rows.front().x;
   to.outerRadius = detector.rows.back().x;

@@ -22,7 +22,7 @@ struct GPUTPCExtrapolationTracking : GPUKernelTemplate {
     Segments segments;
     Span<const TrackEnds> ends;
     Links links;
-    Span<int32_t> trails;       // scratch: a value per row and worker
+    Span<int32_t> trails;       // scratch: a Trail for each worker
     Span<Extension> extensions; // out
     Span<int32_t> pool;         // out, in an order that nothing depends on
     Span<uint32_t> poolCounter;
@@ -78,9 +78,7 @@ struct GPUTPCExtrapolationTracking : GPUKernelTemplate {
       return {0, 0};
     }
     for (int32_t stored = 0; stored < nHits; row++) {
-      if (const int32_t hit = trail[row]; hit >= 0) {
-        args.pool[first + stored++] = hit;
-      }
+      stored += trail.copyRow(row, args.pool, first + stored);
     }
     return {static_cast<int32_t>(first), nHits};
   }

@@ -62,7 +62,7 @@ MergedTracks queueMerger(Schedule& schedule, const DetectorParam& detector, cons
   const auto extensions = schedule.scratch<Extension>("extensions", count);
   const auto extensionPool = schedule.scratch<int32_t>("extension hits", extensionHits.capacity);
   const auto trails =
-      schedule.scratch<int32_t>("trails", schedule.workers<GPUTPCExtrapolationTracking>(threadPerItem(count)) * detector.nRows);
+      schedule.scratch<int32_t>("trails", schedule.workers<GPUTPCExtrapolationTracking>(threadPerItem(count)) * detector.mostHitsOfLeg());
   schedule.launch<GPUTPCExtrapolationTracking>(
       threadPerItem(count), {hits.chamber, hits.grid, segments, linked.ends, linked.links, trails, extensions, extensionPool,
                              extensionHits.counter, settings.extrapolationMaxRowGap, followSettings});

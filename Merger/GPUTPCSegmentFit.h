@@ -6,6 +6,7 @@
 #include "Merger/GPUMergerSettings.h"
 #include "TrackModel/GPUEndBins.h"
 #include "TrackModel/GPUHelix.h"
+#include "TrackModel/GPURowReader.h"
 
 namespace gputpc::gpu {
 
@@ -69,10 +70,9 @@ struct GPUTPCSegmentFit : GPUKernelTemplate {
   {
     Track<F> track = helixThrough(param, chamber.maps, hitsSpanning(chamber, hits, entry, end), time0);
     const Medium<F> medium = mediumAt(param, chamber.maps, track, param.settings.followMass);
-    for (Mask<F> active = true; any(active);) {
-      filterHit(param, chamber.maps, track, gather(chamber.hits, hits[entry].index()), medium, active);
-      active = entry != end;
-      entry += select(active, Int<F>(direction), Int<F>(0));
+    for (RowReader<F> reader(chamber.hits, hits, entry, direction); any(reader.hasMore());) {
+      const RowHit<F> row = reader.read(true);
+      filterHit(param, chamber.maps, track, row.hit, medium, row.exists, row.use);
     }
     return track;
   }

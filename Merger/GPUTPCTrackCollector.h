@@ -95,7 +95,7 @@ struct GPUTPCTrackCollector : GPUKernelTemplate {
                           : i < ownEnd ? args.segments.pool[firstOwn + i - ownFrom]
                                        : args.extensionPool[extension.outward.first + i - ownEnd];
       args.pool[first + place.offset + i] = hit;
-      raiseTo(args.claims[hit], claim);
+      raiseTo(args.claims[TrackHit<float>{hit}.index()], claim);
     }
   }
 };

@@ -98,9 +98,11 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
       cutAtKink(args, LegIndex::trackOf(lane(leg, i)), lane(tally.kink.entry, i));
     }
 
-    const int32_t minRows = max(min(settings.minTrackHits, param.detector.nRows / 2), 3);
-    const Mask<F> isClone = args.fitsKinkParts != 0 && toFloat(tally.nKept - tally.nOwn) > settings.kinkMaxSharedFraction * toFloat(tally.nKept);
-    const Mask<F> good = fitter.finish(fitted, time0.error, active && !kinked && !isClone && fitted.nRows >= minRows);
+    const int32_t minHits = max(min(settings.minTrackHits, param.detector.nRows / 2), 3);
+    const Mask<F> isLong = tally.nKept >= minHits && fitted.nRows >= max(minHits / 2 - 1, 3);
+    const Mask<F> isClone =
+        args.fitsKinkParts != 0 && toFloat(tally.nKept - tally.nOwn) > settings.kinkMaxSharedFraction * toFloat(tally.nKept);
+    const Mask<F> good = fitter.finish(fitted, time0.error, active && !kinked && !isClone && isLong);
     const F dEdx = settings.dEdx ? truncatedMean(fitter.notes, fitted.steps, settings.dEdxKeep) : F(0);
     for (const int32_t i : lanesOf(good)) {
       const HitRange kept{lane(fitter.hits.first + fitted.firstEntry, i), lane(fitted.lastEntry - fitted.firstEntry, i) + 1};

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "Refit/GPUFitSettings.h"
-#include "Refit/GPUTPCRowReader.h"
 #include "Refit/GPUTime0Error.h"
+#include "TrackModel/GPURowReader.h"
 
 namespace gputpc::gpu {
 

@@ -20,6 +20,7 @@ namespace gputpc::gpu {
   SCALED(seedSlopeZ, 1.2F, "the half length over the inner radius, taken as at least 3", 0.01F, 20, "", "After the bands, the largest dz/dx") \
   SCALED(neighboursTolerance, 1.75F, "the cluster size", 0.01F, 10, "cm", "How far the third of three hits may lie off the line through two, beyond what curvature explains") \
   PLAIN(float, neighboursSlopeTolerance, 0.6F, 0, 10, "", "Added in quadrature to that, times the length of the track's streak along the row") \
+  PLAIN(float, neighboursStreakWeight, 0.3F, 0, 100, "", "A hit's variance along its streak over that across it, less 1, for a streak of one cluster size") \
   PLAIN(int32_t, seedRows, 20, 4, 512, "rows", "The three hits of a seed lie at most this far apart") \
   PLAIN(int32_t, trackFollowingMaxRowGap, 4, 0, 512, "rows", "More empty rows than this end a tracklet; dead ones do not count") \
   \

@@ -65,7 +65,7 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
         bool linked = row > round.firstRow && row < round.lastRow && args.owners[i] == 0;
         linked = linked && collect(param, args, args.hits[i], row + round.rowStep, above);
         linked = linked && collect(param, args, args.hits[i], row - round.rowStep, below);
-        const Pair pair = linked ? straightestPair(param, row, above, below) : Pair{};
+        const Pair pair = linked ? straightestPair(param, args, row, above, below) : Pair{};
         linked = linked && isStraight(param, args, row, {above.slopeY[pair.above], above.slopeZ[pair.above]},
                                       {below.slopeY[pair.below], below.slopeZ[pair.below]});
         args.neighbours.up[i] = linked ? above.hit[pair.above] : kNoHit;
@@ -120,19 +120,22 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
     });
   }
 
-  // An inclined track leaves a streak, which adds to a cluster's size, so its kinks count less.
+  // An inclined track leaves a streak, along which its hits scatter. So the kinks k that are as likely as one another lie on an
+  // ellipse, which is longer by a factor e = sqrt(1 + a s^2) along the slope s. The pair with the smallest such ellipse is the one
+  // that chance is least likely to make:  area = e (k^2 - a (k . s)^2 / e^2).
   template <class F>
-  GPUdi() static Pair straightestPair(Param param, int32_t row, const Candidates<F>& above, const Candidates<F>& below)
+  GPUdi() static Pair straightestPair(Param param, const Args& args, int32_t row, const Candidates<F>& above, const Candidates<F>& below)
   {
     constexpr float kAnyKink2 = 1e30F;
-    const float streakShare = kUniformVariance * square(param.detector.rows[row].height / param.frame.clusterSize.y);
+    const float a = args.settings.neighboursStreakWeight * square(param.detector.rows[row].height / param.frame.clusterSize.y);
     Pair best{0, 0, kAnyKink2};
     for (int32_t b = 0; b < below.count; b++) {
       const float slopeY = below.slopeY[b], slopeZ = below.slopeZ[b];
-      const float weight = 1 / fma(streakShare, fma(slopeY, slopeY, slopeZ * slopeZ), 1.F);
+      const float e = sqrt(fma(a, fma(slopeY, slopeY, slopeZ * slopeZ), 1.F)), discount = a / e;
       for (int32_t first = 0; first < above.count; first += kLanes<F>) {
         const F kinkY = Lanes<F>::load(&above.slopeY[first]) - slopeY, kinkZ = Lanes<F>::load(&above.slopeZ[first]) - slopeZ;
-        const F kink2 = fma(kinkY, kinkY, kinkZ * kinkZ) * weight;
+        const F along = fma(kinkY, F(slopeY), kinkZ * slopeZ),
+                kink2 = fma(fma(kinkY, kinkY, kinkZ * kinkZ), F(e), -discount * along * along);
         for (const int32_t i : lanesOf(Lanes<F>::indices() + first < above.count && kink2 <= best.kink2)) {
           const Pair pair{first + i, b, lane(kink2, i)};
           if (pair.kink2 < best.kink2 ||

@@ -27,12 +27,14 @@ MinHits minHitsOf(const SectorTrackerSettings& settings, int32_t nRows)
 
 // Nearly every long track crosses one of a few bands of rows, and has only one chain there. So the bands find each such
 // track once, and the later rounds have fewer hits left. The outer bands come first, as they are the cleaner ones.
+// A detector of few rows is one band, with the bands' narrow windows.
 std::vector<SeedingRound> planRounds(const DetectorParam& detector, const SectorTrackerSettings& settings, SectorRange sectors,
                                      uint32_t nHits)
 {
   constexpr int32_t kHitsPerStretch = 512; // a few per thread of a block
   constexpr float kLeastForwardSlope = 3;  // in a short TPC, secondaries are steeper than any primary
-  const int32_t nRows = detector.nRows, span = settings.seedBandRows / 2 * 2, bands = nRows >= 4 * span ? settings.seedBands : 0;
+  const int32_t nRows = detector.nRows, span = settings.seedBandRows / 2 * 2,
+                bands = nRows >= 4 * span ? settings.seedBands : std::min(settings.seedBands, 1);
   const MinHits minHits = minHitsOf(settings, nRows);
   SeedingRound everywhere{.sectors = sectors,
                           .firstRow = 0,
@@ -47,10 +49,12 @@ std::vector<SeedingRound> planRounds(const DetectorParam& detector, const Sector
   std::vector<SeedingRound> rounds(bands + 1, everywhere);
   for (int32_t i = 0; i < bands; i++) {
     SeedingRound& band = rounds[i];
-    band.firstRow = (nRows - span) * (2 * (bands - i) - 1) * 2 / (4 * bands + 1);
-    band.lastRow = band.firstRow + span;
-    band.rowStep = 2;
-    band.minChain = settings.seedBandMinChain;
+    if (nRows >= 4 * span) {
+      band.firstRow = (nRows - span) * (2 * (bands - i) - 1) * 2 / (4 * bands + 1);
+      band.lastRow = band.firstRow + span;
+      band.rowStep = 2;
+      band.minChain = settings.seedBandMinChain;
+    }
     band.minHits = scaledHits(settings.seedBandMinHits, nRows);
     band.maxSlopeY = settings.seedBandSlopeY;
     band.maxSlopeZ = settings.seedBandSlopeZ;
@@ -65,9 +69,9 @@ std::vector<SeedingRound> planRounds(const DetectorParam& detector, const Sector
 // The buffers that the rounds share, and the steps on them.
 class Rounds {
  public:
-  Rounds(Schedule& schedule, int32_t nRows, const SectorTrackerSettings& settings, const FollowSettings& followSettings,
+  Rounds(Schedule& schedule, const DetectorParam& detector, const SectorTrackerSettings& settings, const FollowSettings& followSettings,
          const SortedHits& hits)
-      : mSchedule(schedule), mRows(nRows), mSettings(settings), mFollowSettings(followSettings), mHits(hits)
+      : mSchedule(schedule), mRows(detector.nRows), mSettings(settings), mFollowSettings(followSettings), mHits(hits)
   {
     const uint32_t nHits = schedule.capacities().clusters, words = Bitmap::wordsFor(nHits);
     mSeedCount = schedule.growing("seeds", shortness() / 24);
@@ -77,7 +81,8 @@ class Rounds {
     mNeighbours = {schedule.scratch<int32_t>("neighbours above", nHits), schedule.scratch<int32_t>("neighbours below", nHits)};
     mStarts = {{schedule.scratch<uint32_t>("start hits", words)}, schedule.scratch<uint32_t>("start hits before", words + 1)};
     mSeeds = schedule.scratch<Seed>("seeds", mSeedCount.capacity);
-    mTrails = schedule.scratch<int32_t>("trails", schedule.workers<GPUTPCTrackletConstructor>(threadPerItem(mSeeds.size)) * nRows);
+    mTrails = schedule.scratch<int32_t>("trails",
+                                        schedule.workers<GPUTPCTrackletConstructor>(threadPerItem(mSeeds.size)) * detector.mostHitsOfLeg());
     mTracklets = {schedule.scratch<Tracklet>("tracklets", mSeeds.size), schedule.scratch<int32_t>("first hit of tracklet", mSeeds.size),
                   schedule.output<int32_t>("tracklet hits", mPoolCount.capacity), schedule.scratch<uint8_t>("gaps", mPoolCount.capacity)};
     mZero = mSeedsSoFar = schedule.counter();
@@ -166,7 +171,7 @@ SectorTrackerOutput queueSectorTracker(Schedule& schedule, const DetectorParam& 
 {
   schedule.beginStage("sector tracker");
   const Conversion conversion(schedule, detector, input);
-  Rounds rounds(schedule, detector.nRows, settings, followSettings, conversion.hits());
+  Rounds rounds(schedule, detector, settings, followSettings, conversion.hits());
   const int32_t nSectors = 2 * detector.sectorsPerSide, together = sideAfterSide ? detector.sectorsPerSide : nSectors;
   for (int32_t first = 0; first < nSectors; first += together) {
     if (first > 0) {

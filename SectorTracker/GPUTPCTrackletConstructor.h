@@ -31,7 +31,7 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
     Span<const uint32_t> owners; // empty in the first round
     Span<const Seed> seeds;
     RoundCounters counters;
-    Span<int32_t> trails; // scratch: a value for each row and worker
+    Span<int32_t> trails; // scratch: a Trail for each worker
     Tracklets tracklets;  // out
     Span<uint32_t> poolCounter;
     int32_t minHits, maxGap, seedRows;
@@ -55,6 +55,7 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
       ThreeHits<F> hits = threeHits<F>(args.chamber, first, middle, last);
       const Int<F> seedRow = hits.last.row(), time0 = estimateTime0(param, args.chamber.maps, hits).tick;
       trail.set(seedRow, last, true);
+      trail.endPieces(seedRow, 1, true);
 
       Progress<F> outer{}, inner{};
       F qpt{};
@@ -104,7 +105,7 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
   // The score, which counts hits less their chi2, above a tag from the seed's place. It is never 0.
   GPUdi() static uint32_t weightOf(float score, const Hit<float>& seed)
   {
-    constexpr uint32_t kTagBits = 32 - kRowBits - 1 - 4; // leaves a score its range, in steps of 1/16
+    constexpr uint32_t kTagBits = 32 - kRowBits - 3 - 4; // leaves a score its range, in steps of 1/16
     const uint32_t tag = scrambled(scrambled(bitsOf(abs(seed.y))) + seed.row() + seed.shape);
     return static_cast<uint32_t>(toInt(score * 16) + 1) << kTagBits | tag >> (32 - kTagBits);
   }
@@ -122,9 +123,9 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
     uint32_t entry = first;
     for (int32_t row = firstRow, gap = 0; stored && row <= lastRow; row++) {
       if (const int32_t hit = trail[row]; hit >= 0) {
-        to.pool[entry] = hit;
-        to.gaps[entry++] = static_cast<uint8_t>(min(gap, kLongestGap));
-        gap = 0;
+        for (int32_t pieces = trail.copyRow(row, to.pool, entry); pieces > 0; pieces--, gap = 0) {
+          to.gaps[entry++] = static_cast<uint8_t>(min(gap, kLongestGap));
+        }
       } else if (hit == kNoHit) {
         gap++;
       }

@@ -27,10 +27,11 @@ struct GPUTPCHitClaimer : GPUKernelTemplate {
     for (const uint32_t i : GPUblockItems(args.counters.count(args.records)).from(args.counters.first(args.records))) {
       const Tracklet tracklet = args.records[i];
       for (const uint32_t entry : GPUitemsInBlock(tracklet.nHits).from(args.firstHit[i])) {
+        const int32_t hit = TrackHit<float>{args.pool[entry]}.index();
         if constexpr (iKernel == kClaim) {
-          raiseTo(args.owners[args.pool[entry]], tracklet.weight);
+          raiseTo(args.owners[hit], tracklet.weight);
         } else {
-          args.owned[entry] = args.owners[args.pool[entry]] == tracklet.weight ? 1 : 0;
+          args.owned[entry] = args.owners[hit] == tracklet.weight ? 1 : 0;
         }
       }
     }
@@ -119,9 +120,13 @@ struct GPUTPCTrackletSelector : GPUKernelTemplate {
     return piece;
   }
 
-  GPUdi() static void write(const Args& args, uint32_t segment, const Piece& piece, uint32_t weight)
+  GPUdi() static void write(const Args& args, uint32_t segment, Piece piece, uint32_t weight)
   {
-    const Hit<float> inner = args.hits[args.tracklets.pool[piece.first]], outer = args.hits[args.tracklets.pool[piece.last]];
+    const HitList<float> pool{args.tracklets.pool, 0, 0};
+    while (pool[piece.first].continuesStreak()) {
+      piece.first--;
+    }
+    const Hit<float> inner = args.hits[pool[piece.first].index()], outer = args.hits[pool[piece.last].index()];
     const uint32_t tag = scrambled(scrambled(weight) + bitsOf(abs(inner.y)) + inner.row());
     args.segments[segment] = {static_cast<int16_t>(inner.row()), static_cast<int16_t>(outer.row()), piece.last - piece.first + 1, tag};
     args.firstHit[segment] = piece.first;

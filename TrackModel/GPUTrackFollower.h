@@ -8,6 +8,7 @@
 
 #include "Detector/GPUGrid.h"
 #include "TrackModel/GPUFollowSettings.h"
+#include "TrackModel/GPUStreakPieces.h"
 #include "TrackModel/GPUTrackSteps.h"
 
 namespace gputpc::gpu {
@@ -15,15 +16,33 @@ namespace gputpc::gpu {
 constexpr int32_t kBlindRow = -2; // in place of a hit's index: the track passed dead pads, or between two sectors
 
 // What the follower found on each row, for the tracks in the lanes: a hit, kNoHit or kBlindRow. It is a thread's scratch memory.
+// Where streaks fall apart, a row has further places, which hold the other pieces up to the first kNoHit.
 template <class F>
 struct Trail {
   Span<int32_t> values;
   Int<F> rowZero;
-  int32_t stride;
+  int32_t stride, hitsPerRow;
 
-  GPUdi() Int<F> operator[](Int<F> row) const { return gather(values, rowZero + row * stride); }
-  GPUdi() void set(Int<F> row, Int<F> hit, Mask<F> mask) const { scatter(values, rowZero + row * stride, hit, mask); }
-  GPUdi() Trail<float> ofLane(int32_t i) const { return {values, lane(rowZero, i), stride}; }
+  GPUdi() Int<F> placeOf(Int<F> row, int32_t piece) const { return rowZero + (row * hitsPerRow + piece) * stride; }
+  GPUdi() Int<F> operator[](Int<F> row) const { return gather(values, placeOf(row, 0)); }
+  GPUdi() void set(Int<F> row, Int<F> hit, Mask<F> mask, int32_t piece = 0) const { scatter(values, placeOf(row, piece), hit, mask); }
+  GPUdi() void endPieces(Int<F> row, int32_t nPieces, Mask<F> mask) const
+  {
+    if (nPieces < hitsPerRow) {
+      set(row, kNoHit, mask, nPieces);
+    }
+  }
+  GPUdi() Trail<float> ofLane(int32_t i) const { return {values, lane(rowZero, i), stride, hitsPerRow}; }
+
+  // Copies a row's hits into a pool as TrackHit, and returns their number. For one lane.
+  GPUdi() int32_t copyRow(int32_t row, Span<int32_t> pool, uint32_t first) const
+  {
+    int32_t piece = 0;
+    for (; piece < hitsPerRow && values[placeOf(row, piece)] >= 0; piece++) {
+      pool[first + piece] = values[placeOf(row, piece)] | (piece > 0 ? TrackHit<float>::kContinuesStreak : 0);
+    }
+    return piece;
+  }
 
   // The first row with a hit, from `row` on in a direction in which there is one.
   GPUdi() Int<F> filledRow(Int<F> row, int32_t direction) const
@@ -38,7 +57,8 @@ struct Trail {
 template <class F>
 GPUdi() Trail<F> trailOfThread(Param param, Span<int32_t> scratch, int32_t nThreads, int32_t iBlock, int32_t iThread)
 {
-  return {scratch, Lanes<F>::indices() + scratchStart<F>(param.detector.nRows, nThreads, iBlock, iThread), nThreads * kLanes<F>};
+  return {scratch, Lanes<F>::indices() + scratchStart<F>(param.detector.mostHitsOfLeg(), nThreads, iBlock, iThread), nThreads * kLanes<F>,
+          param.detector.hitsPerRow};
 }
 
 // How far a track has got.
@@ -56,6 +76,14 @@ struct Crossing {
   Int<F> sector;
   F y; // uncorrected
   Int<F> tick;
+};
+
+// The nearest hit, or kNoHit, with the other pieces of its streak.
+template <class F>
+struct Cluster {
+  Int<F> index;
+  Hit<F> hit; // at their centre of charge
+  Int<F> nPieces;
 };
 
 // What a row adds to a track: a hit, kNoHit or kBlindRow.
@@ -96,11 +124,15 @@ struct Follower {
       active = stepToRow(track, now.row, surface, medium, crossing, active);
       const I nearest = nearestHitTo(track, now.row, surface, crossing, active);
       const I owner = owners.size > 0 ? I(gather(owners, max(nearest, I(0)))) : I(0);
-      const RowResult<F> result = takeHit(track, now.row, surface, crossing, nearest);
+      Cluster<F> cluster{nearest, gather(chamber.hits, max(nearest, I(0))), 1};
+      if (trail.hitsPerRow > 1) {
+        addPieces(cluster, track, trail, now.row, surface, crossing);
+      }
+      const RowResult<F> result = takeHit(track, now.row, surface, crossing, cluster);
       const Mask<F> found = result.hit >= 0;
       trail.set(now.row, result.hit, active);
 
-      now.nHits += oneIf<F>(found);
+      now.nHits += select(found, cluster.nPieces, I(0));
       now.score += result.score;
       const Mask<F> better = active && found && now.score > best.score;
       best = {select(better, now.row, best.row), select(better, now.nHits, best.nHits), select(better, now.score, best.score)};
@@ -160,14 +192,40 @@ struct Follower {
     return nearest;
   }
 
+  GPUdi() void addPieces(Cluster<F>& cluster, const Track<F>& track, const Trail<F>& trail, Int<F> iRow, const RowSurface<F>& surface,
+                         const Crossing<F>& crossing) const
+  {
+    const Slopes<F> slopes = surface.slopesAt(track.x, track.y, slopesOf(track));
+    const ExpectedStreak<F> streak{crossing.y, crossing.tick, surface.row.height * slopes.y,
+                                   -wedgesOf(param).side(track.wedge) * surface.row.height * slopes.z,
+                                   sqrt(track.cov(kY, kY) + track.cov(kZ, kZ))};
+    const Mask<F> fallsApart = param.frame.nativeClusters != 0 && coveredShare(param, surface.row, streak.lengthY, streak.lengthDrift) < 1;
+    trail.endPieces(iRow, 1, cluster.index >= 0);
+    for (const int32_t i : lanesOf(cluster.index >= 0 && fallsApart && cluster.hit.sector() == crossing.sector)) {
+      const StreakPieces pieces = otherPiecesOf(param, grid, chamber.hits, owners, lane(cluster.index, i), lane(streak, i),
+                                                sizeOf(param, settings.followPieceReach).y);
+      Hit<float> whole = lane(cluster.hit, i);
+      for (int32_t piece = 0; piece < pieces.count; piece++) {
+        whole.absorb(chamber.hits[pieces.hit[piece]], true);
+        trail.ofLane(i).set(lane(iRow, i), pieces.hit[piece], true, piece + 1);
+      }
+      trail.ofLane(i).endPieces(lane(iRow, i), pieces.count + 1, true);
+      setLane(cluster.hit, i, whole);
+      setLane(cluster.nPieces, i, pieces.count + 1);
+    }
+  }
+
   // Updates the track with a hit, if there is one and it is near enough.
-  GPUdi() RowResult<F> takeHit(Track<F>& track, Int<F> iRow, const RowSurface<F>& surface, const Crossing<F>& crossing, Int<F> index) const
+  GPUdi() RowResult<F> takeHit(Track<F>& track, Int<F> iRow, const RowSurface<F>& surface, const Crossing<F>& crossing,
+                               const Cluster<F>& cluster) const
   {
     const F sigmaY = sqrt(track.cov(kY, kY));
-    const Hit<F> hit = gather(chamber.hits, max(index, Int<F>(0)));
+    const Int<F> index = cluster.index;
+    const Hit<F>& hit = cluster.hit;
     const Position<F> position = shiftedPosition(param, hit, surface, track.time0, crossing.shift);
     const Vector<F> at = position.inFrameOf(param, select(index >= 0, track.wedge, position.wedge));
-    const Residual<F> residual = residualOf(measure<F>(param, track, hit, surface, at, soleUse<F>()).point, positionOf(track));
+    const Residual<F> residual =
+        residualOf(measure<F>(param, track, hit, surface, at, {false, toFloat(cluster.nPieces)}).point, positionOf(track));
     const F chi2 = residual.chi2();
     const Mask<F> taken = update(track, residual.weighted(robustWeight(param, chi2)), index >= 0 && chi2 < settings.followMaxChi2);
 
@@ -177,7 +235,8 @@ struct Follower {
     }
     const F missed = select(blind, F(-settings.followBlindCost), F(-settings.followGapCost));
     return {select(taken, index, select(blind, Int<F>(kBlindRow), Int<F>(kNoHit))),
-            select(taken, max(1 - settings.followChi2Cost * chi2, F(0)), missed)};
+            select(taken, max(1 - settings.followChi2Cost * chi2, F(0)) * (1 + settings.followPieceScore * toFloat(cluster.nPieces - 1)),
+                   missed)};
   }
 };
 
