@@ -70,6 +70,9 @@ TEST_P(HostProcess, AForkedChildWorksOnTheCPUAndIsRefusedElsewhere)
   if (GetParam().type != BackendType::CPU) {
     return expectRefusedInChild(options());
   }
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "in a child, the sanitizer takes new memory for the stacks of the parent's threads";
+#endif
   auto inherited = std::make_unique<GPUReconstruction>(kernelTable(), options());
   auto unused = std::make_unique<GPUReconstruction>(kernelTable(), options());
   expectScanWorks(*inherited, kValuesForAllThreads);
