@@ -94,7 +94,7 @@ struct Fitter {
     RowReader<F> forward(chamber.hits, hits, 0, 1);
     Int<F> ownSteps = 0;
     for (Medium<F> medium{}; fitted.steps < param.detector.nRows && any(forward.hasMore()); fitted.steps++) {
-      renewMedium(medium, fitted.last, fitted.steps);
+      renewMedium(medium, fitted.last, fitted.steps, flight);
       const RowHit<F> row = forward.read(true);
       ownSteps += oneIf<F>(row.exists);
       filterForward(fitted.last, row, medium, fitted.steps);
@@ -105,7 +105,7 @@ struct Fitter {
     RowReader<F> backward(chamber.hits, hits, forward.nextEntry() - 1, -1);
     Medium<F> medium{};
     for (int32_t step = fitted.steps - 1; step >= 0; step--) {
-      renewMedium(medium, fitted.first, step == fitted.steps - 1 ? 0 : step);
+      renewMedium(medium, fitted.first, step == fitted.steps - 1 ? 0 : step, -flight);
       visit(filterBackward(fitted, backward.read(step < ownSteps), medium, step));
     }
     return fitted;
@@ -120,10 +120,10 @@ struct Fitter {
   }
 
  private:
-  GPUdi() void renewMedium(Medium<F>& medium, const Track<F>& track, int32_t step) const
+  GPUdi() void renewMedium(Medium<F>& medium, const Track<F>& track, int32_t step, F direction) const
   {
     if (step % kStepsPerMedium == 0) {
-      medium = mediumAt(param, chamber.maps, track, param.settings.mass);
+      medium = mediumAt(param, chamber.maps, track, param.settings.mass, direction * (0.5F * kStepsPerMedium));
       medium.loss *= flight;
     }
   }

@@ -138,7 +138,7 @@ struct GPUTrackingRefitKernel : GPUKernelTemplate {
     Filtered<float> step{};
     for (RowReader<float> reader(args.chamber.hits, leg.hits, from, args.outward ? 1 : -1); reader.hasMore();) {
       const RowHit<float> row = reader.read(true);
-      Medium<float> medium = mediumAt(param, maps, track, param.settings.mass);
+      Medium<float> medium = mediumAt(param, maps, track, param.settings.mass, (args.outward != 0) != leg.inward ? 0.5F : -0.5F);
       medium.loss = leg.inward ? -medium.loss : medium.loss;
       if constexpr (model == kOwnFilter) {
         step = filterHit(param, maps, track, row.hit, medium, true, row.use);

@@ -12,11 +12,15 @@ constexpr int32_t kStepsPerMedium = 4;
 
 // For a track in the frame that `fromLab` turns into. The scattering is that of a particle of `mass`:
 // a heavy one leaves room for slow protons while hits are collected.
+// The field is taken `rowsAhead` further out. A fit must take it in the middle of the steps that follow, or its gradient biases q/pT.
 template <class F>
-GPUdi() Medium<F> mediumAt(Param param, const Maps& maps, const Track<F>& track, const Turn<F>& fromLab, float mass)
+GPUdi() Medium<F> mediumAt(Param param, const Maps& maps, const Track<F>& track, const Turn<F>& fromLab, float mass, F rowsAhead = 0)
 {
   const float halfLength = param.detector.halfLength, bending = kCurvaturePerKilogauss * param.calibration.bz;
-  const Vector<F> at = fromLab.back()({track.x, track.y, clamp(track.z, -halfLength, halfLength)});
+  const F ahead = rowsAhead * (param.detector.depth() / toFloat(param.detector.nRows - 1));
+  const Slopes<F> slopes = slopesOf(track);
+  const Vector<F> at =
+      fromLab.back()({track.x + ahead, track.y + slopes.y * ahead, clamp(track.z + slopes.z * ahead, -halfLength, halfLength)});
   const Vector<F> toward = fromLab.back()({cosineOf(track.snp), track.snp, 0}), field = fieldShapeAt(param, maps, at);
 
   constexpr float kLeastQpt2 = 1e-6F; // a straight track counts as one of 1 TeV/c
@@ -35,9 +39,9 @@ GPUdi() Medium<F> mediumAt(Param param, const Maps& maps, const Track<F>& track,
 
 // For a track in its wedge.
 template <class F>
-GPUdi() Medium<F> mediumAt(Param param, const Maps& maps, const Track<F>& track, float mass)
+GPUdi() Medium<F> mediumAt(Param param, const Maps& maps, const Track<F>& track, float mass, F rowsAhead = 0)
 {
-  return mediumAt(param, maps, track, wedgeAt(param, track.wedge).fromLab(), mass);
+  return mediumAt(param, maps, track, wedgeAt(param, track.wedge).fromLab(), mass, rowsAhead);
 }
 
 // The nominal field and no gas.
