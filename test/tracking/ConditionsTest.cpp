@@ -36,6 +36,25 @@ TEST(SpaceCharge, IsCorrectedAtEachTracksOwnTime0)
   EXPECT_GT(errorOfQpt(Quality(frame, reconstruct(frame))), 4 * best);
 }
 
+TEST(SpaceCharge, IsCorrectedForSpacePointsAndInArcsToo)
+{
+  for (const RowShape shape : {RowShape::Straight, RowShape::Arc}) {
+    SCOPED_TRACE(static_cast<int>(shape));
+    Recipe recipe = triggered({.count = 100, .pt{0.6, 3}}, Chamber::generic(8, 66, shape));
+    recipe.distortion = 1;
+    SimulatedFrame frame = simulate(recipe);
+    const std::vector<gputpc_space_point> points = spacePoints(frame);
+    for (const Result& result : {reconstruct(frame), reconstruct(frame, points)}) {
+      const Quality quality = expectFound(frame, result);
+      for (const int i : {kY, kZ, kQpt}) {
+        EXPECT_LT(quality.pullWidth(i), 1.35) << "parameter " << i;
+      }
+    }
+    frame.calibration.correction = {};
+    EXPECT_GT(Quality(frame, reconstruct(frame, points)).pullWidth(kY), 4);
+  }
+}
+
 TEST(SpaceCharge, PutsTheErrorOfTime0IntoTheCovariance)
 {
   constexpr double kBeamLength = 20;
@@ -108,6 +127,24 @@ TEST(AnyField, GivesStraightTracksWithoutOneAndInAResidualOne)
     const Quality quality = qualityInField(bz);
     EXPECT_LT(quality.rms([](const Match& match) { return std::hypot(match.error[kSnp], match.error[kTgl]); }), 4e-3);
     EXPECT_EQ(quality.mean([](const Match& match) { return 2 * match.track.nHits - match.track.ndf; }), 4);
+  }
+}
+
+TEST(AnyField, GivesPositiveDefiniteCovariancesInAWeakOne)
+{
+  const SimulatedFrame frame = simulate(simulation::recipeOf("tiny", {"bz=0.5"}));
+  Tracker tracker = trackerFor(frame);
+  const Result fitted = process(tracker, frame.view());
+  const auto refit = [&](const RefitOptions& options) {
+    return Result(tracker.refit(frame.view(), fitted.view(), options), frame.clusters.size());
+  };
+  const auto isGood = [](const gputpc_track& track) {
+    return (track.flags & GPUTPC_TRACK_OK) != 0 && innerEnd(track).isPositiveDefinite() && outerEnd(track).isPositiveDefinite();
+  };
+  ASSERT_GT(fitted.tracks.size(), 500U);
+  EXPECT_TRUE(std::ranges::all_of(fitted.tracks, isGood));
+  for (const Result& result : {refit({}), refit({.trackParCov = true, .outward = true}), refit({.resetCovariance = false})}) {
+    EXPECT_GT(std::ranges::count_if(result.tracks, isGood), 0.9 * std::ssize(fitted.tracks));
   }
 }
 

@@ -17,9 +17,7 @@ void checkEnd(const End& end)
   ASSERT_TRUE(isFinite(end.x) && isFinite(end.alpha) && std::ranges::all_of(end.values, isFinite));
   ASSERT_TRUE(std::ranges::all_of(end.cov, isFinite));
   ASSERT_LT(std::abs(end.values[kSnp]), 1);
-  for (int i = 0; i < kParameters; i++) {
-    ASSERT_GT(end.variance(i), 0) << "parameter " << i;
-  }
+  ASSERT_TRUE(end.isPositiveDefinite()) << testing::PrintToString(end.cov);
 }
 
 void checkTrack(const gputpc_track& track)
@@ -136,7 +134,10 @@ SimulatedFrame without(const SimulatedFrame& frame, const std::function<bool(con
 }
 
 Result::Result(const Tracks& output, size_t nClusters)
-    : tracks(output.tracks.begin(), output.tracks.end()), hits(output.hits.begin(), output.hits.end()), sliceBins(output.sliceBins)
+    : tracks(output.tracks.begin(), output.tracks.end()),
+      hits(output.hits.begin(), output.hits.end()),
+      sliceBins(output.sliceBins),
+      omissions(output.omissions)
 {
   checkOutput(output, nClusters);
 }

@@ -57,6 +57,7 @@ struct Result {
   std::vector<gputpc_track> tracks;
   std::vector<uint32_t> hits;
   uint32_t sliceBins;
+  std::vector<Omission> omissions;
 };
 
 Tracker trackerFor(const SimulatedFrame& frame, const Settings& settings = {}, size_t memoryLimit = 0);

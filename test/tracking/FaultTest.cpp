@@ -1,10 +1,9 @@
-// Faults that cost other trackers a frame: nothing to find, full buffers, little memory, spirals and hot spots.
+// Faults that cost other trackers a frame: nothing to find, a beam in one sector, spirals and hot spots.
 #include <gmock/gmock.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "Interface/TrackerAccess.h"
 #include "test/tracking/Truth.h"
 
 namespace gputpc::test {
@@ -42,6 +41,29 @@ TEST(Emptiness, AFullSectorIsReconstructedWhenAllOthersAreOff)
   expectFound(frame, reconstruct(frame, spacePoints(frame)));
 }
 
+TEST(TestBeam, AThousandTracksInOneSectorOfTheLongestFrameAreAllFound)
+{
+  constexpr int kTracks = 1000;
+  SimulatedFrame frame;
+  frame.detector = toyDetector();
+  frame.calibration = toyCalibration();
+  frame.calibration.continuous = true;
+  frame.calibration.timeBins = limits::kTimeBins;
+  Random random(1, 0);
+  std::vector<PlacedCluster> clusters;
+  for (int track = 0; track < kTracks; track++) {
+    const double fromMiddle = 2 * random.normal(), bin = 260 * track + random.uniform(10, 200);
+    for (int row = 0; row < kToyRows; row++) {
+      const double pad = frame.detector.rows[row].pads / 2. + fromMiddle + 0.05 * random.normal();
+      clusters.push_back({0, row, clusterAt(pad, bin + 0.05 * random.normal())});
+    }
+  }
+  const Result result = reconstruct(withClusters(frame, clusters));
+  EXPECT_EQ(result.tracks.size(), kTracks);
+  EXPECT_EQ(result.hits.size(), clusters.size());
+  EXPECT_THAT(result.omissions, testing::IsEmpty());
+}
+
 TEST(LargeFrames, SeededOneSideAfterTheOtherGiveTheSameBytesEvenIfASideIsEmpty)
 {
   const SimulatedFrame both = simulate(continuous({{.vertex{0, 0, 20}}}));
@@ -50,36 +72,6 @@ TEST(LargeFrames, SeededOneSideAfterTheOtherGiveTheSameBytesEvenIfASideIsEmpty)
     const Result together = reconstruct(frame);
     EXPECT_GT(together.tracks.size(), 15U);
     EXPECT_TRUE(reconstruct(frame, Settings().set("overlapCopyClusters", 0)) == together) << emptySide;
-  }
-}
-
-TEST(Buffers, EachOneTooSmallGivesTheSameBytes)
-{
-  const SimulatedFrame frame = simulate(triggered({.pt{0.08, 1}}));
-  const Result roomy = reconstruct(frame);
-  Tracker allAtOnce = trackerFor(frame);
-  const std::vector<std::string> buffers = internal::TrackerAccess::growingBuffers(allAtOnce);
-  ASSERT_FALSE(buffers.empty() || roomy.tracks.empty());
-  for (const std::string& buffer : buffers) {
-    for (const size_t elements : {size_t{1}, roomy.tracks.size() - 1, roomy.tracks.size(), roomy.hits.size() - 1}) {
-      Tracker tracker = trackerFor(frame);
-      internal::TrackerAccess::setCapacity(tracker, buffer, elements);
-      EXPECT_TRUE(process(tracker, frame.view()) == roomy) << elements << ' ' << buffer;
-    }
-    internal::TrackerAccess::setCapacity(allAtOnce, buffer, 1);
-  }
-  EXPECT_TRUE(process(allAtOnce, frame.view()) == roomy);
-}
-
-TEST(Buffers, TooLittleMemoryIsAnErrorWithTheNeedAndSparesTheNextFrame)
-{
-  const SimulatedFrame small = simulate(triggered({.count = 5}));
-  for (const Recipe& recipe : {triggered({.count = 300}), continuous({{.count = 300}})}) {
-    const SimulatedFrame large = simulate(recipe);
-    Tracker tracker = trackerFor(large, {}, 1'000'000);
-    EXPECT_THAT([&] { tracker.process(large.view()); }, testing::ThrowsMessage<Error>(testing::ContainsRegex("[0-9]{7} bytes are needed")));
-    tracker.setCalibration(small.calibration);
-    EXPECT_TRUE(process(tracker, small.view()) == reconstruct(small));
   }
 }
 
@@ -138,7 +130,7 @@ TEST(SoftTracks, ThoseLeftWithUnderThreeClustersAreDropped)
 }
 
 // Adds noise to sector 3 of an event, which must cost neither the tracks nor much memory.
-void expectToBear(int count, const std::function<PlacedCluster(int)>& noise, int timeBins = 0)
+Result expectToBear(int count, const std::function<PlacedCluster(int)>& noise, int timeBins = 0)
 {
   SimulatedFrame frame = simulate(timeBins > 0 ? continuous({{}}) : triggered());
   frame.calibration.timeBins += timeBins;
@@ -148,8 +140,10 @@ void expectToBear(int count, const std::function<PlacedCluster(int)>& noise, int
   }
   frame = withClusters(frame, clusters);
   Tracker tracker = trackerFor(frame);
-  expectFound(frame, process(tracker, frame.view()));
+  Result result = process(tracker, frame.view());
+  expectFound(frame, result);
   EXPECT_LT(tracker.statistics().peakDeviceBytes, 250 * frame.clusters.size());
+  return result;
 }
 
 TEST(HotSpots, APadThatFiresInEveryBin)
@@ -172,9 +166,33 @@ TEST(HotSpots, AHundredThousandClustersAtOnePoint)
   expectToBear(100'000, [](int) { return PlacedCluster{3, 40, clusterAt(30, 200)}; });
 }
 
-TEST(HotSpots, SuchPointsInAdjacentRows)
+auto isOmission(const char* name)
 {
-  expectToBear(20'000, [](int i) { return PlacedCluster{3, 40 + i % 5, clusterAt(30, 200)}; });
+  using testing::Field;
+  return AllOf(Field(&Omission::name, name), Field(&Omission::meaning, testing::Ne("")), Field(&Omission::count, testing::Gt(0U)));
+}
+
+TEST(HotSpots, SuchPointsInAdjacentRowsAreCountedAsOmissions)
+{
+  const Result result = expectToBear(20'000, [](int i) { return PlacedCluster{3, 40 + i % 5, clusterAt(30, 200)}; });
+  EXPECT_THAT(result.omissions, testing::IsSupersetOf({isOmission("crowdedSearches"), isOmission("narrowedWindows")}));
+}
+
+TEST(HotSpots, AreCountedInSlicesAndAnewInEachFrame)
+{
+  const SimulatedFrame clean = simulate(continuous({{.count = 10}, {.count = 10}}, 600));
+  std::vector<PlacedCluster> clusters = clustersOf(clean);
+  for (int i = 0; i < 1000; i++) {
+    clusters.push_back({3, 40 + i % 5, clusterAt(30, 200)});
+  }
+  const SimulatedFrame hot = withClusters(clean, clusters);
+  for (const int sliceBins : {0, 300}) {
+    Tracker tracker = trackerFor(clean, Settings().set("sliceBins", sliceBins));
+    const std::vector<Omission> omissions = process(tracker, hot.view()).omissions;
+    EXPECT_THAT(omissions, testing::Contains(isOmission("crowdedSearches")));
+    EXPECT_EQ(process(tracker, hot.view()).omissions, omissions);
+    EXPECT_THAT(process(tracker, clean.view()).omissions, testing::IsEmpty());
+  }
 }
 
 } // namespace

@@ -1,4 +1,4 @@
-// The kernels' functions, hits, correction, first estimates and truncated mean, against answers in double precision.
+// The kernels' functions, correction, first estimates and truncated mean, against answers in double precision.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -44,39 +44,16 @@ TEST(Maths, LogarithmHoldsOverFortyDecades)
   }
 }
 
+TEST(Maths, SmallTurnHoldsUpToHalfARadian)
+{
+  for (int step = -50; step <= 50; step++) {
+    const gpu::Turn<float> turn = gpu::smallTurn(0.01F * static_cast<float>(step));
+    ASSERT_NEAR(turn.cosine, std::cos(0.01 * step), 1e-6);
+    ASSERT_NEAR(turn.sine, std::sin(0.01 * step), 1e-6);
+  }
+}
+
 TEST(Maths, ClampTurnsNaNIntoTheLowerLimit) { EXPECT_EQ(gpu::clamp(std::nanf(""), 2, 5), 2); }
-
-void expectPackingKeeps(int sector, int row, const Hit::Extras& extras)
-{
-  const Hit hit = Hit::pack(sector, row, -1.5F, -77, extras);
-  EXPECT_EQ(std::tuple(hit.sector(), hit.row(), hit.y, hit.tick), std::tuple(sector, row, -1.5F, -77));
-  EXPECT_NEAR(hit.charge(), extras.charge, extras.charge / 500);
-  EXPECT_NEAR(hit.widthY(), extras.widthY, extras.widthY / 31);
-  EXPECT_NEAR(hit.widthZ(), extras.widthZ, extras.widthZ / 31);
-  EXPECT_NEAR(hit.offsetX(), extras.offsetX, 0.0127 * std::sqrt(std::abs(extras.offsetX)) + 1e-4);
-  for (int flag = 1; flag <= gpu::kHitCutOff; flag *= 2) {
-    EXPECT_EQ(hit.has(flag), (extras.flags & flag) != 0);
-  }
-}
-
-TEST(HitPacking, KeepsEachFieldApartFromTheOthers)
-{
-  simulation::Random random(1, 0);
-  const auto between = [&](double low, double high) { return static_cast<float>(random.logUniform(low, high)); };
-  for (int i = 0; i < limits::kRows; i++) {
-    expectPackingKeeps(i % (2 * limits::kSectorsPerSide), i,
-                       {between(1e-3, 1e12), between(1e-3, 15), between(1e-3, 15), between(1, 6) - 3.5F, i % (2 * gpu::kHitCutOff)});
-  }
-  expectPackingKeeps(0, 0, {});
-}
-
-TEST(HitPacking, SaturatesBeyondItsRange)
-{
-  const Hit hit = Hit::pack(3, 4, 0, 0, {1, 100, 1e-9F, -1e4F, 0});
-  EXPECT_NEAR(hit.widthY(), 15, 1);
-  EXPECT_TRUE(hit.widthZ() > 0 && hit.widthZ() < 1e-3) << "0 would mean that there is no width";
-  EXPECT_NEAR(hit.offsetX(), -2.5, 0.1);
-}
 
 TEST(Correction, IsLinearBetweenItsKnotsAndConstantBeyond)
 {

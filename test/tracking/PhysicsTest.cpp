@@ -156,6 +156,41 @@ TEST(ClusterErrors, OfTheUserReplaceTheModel)
   EXPECT_NEAR(end.sigma(kZ) / (0.03125 * std::sqrt(2 * (2 * n - 1) / (n * (n + 1)))), 1, 0.03);
 }
 
+// Of exact helices whose points are smeared by `error`, and state an error of `stated`.
+double chi2PerNdfOfToy(double error, float stated)
+{
+  SimulatedFrame toy;
+  toy.detector = toyDetector();
+  toy.detector.radiationLength = 1e30F;
+  toy.calibration = toyCalibration();
+  Random random(1, 0);
+  for (int i = 0; i < 150; i++) {
+    for (gputpc_space_point point : Helix{std::sin(i), 0.77 * i, (i % 2 == 0 ? 1 : -1) * (0.1 + 0.005 * i)}.points()) {
+      const double alpha = point.sector * 2 * simulation::kPi / kToySectors, along = error * random.normal();
+      point.x -= static_cast<float>(along * std::sin(alpha));
+      point.y += static_cast<float>(along * std::cos(alpha));
+      point.z += static_cast<float>(error * random.normal());
+      point.sigmaY = point.sigmaZ = stated;
+      toy.points.push_back(point);
+    }
+  }
+  const Result result = reconstruct(toy);
+  EXPECT_NEAR(result.tracks.size(), 150, 5);
+  double chi2 = 0, ndf = 0;
+  for (const gputpc_track& track : result.tracks) {
+    chi2 += track.chi2;
+    ndf += track.ndf;
+  }
+  return chi2 / ndf;
+}
+
+TEST(Chi2, IsOnePerDegreeOfFreedomWithTrueErrorsAndGoesWithTheirSquare)
+{
+  EXPECT_NEAR(chi2PerNdfOfToy(0.0625, 0.0625F), 1, 0.04);
+  EXPECT_NEAR(chi2PerNdfOfToy(0.0625, 0.125F), 0.25, 0.01);
+  EXPECT_NEAR(chi2PerNdfOfToy(0.0625 * std::sqrt(2), 0.0625F), 1.9, 0.15) << "a little under 2, as the largest residuals are rejected";
+}
+
 TEST(EnergyLoss, TellsProtonsFromPionsAndIsPerPathLength)
 {
   const auto dEdxOf = [](double momentum, double eta, double mass) {

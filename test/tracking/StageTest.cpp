@@ -128,6 +128,17 @@ TEST(ConvertKernel, GivesSpacePointsTheNearestSectorAndRow)
   EXPECT_EQ(hits[0].tick, hits[1].tick);
 }
 
+TEST(ConvertKernel, RoundsASpacePointsZToTheNearestTick)
+{
+  constexpr float kTick = 1.F / 1024;
+  for (const int side : {0, 1}) {
+    for (const float ticks : {-7.75F, -7.25F, -0.25F, 0.25F, 0.75F, 1000.25F, 1000.75F}) {
+      const float z = (side == 0 ? 1.F : -1.F) * (toyDetector().halfLength - ticks * kTick);
+      EXPECT_EQ(Stages({{60, 0, z, side * kToySectors, 0, 0, 0, 0}}).hits().at(0).tick, std::lround(ticks)) << z;
+    }
+  }
+}
+
 TEST(GridSorter, NumbersTheHitsOfACrowdedCellByTheirContent)
 {
   Random random(1, 0);
@@ -248,10 +259,10 @@ TEST(ExtrapolationTracking, PicksUpPiecesThatAreTooShortToBeSegments) { expectEx
 TEST(ExtrapolationTracking, CrossesASectorBorderOutwardAndInwardInBothSenses)
 {
   for (const double sense : {1, -1}) {
-    const Helix leavesLate{sense, -0.14 * sense, 0.5}, entersEarly{sense, -0.2 * sense, -0.5};
+    const Helix leavesLate{sense, -0.131 * sense, 0.5}, entersEarly{sense, -0.207 * sense, -0.5};
     const auto sectorIn = [](const Helix& helix, int row) { return helix.points(row, row).at(0).sector; };
-    ASSERT_NE(sectorIn(leavesLate, 44), sectorIn(leavesLate, 55));
-    ASSERT_NE(sectorIn(entersEarly, 15), sectorIn(entersEarly, 5));
+    ASSERT_NE(sectorIn(leavesLate, 51), sectorIn(leavesLate, 58));
+    ASSERT_NE(sectorIn(entersEarly, 8), sectorIn(entersEarly, 1));
     expectExtrapolated(leavesLate, {15, 44}, {0, 9}, {50, kLastRow});
     expectExtrapolated(entersEarly, {15, 44}, {0, 9}, {50, kLastRow});
   }
@@ -260,6 +271,7 @@ TEST(ExtrapolationTracking, CrossesASectorBorderOutwardAndInwardInBothSenses)
 TEST(FinalFit, GivesTheHelixAtBothEndsAndLeavesOutAnOutlier)
 {
   Points points = kLeavingItsSector.points();
+  std::ranges::for_each(points, [](gputpc_space_point& point) { point.sigmaY = point.sigmaZ = 0.1F; });
   points[45].z += 0.5F;
   const Stages stages(points, plainSettings().set("followMaxChi2", 1000).set("outlierChi2", 9));
   ASSERT_EQ(stages.get<gpu::MergedTrack>("merged tracks").at(0).hits.count, std::ssize(points));

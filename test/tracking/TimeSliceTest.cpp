@@ -1,8 +1,5 @@
-// A frame that is cut into slices of time gives the tracks of the whole one, each once.
+// A frame that is cut into slices of time gives the same bytes as the whole one.
 #include <gtest/gtest.h>
-
-#include <algorithm>
-#include <set>
 
 #include "test/tracking/Truth.h"
 
@@ -20,24 +17,16 @@ SimulatedFrame longFrame()
   return simulate(continuous(collisions, 100, Chamber::generic(6, 66)));
 }
 
-void expectSameTracks(const Result& sliced, const Result& whole)
+void expectSameBytes(const Result& sliced, const Result& whole)
 {
-  const auto clustersOfTracks = [](const Result& result) {
-    std::multiset<std::vector<uint32_t>> all;
-    for (const gputpc_track& track : result.tracks) {
-      all.emplace(result.hitsOf(track).begin(), result.hitsOf(track).end());
-    }
-    return all;
-  };
   ASSERT_GT(whole.tracks.size(), 200U);
   EXPECT_EQ(whole.sliceBins, 0U);
+  EXPECT_GT(sliced.sliceBins, 0U);
   EXPECT_EQ(sliced.tracks.size(), whole.tracks.size());
-  std::vector<std::vector<uint32_t>> changed;
-  std::ranges::set_difference(clustersOfTracks(whole), clustersOfTracks(sliced), std::back_inserter(changed));
-  EXPECT_LE(changed.size(), 2U) << "only a tie between two hits may fall the other way";
+  EXPECT_TRUE(sliced == whole);
 }
 
-TEST(TimeSlices, LoseAndDoubleNoTrackAtTheSeams)
+TEST(TimeSlices, GiveTheBytesOfTheWholeFrame)
 {
   const SimulatedFrame frame = longFrame();
   const Result whole = reconstruct(frame);
@@ -45,7 +34,7 @@ TEST(TimeSlices, LoseAndDoubleNoTrackAtTheSeams)
     SCOPED_TRACE(sliceBins);
     const Result sliced = reconstruct(frame, Settings().set("sliceBins", sliceBins));
     EXPECT_EQ(sliced.sliceBins, sliceBins);
-    expectSameTracks(sliced, whole);
+    expectSameBytes(sliced, whole);
   }
 }
 
@@ -53,10 +42,18 @@ TEST(TimeSlices, CutSpacePointsToo)
 {
   const SimulatedFrame frame = longFrame();
   const std::vector<gputpc_space_point> points = spacePoints(frame);
-  expectSameTracks(reconstruct(frame, points, Settings().set("sliceBins", 700)), reconstruct(frame, points));
+  expectSameBytes(reconstruct(frame, points, Settings().set("sliceBins", 700)), reconstruct(frame, points));
 }
 
-TEST(TimeSlices, AreChosenWhereMemoryIsShortAndTheirLengthRepeatsTheBytes)
+TEST(TimeSlices, GiveThoseBytesAlsoInCrowdedArcsWithSpaceChargeAndDeadPads)
+{
+  const SimulatedFrame frame = simulate(simulation::recipeOf("streaming", {"us=50", "kHz=500", "dead=1", "randomTimes=1"}));
+  expectSameBytes(reconstruct(frame, Settings().set("sliceBins", 170)), reconstruct(frame));
+  const std::vector<gputpc_space_point> points = spacePoints(frame);
+  expectSameBytes(reconstruct(frame, points, Settings().set("sliceBins", 300)), reconstruct(frame, points));
+}
+
+TEST(TimeSlices, AreChosenWhereMemoryIsShort)
 {
   const SimulatedFrame frame = longFrame();
   const size_t limit = 40 * frame.clusters.size();
@@ -64,8 +61,7 @@ TEST(TimeSlices, AreChosenWhereMemoryIsShortAndTheirLengthRepeatsTheBytes)
   const Result sliced = process(tracker, frame.view());
   ASSERT_GT(sliced.sliceBins, 0U);
   EXPECT_LE(tracker.statistics().peakDeviceBytes, limit);
-  expectSameTracks(sliced, reconstruct(frame));
-  EXPECT_TRUE(reconstruct(frame, Settings().set("sliceBins", sliced.sliceBins)) == sliced);
+  expectSameBytes(sliced, reconstruct(frame));
 }
 
 TEST(TimeSlices, LeaveATriggeredEventWhole)

@@ -1,12 +1,15 @@
-// The steps of the Kalman filter against numerical integration, finite differences and the matrix formulas.
+// The steps of the Kalman filter, and of the general track class, against numerical integration, finite differences and the matrix
+// formulas.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <bit>
 #include <functional>
 #include <numeric>
 
 #include "Standalone/Simulation/Chamber.h"
 #include "TrackModel/GPUMedium.h"
+#include "gputpc/TrackParCov.h"
 #include "test/tracking/MadeUp.h"
 
 namespace gputpc::test {
@@ -73,16 +76,15 @@ Vector turnedAboutZ(Vector v, double angle)
 }
 
 // The Lorentz force in small steps of x, by the midpoint rule, in a frame that is turned by `alpha`.
-State integrated(const State& start, double x, const simulation::Chamber& chamber, double alpha)
+State integrated(const State& start, double x, const simulation::Chamber& chamber, double alpha, int steps = 2000)
 {
-  constexpr int kSteps = 2000;
   const auto [y, z, snp, tgl, qpt] = start.values;
-  const double dx = (x - start.x) / kSteps, chargeOverP = qpt / std::hypot(1, tgl);
+  const double dx = (x - start.x) / steps, chargeOverP = qpt / std::hypot(1, tgl);
   Vector position{start.x, y, z}, direction = Vector{std::sqrt(1 - snp * snp), snp, tgl}.unit();
   const auto turnPerX = [&](Vector at, Vector along) {
     return along.cross(turnedAboutZ(chamber.fieldAt(turnedAboutZ(at, alpha)), -alpha)) * (kBending * chargeOverP / along.x);
   };
-  for (int step = 0; step < kSteps; step++) {
+  for (int step = 0; step < steps; step++) {
     const Vector middle = position + direction * (dx / 2 / direction.x), along = direction + turnPerX(position, direction) * (dx / 2);
     position = position + along * (dx / along.x);
     direction = direction + turnPerX(middle, along) * dx;
@@ -135,16 +137,24 @@ TEST(TrackModel, PropagationInAnUnevenFieldAgreesWithNumericalIntegration)
   }
 }
 
-// Compares what `step` does to a covariance with the finite differences of `exact`.
-void expectJacobian(const State& state, const std::function<void(Track&)>& step, const std::function<State(const State&)>& exact)
+// By finite differences.
+Matrix jacobianOf(const std::function<State(const State&)>& function, const State& state)
 {
-  const Matrix jacobian = matrixOf([&](int i, int j) {
-    constexpr double kDifference = 1e-5;
+  constexpr double kDifference = 1e-5;
+  Matrix differences{};
+  for (int j = 0; j < kParameters; j++) {
     State above = state, below = state;
     above.values[j] += kDifference;
     below.values[j] -= kDifference;
-    return (exact(above).values[i] - exact(below).values[i]) / (2 * kDifference);
-  });
+    std::ranges::transform(function(above).values, function(below).values, differences[j].begin(), std::minus());
+  }
+  return matrixOf([&](int i, int j) { return differences[j][i] / (2 * kDifference); });
+}
+
+// Compares what `step` does to a covariance with the finite differences of `exact`.
+void expectJacobian(const State& state, const std::function<void(Track&)>& step, const std::function<State(const State&)>& exact)
+{
+  const Matrix jacobian = jacobianOf(exact, state);
   for (int j = 0; j < kParameters; j++) {
     Track track = trackOf(state, matrixOf([&](int row, int column) { return row == j && column == j ? 1 : 0; }));
     step(track);
@@ -226,23 +236,150 @@ TEST(TrackModel, AStepThatFailsOrIsNotActiveChangesNothing)
   EXPECT_EQ(std::bit_cast<Words>(track), std::bit_cast<Words>(before));
 }
 
-TEST(TrackModel, GasScattersAsHighlandSaysAndTakesAFewKeVPerCm)
+constexpr double kMomentum = 0.5, kLength = 100;
+
+gpu::GPUParam neonWithoutField()
 {
-  constexpr double kMomentum = 0.5, kLength = 100;
   Detector detector = toyDetector();
   detector.density = Detector().density;
   detector.fieldShape = {};
-  const gpu::GPUParam param = toyParam(detector);
-  const Track track = propagatedThroughGas(param, trackOf({60, {0, 0, 0, 0, 1 / kMomentum}}), kLength);
+  return toyParam(detector);
+}
 
-  const double beta = kMomentum / std::hypot(kMomentum, param.settings.mass), thickness = kLength / detector.radiationLength;
-  const double angle = 0.0136 / (beta * kMomentum) * std::sqrt(thickness) * (1 + 0.038 * std::log(thickness));
-  EXPECT_NEAR(std::sqrt(track.cov(kSnp, kSnp)), angle, 0.25 * angle);
-  EXPECT_NEAR(track.cov(kTgl, kTgl) / track.cov(kSnp, kSnp), 1, 1e-3);
-  EXPECT_NEAR(track.cov(kY, kY) / track.cov(kSnp, kSnp), kLength * kLength / 3, 5);
-  EXPECT_NEAR(track.cov(kZ, kTgl) / track.cov(kTgl, kTgl), kLength / 2, 0.1);
+// What a kick adds to the covariance, from small turns of the momentum about two axes across it.
+Matrix covarianceOfKick(const State& state, double angleVariance, double laterX)
+{
+  constexpr double kAngle = 1e-6;
+  const auto [y, z, snp, tgl, qpt] = state.values;
+  const Vector along = Vector{std::sqrt(1 - snp * snp), snp, tgl}.unit(), across = along.cross({0, 0, 1}).unit();
+  Matrix root{};
+  for (int column = 0; const Vector axis : {across, along.cross(across)}) {
+    const Vector kicked = (along + axis * kAngle).unit();
+    const State after{state.x, {y, z, kicked.y / kicked.perp(), kicked.z / kicked.perp(), qpt * along.perp() / kicked.perp()}};
+    for (int i = 0; i < kParameters; i++) {
+      root[i][column] = (after.at(laterX, 0).values[i] - state.at(laterX, 0).values[i]) / kAngle * std::sqrt(angleVariance);
+    }
+    column++;
+  }
+  return timesTransposed(root, root);
+}
+
+TEST(TrackModel, GasScattersLikeManySmallKicksWithAConstantOf12AndAHalfMeV)
+{
+  constexpr int kKicks = 200;
+  gpu::GPUParam param = neonWithoutField();
+  param.detector.gas.lossPerCm = 0;
+  const double beta = kMomentum / std::hypot(kMomentum, param.settings.mass);
+  for (const auto& [snp, tgl] : {std::pair{0., 0.01}, {0., 1.}, {0.5, 0.01}, {0.3, -0.5}, {-0.6, 1.5}}) {
+    SCOPED_TRACE(testing::Message() << "snp " << snp << ", tgl " << tgl);
+    const State start{60, {0, 0, snp, tgl, std::hypot(1, tgl) / kMomentum}};
+    const double path = kLength * std::hypot(1, tgl) / std::sqrt(1 - snp * snp);
+    const double angleVariance = std::pow(0.0125 / (beta * kMomentum), 2) * path / Detector().radiationLength;
+    Matrix expected{};
+    for (int kick = 0; kick < kKicks; kick++) {
+      const Matrix added =
+          covarianceOfKick(start.at(start.x + (kick + 0.5) / kKicks * kLength, 0), angleVariance / kKicks, start.x + kLength);
+      expected = matrixOf([&](int i, int j) { return expected[i][j] + added[i][j]; });
+    }
+    expectCovariance(propagatedThroughGas(param, trackOf(start), kLength), expected, 0.02);
+  }
+}
+
+TEST(TrackModel, GasTakesAFewKeVPerCmAndGivesThemBackOnTheWayBack)
+{
+  const gpu::GPUParam param = neonWithoutField();
+  const Track track = propagatedThroughGas(param, trackOf({60, {0, 0, 0, 0, 1 / kMomentum}}), kLength);
+  const double beta = kMomentum / std::hypot(kMomentum, param.settings.mass);
   EXPECT_NEAR((kMomentum - 1 / track.qpt) * beta / kLength, 1.7e-6, 0.4e-6) << "a minimum-ionising particle loses 1.7 MeV cm2/g in neon";
   EXPECT_NEAR(propagatedThroughGas(param, track, -kLength).qpt, 1 / kMomentum, 2e-5);
+}
+
+// Takes a step with the public class, which runs the kernels' one.
+void stepAsTrackParCov(Track& track, const std::function<bool(TrackParCov&)>& step)
+{
+  TrackParCov general{track.x, 1, track.y, track.z, track.snp, track.tgl, track.qpt, std::to_array(track.cov.values)};
+  ASSERT_TRUE(step(general));
+  track = {general.x, general.y, general.z, general.snp, general.tgl, general.qpt, {}, 0, 0};
+  std::ranges::copy(general.cov, track.cov.values);
+}
+
+TEST(GeneralTrack, TurnsAndFliesALongWayAsNumericalIntegrationSays)
+{
+  constexpr float kTurn = 0.2F;
+  simulation::Chamber chamber(toyDetector());
+  for (const float bz : {kToyField, -2.F, 0.F}) {
+    chamber.bz = bz;
+    for (const State& state : kStates) {
+      for (const float x : {70.F, 200.F}) {
+        SCOPED_TRACE(testing::Message() << "from " << state.x << " to " << x << " at " << bz << " kG");
+        const auto exact = [&](const State& varied) { return integrated(varied.turned(kTurn), x, chamber, 0, 200); };
+        const Matrix jacobian = jacobianOf(exact, state);
+        Track track = trackOf(state, someCovariance());
+        stepAsTrackParCov(track,
+                          [&](TrackParCov& general) { return general.rotate(general.alpha + kTurn, bz) && general.propagateTo(x, bz); });
+        expectValues(track, exact(state).values, {2e-3, 2e-3, 2e-5, 2e-5, 1e-4});
+        expectCovariance(track, timesTransposed(timesTransposed(jacobian, someCovariance()), jacobian), 2e-3);
+      }
+    }
+  }
+}
+
+TEST(GeneralTrack, ThinLayerIsAKickInAnyDirectionAcrossTheTrack)
+{
+  constexpr float kAngleVariance = 1e-2F;
+  for (const State& state : kStates) {
+    const Matrix before = someCovariance(), kick = covarianceOfKick(state, kAngleVariance, state.x);
+    Track track = trackOf(state, before);
+    stepAsTrackParCov(track, [](TrackParCov& general) { return general.correctForMaterial(kAngleVariance, 0); });
+    expectCovariance(track, matrixOf([&](int i, int j) { return before[i][j] + kick[i][j]; }), 1e-4);
+  }
+}
+
+// By the method of Gauss and Jordan, for a positive definite matrix.
+Matrix inverseOf(Matrix matrix)
+{
+  for (int k = 0; k < kParameters; k++) {
+    matrix = matrixOf([&](int i, int j) {
+      const double column = i == k ? 1 : -matrix[i][k], row = j == k ? 1 : matrix[k][j];
+      return (i != k && j != k ? matrix[i][j] : 0) + column * row / matrix[k][k];
+    });
+  }
+  return matrix;
+}
+
+TEST(GeneralTrack, FilteredThroughPointsEqualsTheirLeastSquaresFit)
+{
+  constexpr double kError = 0.05, kFirstX = 105, kStep = 5, kLastX = 160;
+  const State truth = kStates[1], last = truth.at(kLastX, kToyField);
+  const auto fromLast = [&](double x) { return jacobianOf([&](const State& varied) { return varied.at(x, kToyField); }, last); };
+  const auto transposed = [](const Matrix& matrix) { return matrixOf([&](int i, int j) { return matrix[j][i]; }); };
+
+  // The normal equations for the parameters at the last point: the prior's weights, and then each point's.
+  const Matrix back = transposed(fromLast(truth.x));
+  Matrix weights = timesTransposed(timesTransposed(back, inverseOf(someCovariance())), back);
+  Values pulled{}, expected = last.values;
+  Track track = trackOf(truth, someCovariance());
+  for (int point = 0; kFirstX + point * kStep <= kLastX; point++) {
+    const double x = kFirstX + point * kStep, offY = kError * std::sin(5 * point + 1), offZ = kError * std::cos(3 * point);
+    const Matrix h = fromLast(x);
+    weights = matrixOf([&](int i, int j) { return weights[i][j] + (h[kY][i] * h[kY][j] + h[kZ][i] * h[kZ][j]) / (kError * kError); });
+    for (int i = 0; i < kParameters; i++) {
+      pulled[i] += (h[kY][i] * offY + h[kZ][i] * offZ) / (kError * kError);
+    }
+    const Values at = truth.at(x, kToyField).values;
+    const TrackParCov::Measurement measured{static_cast<float>(at[kY] + offY), static_cast<float>(at[kZ] + offZ), kError * kError, 0,
+                                            kError * kError};
+    stepAsTrackParCov(
+        track, [&](TrackParCov& general) { return general.propagateTo(static_cast<float>(x), kToyField) && general.update(measured); });
+  }
+  const Matrix cov = inverseOf(weights);
+  Values tolerance{};
+  for (int i = 0; i < kParameters; i++) {
+    expected[i] += std::inner_product(pulled.begin(), pulled.end(), cov[i].begin(), 0.);
+    tolerance[i] = 0.03 * std::sqrt(cov[i][i]);
+  }
+  expectValues(track, expected, tolerance);
+  expectCovariance(track, cov, 0.01);
 }
 
 } // namespace

@@ -38,6 +38,26 @@ void compareParameters(Match& match, const Calibration& calibration, double side
 
 } // namespace
 
+// Just then are all pivots of Gauss's elimination positive.
+bool End::isPositiveDefinite() const
+{
+  std::array<Values, kParameters> lower{};
+  for (int i = 0; i < kParameters; i++) {
+    std::copy_n(&cov[i * (i + 1) / 2], i + 1, lower[i].begin());
+  }
+  for (int k = 0; k < kParameters; k++) {
+    if (!(lower[k][k] > 0)) {
+      return false;
+    }
+    for (int i = k + 1; i < kParameters; i++) {
+      for (int j = k + 1; j <= i; j++) {
+        lower[i][j] -= lower[i][k] * lower[j][k] / lower[k][k];
+      }
+    }
+  }
+  return true;
+}
+
 End innerEnd(const gputpc_track& t) { return {{t.x, {t.y, t.z, t.snp, t.tgl, t.qpt}}, t.alpha, std::to_array(t.cov)}; }
 
 End outerEnd(const gputpc_track& t)
@@ -70,7 +90,9 @@ Quality::Quality(const SimulatedFrame& frame, const Result& result)
     if (track.nHits > match.track.nHits) {
       match.track = track;
       match.coverage = static_cast<double>(nOwn) / match.nClusters;
-      compareParameters(match, frame.calibration, clusters[result.hitsOf(track)[0]].sector < frame.detector.sectorsPerSide ? 1 : -1);
+      const uint32_t first = result.hitsOf(track)[0];
+      const int sector = frame.points.empty() ? clusters[first].sector : frame.points[first].sector;
+      compareParameters(match, frame.calibration, sector < frame.detector.sectorsPerSide ? 1 : -1);
     }
   }
   std::erase_if(matches, [&](const Match& match) { return 3 * match.nClusters < std::ssize(frame.detector.rows); });
@@ -94,13 +116,17 @@ double Quality::rms(const std::function<double(const Match&)>& value) const
   return std::sqrt(mean([&](const Match& match) { return std::pow(value(match), 2); }));
 }
 
-double Quality::pullWidth(int parameter) const
+double Quality::width(const std::function<double(const Match&)>& value) const
 {
-  // From the share within one sigma of a normal distribution, so that a few stray tracks do not decide.
   std::vector<double> sizes;
-  std::ranges::transform(found, std::back_inserter(sizes), [&](const Match& match) { return std::abs(match.pull[parameter]); });
+  std::ranges::transform(found, std::back_inserter(sizes), [&](const Match& match) { return std::abs(value(match)); });
   std::ranges::sort(sizes);
   return sizes.at(sizes.size() * 683 / 1000);
+}
+
+double Quality::pullWidth(int parameter) const
+{
+  return width([&](const Match& match) { return match.pull[parameter]; });
 }
 
 double Quality::chi2PerNdf() const

@@ -13,6 +13,7 @@ struct End : State {
 
   double variance(int parameter) const { return cov[parameter * (parameter + 3) / 2]; }
   double sigma(int parameter) const { return std::sqrt(variance(parameter)); }
+  bool isPositiveDefinite() const;
 };
 
 End innerEnd(const gputpc_track& track);
@@ -34,6 +35,8 @@ struct Quality {
 
   double mean(const std::function<double(const Match&)>& value) const;
   double rms(const std::function<double(const Match&)>& value) const;
+  // Of a normal distribution with the same share within one sigma, so that a few stray tracks do not decide.
+  double width(const std::function<double(const Match&)>& value) const;
   double pullWidth(int parameter) const;
   double chi2PerNdf() const;
 
