@@ -10,7 +10,7 @@ namespace {
 constexpr int32_t kSectorsPerSide = 12;
 constexpr int32_t kRows = 80;
 constexpr double kHalfLength = 200, kFirstRowX = 60, kRowHeight = 1.25, kPadWidth = 0.5, kDriftPerBin = 0.5;
-constexpr double kTanHalfSector = 0.2679491924311227;
+constexpr double kHalfSector = 0.2617993877991494, kTanHalfSector = 0.2679491924311227;
 
 struct Vector {
   double x, y;
@@ -43,26 +43,58 @@ struct Crossing {
   double y, z, time0;
 };
 
-Detector makeDetector()
+// In a row's own coordinates, from a sector's frame: for arcs the radius and the length along them.
+Vector onRows(RowShape shape, Vector at)
+{
+  if (shape == RowShape::Straight || !(std::abs(at.y) < at.x / 2)) { // the second lies far outside the sector
+    return at;
+  }
+  const double radius = std::sqrt(at.x * at.x + at.y * at.y), tanHalf = at.y / (at.x + radius), square = tanHalf * tanHalf;
+  return {radius, 2 * radius * tanHalf * (1 - square * (1. / 3 - square * (1. / 5 - square / 7)))};
+}
+
+double halfWidthAt(RowShape shape, double x) { return x * (shape == RowShape::Arc ? kHalfSector : kTanHalfSector); }
+
+// Bz over the nominal field. It is linear, so that a map holds it exactly.
+double unevenField(Vector at, double z) { return 1 + 2e-4 * at.x - 1e-4 * at.y + 3e-4 * z; }
+
+FieldMap makeFieldMap()
+{
+  FieldMap map{{3, 4, 5}, {-150, -150, -200}, {150, 150, 200}, {}};
+  for (int32_t x = -150; x <= 150; x += 150) {
+    for (int32_t y = -150; y <= 150; y += 100) {
+      for (int32_t z = -200; z <= 200; z += 100) {
+        // The components across z are too weak to spoil the tracks, but they change their bits.
+        map.values.insert(map.values.end(), {static_cast<float>(1e-5 * y), static_cast<float>(-1e-5 * z),
+                                             static_cast<float>(unevenField({1. * x, 1. * y}, z))});
+      }
+    }
+  }
+  return map;
+}
+
+Detector makeDetector(RowShape shape)
 {
   Detector detector;
+  detector.rowShape = shape;
   detector.sectorsPerSide = kSectorsPerSide;
   detector.halfLength = kHalfLength;
   detector.firstSectorAngle = 0;
   for (int32_t row = 0; row < kRows; row++) {
     const double x = kFirstRowX + row * kRowHeight;
-    detector.rows.push_back({static_cast<float>(x), kRowHeight, kPadWidth, static_cast<int32_t>(2 * x * kTanHalfSector / kPadWidth) - 2});
+    detector.rows.push_back(
+        {static_cast<float>(x), kRowHeight, kPadWidth, static_cast<int32_t>(2 * halfWidthAt(shape, x) / kPadWidth) - 2});
   }
   return detector;
 }
 
 // Steps a particle along its helix, and notes where it crosses the rows.
-void addParticle(double bz, double time0, Random& random, std::vector<Crossing>& crossings)
+void addParticle(const FixedInput& input, double time0, Random& random, std::vector<Crossing>& crossings)
 {
   constexpr double kStep = 0.25; // cm in the transverse plane
   const double qpt = random.between(-1, 1) * (random.below(5) == 0 ? 16 : 4);
   const double tgl = random.between(-1, 1) / (1 + qpt * qpt / 30);
-  const Vector turn = unitVector(-2.99792458e-4 * bz * qpt * kStep / 2);
+  const RowShape shape = input.detector.rowShape;
   const Vector start = axisOf(static_cast<int32_t>(random.below(kSectorsPerSide)));
   Vector direction = start.turnedBy(unitVector(random.between(-0.14, 0.14)));
   Vector position{0, 0};
@@ -71,27 +103,28 @@ void addParticle(double bz, double time0, Random& random, std::vector<Crossing>&
     const Vector next{position.x + kStep * direction.x, position.y + kStep * direction.y};
     Vector axis{1, 0};
     for (int32_t sector = 0; sector < kSectorsPerSide; sector++, axis = axis.turnedBy(unitVector(kTanHalfSector))) {
-      const Vector from = position.inFrameOf(axis);
-      const Vector to = next.inFrameOf(axis);
+      const Vector from = onRows(shape, position.inFrameOf(axis));
+      const Vector to = onRows(shape, next.inFrameOf(axis));
       const double row = std::floor((std::max(from.x, to.x) - kFirstRowX) / kRowHeight);
       const double x = kFirstRowX + row * kRowHeight;
-      if (row >= 0 && row < kRows && std::min(from.x, to.x) < x && std::abs(from.y) < x * kTanHalfSector - 1.5) {
+      if (row >= 0 && row < kRows && std::min(from.x, to.x) < x && std::abs(from.y) < halfWidthAt(shape, x) - 1.5) {
         const double part = (x - from.x) / (to.x - from.x);
         const double y = from.y + part * (to.y - from.y) + random.smear(0.08);
         crossings.push_back({sector, static_cast<int32_t>(row), y, z + part * kStep * tgl + random.smear(0.08), time0});
       }
     }
     position = next;
-    direction = direction.turnedBy(turn);
+    const double bz = input.calibration.bz * (input.detector.fieldMap.values.empty() ? 1 : unevenField(position, z));
+    direction = direction.turnedBy(unitVector(-2.99792458e-4 * bz * qpt * kStep / 2));
     z += kStep * tgl;
   }
 }
 
-std::vector<Crossing> makeCrossings(const Calibration& calibration, Random& random)
+std::vector<Crossing> makeCrossings(const FixedInput& input, Random& random)
 {
   std::vector<Crossing> crossings;
   for (uint32_t particle = 0; particle < kParticlesInFixedInput; particle++) {
-    addParticle(calibration.bz, calibration.continuous ? 20 + 250 * random.below(8) : 0, random, crossings);
+    addParticle(input, input.calibration.continuous ? 20 + 250 * random.below(8) : 0, random, crossings);
   }
   for (int32_t noise = 0; noise < 3000; noise++) {
     crossings.push_back({noise % kSectorsPerSide, noise % (kRows - 1), random.between(-14, 14), random.between(-190, 190), 0});
@@ -103,7 +136,7 @@ void addClusters(FixedInput& input)
 {
   Random random;
   std::vector<std::vector<gputpc_cluster>> rows(2 * kSectorsPerSide * kRows);
-  for (const Crossing& crossing : makeCrossings(input.calibration, random)) {
+  for (const Crossing& crossing : makeCrossings(input, random)) {
     const int32_t side = crossing.z > 0 ? 1 : -1;
     const int32_t place = (crossing.sector + (side > 0 ? 0 : kSectorsPerSide)) * kRows + crossing.row;
     const double pad = side * crossing.y / kPadWidth + (input.detector.rows[crossing.row].pads - 1) / 2.0;
@@ -122,9 +155,9 @@ void addClusters(FixedInput& input)
   }
 }
 
-FixedInput emptyInput(const char* name, float bz)
+FixedInput emptyInput(const char* name, float bz, RowShape shape = RowShape::Straight)
 {
-  FixedInput input{name, makeDetector(), {}, {}, {}, {}, {}};
+  FixedInput input{name, makeDetector(shape), {}, {}, {}, {}, {}};
   input.calibration.bz = bz;
   input.calibration.driftPerBin = kDriftPerBin;
   input.calibration.timeBins = 500;
@@ -157,11 +190,19 @@ FixedInput continuousFrame(const char* name, int32_t sliceBins)
   return input;
 }
 
+FixedInput arcsInUnevenField()
+{
+  FixedInput input = emptyInput("arcs", 5, RowShape::Arc);
+  input.detector.fieldMap = makeFieldMap();
+  addClusters(input);
+  return input;
+}
+
 FixedInput spacePoints()
 {
   FixedInput input = emptyInput("points", 0);
   Random random;
-  for (const Crossing& crossing : makeCrossings(input.calibration, random)) {
+  for (const Crossing& crossing : makeCrossings(input, random)) {
     const Vector lab = Vector{kFirstRowX + crossing.row * kRowHeight, crossing.y}.turnedBy(axisOf(crossing.sector));
     input.points.push_back({static_cast<float>(lab.x), static_cast<float>(lab.y), static_cast<float>(crossing.z), -1, -1, 0, 0, 0});
   }
@@ -174,7 +215,7 @@ TrackingInput FixedInput::view() const { return {clusters, clustersInRow, points
 
 std::vector<FixedInput> fixedInputs()
 {
-  return {triggeredEvent(), continuousFrame("continuous", 0), continuousFrame("sliced", 1000), spacePoints()};
+  return {triggeredEvent(), continuousFrame("continuous", 0), continuousFrame("sliced", 1000), spacePoints(), arcsInUnevenField()};
 }
 
 } // namespace gputpc::gpu

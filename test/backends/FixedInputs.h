@@ -20,7 +20,7 @@ struct FixedInput {
 inline constexpr uint32_t kParticlesInFixedInput = 120;
 
 // A triggered event; a continuous frame with a correction and dead pads, seeded a side at a time; that frame in slices;
-// space points without a field.
+// space points without a field; a triggered event in arcs, with a field map.
 std::vector<FixedInput> fixedInputs();
 
 } // namespace gputpc::gpu
