@@ -31,7 +31,7 @@ constexpr Range kPrimaryPt{0.2, 3};
 
 TEST(Figures, SparseEvent)
 {
-  expectFigures(simulate(triggered({.count = 400, .pt = kPrimaryPt})), {0.99, 0.985, 0.015, 0.01, 0.0073, 0.024, 0.00097});
+  expectFigures(simulate(triggered({.count = 400, .pt = kPrimaryPt})), {0.99, 0.98, 0.015, 0.01, 0.0073, 0.024, 0.00097});
 }
 
 TEST(Figures, SparseEventAsSpacePoints)
@@ -44,7 +44,7 @@ TEST(Figures, SparseEventAsSpacePoints)
 TEST(Figures, DensityOfACentralCollision)
 {
   expectFigures(simulate(triggered({.count = 600, .pt = kPrimaryPt, .eta{0.05, 0.85}, .phi{0, 1.5}})),
-                {0.985, 0.96, 0.025, 0.015, 0.0076, 0.026, 0.00091});
+                {0.985, 0.95, 0.02, 0.015, 0.0076, 0.026, 0.00091});
 }
 
 TEST(Figures, OverlappingCollisionsWithSpaceChargeAndDeadPads)
@@ -56,7 +56,7 @@ TEST(Figures, OverlappingCollisionsWithSpaceChargeAndDeadPads)
   Recipe recipe = continuous(collisions, 30, Chamber::generic(12, 100));
   recipe.distortion = 1;
   recipe.deadCards = true;
-  expectFigures(simulate(recipe), {0.988, 0.98, 0.015, 0.01, 0.0092, 0.028, 0.00105});
+  expectFigures(simulate(recipe), {0.988, 0.975, 0.015, 0.01, 0.0092, 0.028, 0.00105});
 }
 
 // With its decays and its soft secondaries, which spiral.

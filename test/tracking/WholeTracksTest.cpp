@@ -23,16 +23,14 @@ TEST(WholeTracks, StiffOnesRunAlongTheBlindEdgeOfASector)
   EXPECT_GT(quality.mean([](const Match& match) { return match.nTracks == 1 && match.track.alpha != match.track.outerAlpha; }), 0.9);
 }
 
-TEST(WholeTracks, ForwardOnesAreSeededInALongTPC)
+TEST(WholeTracks, ForwardOnesAreFoundOnceThoughTheirStreaksFallApart)
 {
   for (const double sign : {1, -1}) {
     Chamber chamber = Chamber::collider();
     chamber.rows.resize(24); // all that they cross
     const Range eta{std::asinh(sign * 3.6), std::asinh(sign * 4.2)};
     const SimulatedFrame frame = simulate(triggered({.count = 50, .pt{1, 5}, .eta = eta}, chamber));
-    const Quality quality(frame, reconstruct(frame));
-    EXPECT_GE(quality.found.size(), 45U);
-    EXPECT_LT(quality.fakes, 0.05);
+    EXPECT_GE(expectFound(frame, reconstruct(frame)).found.size(), 47U);
   }
 }
 
