@@ -120,9 +120,9 @@ TEST(Grid, FindsTheHitThatASearchOfAllFinds)
 
 TEST(Grid, InAHotSpotKeepsTheNearestHitsAndCountsTheSearch)
 {
-  std::vector<gputpc_space_point> points;
-  for (int i = 0; i < 1000; i++) {
-    points.push_back({60, 1, 50 + 0.001F * static_cast<float>(i), 0, 0, 1, 0, 0});
+  std::vector<gputpc_space_point> points(1000);
+  for (size_t i = 0; i < points.size(); i++) {
+    points[i] = {60, 1, 50 + 0.001F * static_cast<float>(i), 0, 0, 1, 0, 0};
   }
   RowOfPoints row(points);
   for (const float z : {50.02F, 50.5F, 50.97F}) {
