@@ -1,4 +1,5 @@
-// Each hit belongs to the longest track through it; the others borrow it. A track that mostly borrows is a clone.
+// Each hit belongs to the longest track through it; the others borrow it. A track that mostly borrows,
+// and has few hits of its own, is a clone.
 //
 //   A  A A A A A A A A A A A A        B is a clone of A, and goes. C stays, and the two hits that it borrows
 //   B      a a a a a a B B            are marked as shared, on A too.
@@ -49,7 +50,7 @@ struct GPUTPCCloneRemover : GPUKernelTemplate {
         const IndexRange entries = GPUitemsInBlock(hits.count).from(hits.first);
         if constexpr (iKernel == kCountBorrowed) {
           countBorrowed(args, track, claimOf(hits.count, args.tracks[track].tag), entries);
-        } else if (isClone(args, track, hits.count)) {
+        } else if (isClone(param, args, track, hits.count)) {
           args.tracks[track].hits.count = 0;
         } else if (args.nBorrowed[track] > 0) {
           noteShared(args, entries);
@@ -68,9 +69,11 @@ struct GPUTPCCloneRemover : GPUKernelTemplate {
     }
   }
 
-  GPUdi() static bool isClone(const Args& args, uint32_t track, int32_t nHits)
+  GPUdi() static bool isClone(Param param, const Args& args, uint32_t track, int32_t nHits)
   {
-    return static_cast<float>(args.nBorrowed[track]) > args.settings.cloneMaxSharedFraction * toFloat(nHits);
+    const auto nBorrowed = static_cast<float>(args.nBorrowed[track]);
+    const bool partsFromOthers = toFloat(nHits) - nBorrowed > args.settings.cloneMaxOwnRows * toFloat(param.detector.mostHitsOfLeg());
+    return nBorrowed > args.settings.cloneMaxSharedFraction * toFloat(nHits) && !partsFromOthers;
   }
 
   GPUdi() static void noteShared(const Args& args, IndexRange entries)

@@ -54,7 +54,7 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
   template <class F>
   struct Tally {
     KinkSearch<F> kink;
-    Int<F> nKept, nOwn;
+    Int<F> nKept, nOwn, nShared;
   };
 
   template <int iKernel, class F>
@@ -87,6 +87,7 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
       tally.kink.add(hit, settings.kinkHitChi2);
       tally.nKept += select(hit.kept, hit.row.nEntries, Int<F>(0));
       tally.nOwn += select(hit.kept, hit.row.nEntries - hit.row.nBorrowed, Int<F>(0));
+      tally.nShared += select(hit.row.exists && hit.row.use.isShared, hit.row.nEntries, Int<F>(0));
       noteCharge(param, fitter.notes, hit);
       for (const int32_t i : lanesOf(active && hit.row.exists && !hit.kept)) {
         reject(args, {lane(fitter.hits.first + hit.row.firstEntry, i), lane(hit.row.nEntries, i)});
@@ -100,8 +101,7 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
 
     const int32_t minHits = max(min(settings.minTrackHits, param.detector.nRows / 2), 3);
     const Mask<F> isLong = tally.nKept >= minHits && fitted.nRows >= max(minHits / 2 - 1, 3);
-    const Mask<F> isClone =
-        args.fitsKinkParts != 0 && toFloat(tally.nKept - tally.nOwn) > settings.kinkMaxSharedFraction * toFloat(tally.nKept);
+    const Mask<F> isClone = args.fitsKinkParts != 0 && toFloat(tally.nShared) > settings.kinkMaxSharedFraction * toFloat(fitter.hits.count);
     const Mask<F> good = fitter.finish(fitted, time0.error, active && !kinked && !isClone && isLong);
     const F dEdx = settings.dEdx ? truncatedMean(fitter.notes, fitted.steps, settings.dEdxKeep) : F(0);
     for (const int32_t i : lanesOf(good)) {

@@ -103,11 +103,11 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
     const float x = param.detector.rows[hit.row()].x, dx = surface.row.x - x;
     const float perCm = 1 / dx, perTick = perCm * param.frame.driftPerTick * (param.frame.clusterSize.y / param.frame.clusterSize.z);
     const float radialY = hit.y * surface.row.x / x, aheadY = surface.aheadOf(hit.y, x), reachY = most.y * abs(dx);
-    const int32_t reachTicks = ticksIn(param, most.z * abs(dx));
+    const int32_t reachTicks = ticksIn(param, most.z * abs(dx)), middleTick = hit.tick - ticksIn(param, args.round.meanSlopeZ * dx);
     const RowGrid<float> grid = args.grid.rows[hit.sector() * param.detector.nRows + otherRow];
-    const GridWindow<float> window(grid, surface.row.halfWidth, radialY, reachY, hit.tick, reachTicks);
+    const GridWindow<float> window(grid, surface.row.halfWidth, radialY, reachY, middleTick, reachTicks);
     found.count = 0;
-    forEachStrip(args.grid, args.hits, window, hit.tick, reachTicks, [&](Strip<float> strip) {
+    forEachStrip(args.grid, args.hits, window, middleTick, reachTicks, [&](Strip<float> strip) {
       const int32_t end = strip.first + strip.count;
       for (int32_t first = strip.first; first < end; first += kLanes<F>) {
         const Int<F> index = Lanes<F>::indices() + first;
@@ -115,7 +115,7 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
         const Mask<F> free = Lanes<F>::loadFrom(args.owners, first) == 0 && index < end;
         const Int<F> ticks = select(free, other.tick, Int<F>(hit.tick)) - hit.tick;
         found.add((other.y - aheadY) * perCm, toFloat(ticks) * perTick, index,
-                  free && abs(other.y - radialY) <= reachY && abs(ticks) <= reachTicks);
+                  free && abs(other.y - radialY) <= reachY && abs(ticks + (hit.tick - middleTick)) <= reachTicks);
       }
     });
   }
@@ -158,13 +158,15 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
   }
 };
 
-// A thread for each hit. A link upward stays only if the hit above has chosen this one.
+// A thread for each hit. A link upward stays only if the hit above has chosen this one, or another piece of its streak.
 struct GPUTPCNeighboursCleaner : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::SectorTracking;
   struct Args {
+    Span<const Hit<float>> hits;
     Span<const uint32_t> rowStarts;
     Neighbours neighbours;
     SeedingRound round;
+    Scaled pieceReach;
   };
 
   template <int iKernel, class F>
@@ -174,11 +176,23 @@ struct GPUTPCNeighboursCleaner : GPUKernelTemplate {
     for (const uint32_t stretch : GPUblockItems(args.round.nStretches())) {
       for (const uint32_t i : args.round.hitsOf(param, args.rowStarts, stretch, iThread, nThreads)) {
         const int32_t up = args.neighbours.up[i];
-        if (up != kNoHit && args.neighbours.down[up] != static_cast<int32_t>(i)) {
+        const int32_t chosen = up != kNoHit ? args.neighbours.down[up] : static_cast<int32_t>(i);
+        if (chosen != static_cast<int32_t>(i) && !(param.detector.hitsPerRow > 1 && chosen != kNoHit &&
+                                                   shareStreak(param, args, args.hits[i], args.hits[chosen], args.hits[up]))) {
           args.neighbours.up[i] = kNoHit;
         }
       }
     }
+  }
+
+  // Whether two hits of one row lie on a line towards a hit above, within the length of its streak.
+  GPUdi() static bool shareStreak(Param param, const Args& args, const Hit<float> a, const Hit<float> b, const Hit<float> above)
+  {
+    const float towardY = above.y - 0.5F * (a.y + b.y),
+                towardZ = (toFloat(above.tick - a.tick) + 0.5F * toFloat(a.tick - b.tick)) * param.frame.driftPerTick;
+    const float dy = a.y - b.y, dz = toFloat(a.tick - b.tick) * param.frame.driftPerTick, length = hypot(towardY, towardZ);
+    return hypot(dy, dz) * toFloat(args.round.rowStep) < length &&
+           abs(dy * towardZ - dz * towardY) < sizeOf(param, args.pieceReach).y * length;
   }
 };
 

@@ -45,6 +45,7 @@ std::vector<SeedingRound> planRounds(const DetectorParam& detector, const Sector
                           .followedChain = 0,
                           .maxSlopeY = settings.seedSlopeY,
                           .maxSlopeZ = settings.seedSlopeZ.at(std::max(detector.halfLength / detector.innerRadius, kLeastForwardSlope)),
+                          .meanSlopeZ = 0,
                           .stretchesPerRow = static_cast<int32_t>(nHits / detector.sectorRows() / kHitsPerStretch + 1)};
   std::vector<SeedingRound> rounds(bands + 1, everywhere);
   for (int32_t i = 0; i < bands; i++) {
@@ -62,6 +63,14 @@ std::vector<SeedingRound> planRounds(const DetectorParam& detector, const Sector
   if (settings.seedMinChain < everywhere.minChain) {
     everywhere.followedChain = std::exchange(everywhere.minChain, settings.seedMinChain);
     rounds.push_back(everywhere);
+  }
+  // Under long pads a wide window holds too many pieces of streaks. The forward tracks get a narrow one of their own.
+  if (detector.hitsPerRow > 1) {
+    SeedingRound forward = everywhere;
+    forward.followedChain = 0;
+    forward.maxSlopeY = settings.seedBandSlopeY;
+    forward.maxSlopeZ = forward.meanSlopeZ = everywhere.maxSlopeZ / 2;
+    rounds.insert(rounds.begin() + bands, forward);
   }
   return rounds;
 }
@@ -137,7 +146,8 @@ class Rounds {
     if (round.followedChain == 0) {
       mSchedule.launch<GPUTPCNeighboursFinder>(stretches,
                                                {mHits.chamber.hits, mHits.grid, mOwners, mNeighbours, mNarrowed, round, mSettings});
-      mSchedule.launch<GPUTPCNeighboursCleaner>(stretches, {rowStarts, mNeighbours, round});
+      mSchedule.launch<GPUTPCNeighboursCleaner>(stretches,
+                                                {mHits.chamber.hits, rowStarts, mNeighbours, round, mFollowSettings.followPieceReach});
       mSchedule.show(mNeighbours.up, mHits.counter());
     }
     mSchedule.fill(mStarts.marks.words, 0);

@@ -13,6 +13,7 @@ struct SeedingRound {
   int32_t minChain, minHits;
   int32_t followedChain;      // if not 0, it goes on with the last round's chains, of which those of this length are done
   float maxSlopeY, maxSlopeZ; // against the radial direction; dz/dx
+  float meanSlopeZ;           // the middle of the window in dz/dx, away from the electrode
   int32_t stretchesPerRow;
 
   GPUhd() int32_t nRows() const { return (lastRow - firstRow) / rowStep + 1; }

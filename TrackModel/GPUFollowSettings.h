@@ -12,8 +12,9 @@ namespace gputpc::gpu {
   SCALED(followMaxWindow, 3.5F, "the cluster size", 0.01F, 10, "cm", "The widest window, before the track's streak is added") \
   PLAIN(float, followMaxChi2, 20, 1, 1000, "", "A hit with a larger chi2 is not taken") \
   PLAIN(float, followChi2Cost, 0.17F, 0, 10, "", "A hit scores 1 less this times its chi2; a track ends where its score is highest") \
-  SCALED(followPieceReach, 0.75F, "the cluster size", 0, 10, "cm", "How far off its line a further piece of a streak may lie; 0 takes none") \
+  SCALED(followPieceReach, 0.5F, "the cluster size", 0, 10, "cm", "How far off its line a further piece of a streak may lie; 0 takes none") \
   PLAIN(float, followPieceScore, 0.5F, 0, 1, "", "What such a piece scores") \
+  SCALED(followSharpResidual, 0.5F, "the cluster size", 0.001F, 100, "cm", "A hit whose residual has a larger error scores less, as chance would more easily put one there") \
   PLAIN(float, followGapCost, 0.7F, 0, 10, "", "What an empty row costs") \
   PLAIN(float, followBlindCost, 0.1F, 0, 10, "", "What a row costs that is dead or between two sectors") \
   PLAIN(float, followMaxDeficit, 6, 0, 1000, "", "Following stops this far below the highest score") \

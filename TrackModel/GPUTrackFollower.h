@@ -234,9 +234,16 @@ struct Follower {
       blind = blind || nearDeadPad(param, chamber.maps, crossing.sector, iRow, surface.row, crossing.y);
     }
     const F missed = select(blind, F(-settings.followBlindCost), F(-settings.followGapCost));
-    return {select(taken, index, select(blind, Int<F>(kBlindRow), Int<F>(kNoHit))),
-            select(taken, max(1 - settings.followChi2Cost * chi2, F(0)) * (1 + settings.followPieceScore * toFloat(cluster.nPieces - 1)),
-                   missed)};
+    const Int<F> result = select(taken, index, select(blind, Int<F>(kBlindRow), Int<F>(kNoHit)));
+    return {result, select(taken, scoreOf(residual, cluster.nPieces), missed)};
+  }
+
+  // It falls with the logarithm of the hit's likelihood:  chi2 + ln(det V / det V0)  for a residual's covariance V.
+  GPUdi() F scoreOf(const Residual<F>& residual, Int<F> nPieces) const
+  {
+    const Size sharp = sizeOf(param, settings.followSharpResidual);
+    const F vagueness = max(-log((residual.yy * residual.zz - square(residual.yz)) * square(sharp.y * sharp.z)), F(0));
+    return max(1 - settings.followChi2Cost * (residual.chi2() + vagueness), F(0)) * (1 + settings.followPieceScore * toFloat(nPieces - 1));
   }
 };
 
