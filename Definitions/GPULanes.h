@@ -136,8 +136,8 @@ GPUdi() T gather(Span<T> values, int32_t index)
   return values[index];
 }
 // Stores the lanes in which the mask holds, side by side. It may overwrite a whole vector's worth of values.
-template <class T>
-GPUdi() void append(T* to, T value, bool mask)
+template <class Place, class T>
+GPUdi() void append(Place* to, T value, bool mask)
 {
   if (mask) {
     *to = value;

@@ -102,7 +102,7 @@ GPUdi() void forEachStrip(const Grid& grid, Span<const Hit<float>> hits, const G
     const Strip<float> whole = window.stripIn(grid.cells, bin);
     const bool isLong = whole.count > kMostHitsInStrip;
     for (int32_t cell = 0; cell < (isLong ? window.width : 1); cell++) {
-      visit(isLong ? stripInCell(grid, hits, window.cellIn(bin) + cell, tick, reachTicks) : whole);
+      visit(isLong ? stripInCell(grid, hits, window.cellIn(bin) + cell, tick, reachTicks) : Strip<float>(whole));
     }
   }
 }

@@ -10,6 +10,7 @@
 
 #include "Definitions/GPUKernelTemplate.h"
 #include "Definitions/GPUTrackRecords.h"
+#include "Detector/GPUParam.h"
 #include "Merger/GPUMergerSettings.h"
 
 namespace gputpc::gpu {

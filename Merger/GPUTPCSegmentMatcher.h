@@ -78,7 +78,10 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
       const int32_t beside = wedges.beside(track.wedge, place % 2 * heading), wedge = across ? wedges.acrossElectrode(beside) : beside;
       const auto distanceTo = [&](int32_t other) { return roughDistance(param, args, seeker, args.innerEnds[other], side, across); };
       const int32_t likeliest = args.bins.nearest(param, wedge, searchFrom(param, seeker, across), distanceTo).item;
-      if (const Match found = likeliest >= 0 ? match(param, args, seeker, likeliest) : best; found.chi2 < best.chi2) {
+      if (likeliest < 0) {
+        continue;
+      }
+      if (const Match found = match(param, args, seeker, likeliest); found.chi2 < best.chi2) {
         best = found, chosen = likeliest;
       }
     }

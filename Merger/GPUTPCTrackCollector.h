@@ -42,7 +42,10 @@ struct GPUTPCTrackCollector : GPUKernelTemplate {
     if constexpr (iKernel == kPlace) {
       for (const uint32_t i : GPUitems(nSegments)) {
         const auto segment = static_cast<int32_t>(i);
-        const MergedTrack track = args.links.previous(segment) < 0 ? placeSegments(param, args, segment) : MergedTrack{};
+        MergedTrack track{};
+        if (args.links.previous(segment) < 0) {
+          track = placeSegments(param, args, segment);
+        }
         args.tracks[i] = track;
         args.hitsBefore[i] = track.hits.count;
       }

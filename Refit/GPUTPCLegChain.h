@@ -38,7 +38,7 @@ struct LegChain {
       highest = index;
     }
     const bool isFixed = !param.calibration.continuous || (flags & GPUTPC_TRACK_CROSSES_ELECTRODE) != 0;
-    time0 = isFixed ? Time0Range<float>{crossingTime0, crossingTime0} : time0Range<float>(param, earliestTick, latestTick);
+    time0 = select<Time0Range<float>>(isFixed, {crossingTime0, crossingTime0}, time0Range<float>(param, earliestTick, latestTick));
   }
 
   // The same wherever a frame is cut, and less than a drift time from all its clusters.

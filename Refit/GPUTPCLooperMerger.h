@@ -75,7 +75,7 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
       return;
     }
     point.height = (side > 0 ? -1 : 1) * (leg.innerTick + leg.outerTick);
-    point.crossesElectrode = (leg.flags & GPUTPC_TRACK_CROSSES_ELECTRODE) != 0;
+    point.side = (leg.flags & GPUTPC_TRACK_CROSSES_ELECTRODE) != 0 ? 0 : toInt(side);
     // A leg that has come back from the outside may pass the beam, but does not start there.
     const bool comesBack = (args.links.previous(index) >= 0 || args.links.next(index) >= 0) && side * end.tgl < 0;
     point.mayStartThere = !args.atOuterEnds && !comesBack && pointsAtBeam(param, end);
@@ -95,8 +95,8 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
       return;
     }
     const float side = wedgesOf(param).side(args.atOuterEnds ? args.legs.ends[leg].outer.wedge : args.legs.ends[leg].inner.wedge);
-    const bool mayCross = side < 0 && param.detector.onlySide == 0 && !point.mayStartThere && !point.crossesElectrode &&
-                          !(param.calibration.continuous && point.liesBeyondWall);
+    const bool mayCross =
+        point.side < 0 && param.detector.onlySide == 0 && !point.mayStartThere && !(param.calibration.continuous && point.liesBeyondWall);
     NearestEnd best{-1, 1};
     for (int32_t across = 0; across < (mayCross ? 2 : 1); across++) {
       const NearestEnd found = likeliestPartner(param, args, point, across != 0 ? 1 : side, across != 0);
@@ -138,8 +138,7 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
   GPUdi() static float roughDistance(Param param, const FitSettings& settings, const TurningPoint& a, const TurningPoint b, bool across)
   {
     // Legs rise along a chain, which therefore cannot close. Two primaries that fly back to back are no pair.
-    const bool rises =
-        a.crossesElectrode || b.crossesElectrode ? !(across || a.crossesElectrode == b.crossesElectrode) : across || b.height > a.height;
+    const bool rises = across ? b.side > 0 : a.side != b.side ? b.side > a.side : a.side != 0 && b.height > a.height;
     if (!rises || (a.mayStartThere && b.mayStartThere) || (across && b.mayStartThere)) {
       return 1;
     }

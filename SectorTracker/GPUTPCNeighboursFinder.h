@@ -65,7 +65,10 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
         bool linked = row > round.firstRow && row < round.lastRow && args.owners[i] == 0;
         linked = linked && collect(param, args, args.hits[i], row + round.rowStep, above);
         linked = linked && collect(param, args, args.hits[i], row - round.rowStep, below);
-        const Pair pair = linked ? straightestPair(param, args, row, above, below) : Pair{};
+        Pair pair{};
+        if (linked) {
+          pair = straightestPair(param, args, row, above, below);
+        }
         linked = linked && isStraight(param, args, row, {above.slopeY[pair.above], above.slopeZ[pair.above]},
                                       {below.slopeY[pair.below], below.slopeZ[pair.below]});
         args.neighbours.up[i] = linked ? above.hit[pair.above] : kNoHit;

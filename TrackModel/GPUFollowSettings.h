@@ -14,7 +14,7 @@ namespace gputpc::gpu {
   PLAIN(float, followChi2Cost, 0.17F, 0, 10, "", "A hit scores 1 less this times its chi2; a track ends where its score is highest") \
   SCALED(followPieceReach, 0.5F, "the cluster size", 0, 10, "cm", "How far off its line a further piece of a streak may lie; 0 takes none") \
   PLAIN(float, followPieceScore, 0.5F, 0, 1, "", "What such a piece scores") \
-  SCALED(followSharpResidual, 0.5F, "the cluster size", 0.001F, 100, "cm", "A hit whose residual has a larger error scores less, as chance would more easily put one there") \
+  SCALED(followSharpResidual, 0.5F, "the cluster size", 0.001F, 100, "cm", "Such pieces score less where their residual has a larger error") \
   PLAIN(float, followGapCost, 0.7F, 0, 10, "", "What an empty row costs") \
   PLAIN(float, followBlindCost, 0.1F, 0, 10, "", "What a row costs that is dead or between two sectors") \
   PLAIN(float, followMaxDeficit, 6, 0, 1000, "", "Following stops this far below the highest score") \

@@ -49,7 +49,7 @@ class RowReader {
     mEntry += select(active, Int<F>(mDirection), Int<F>(0));
     mFlags = mList[clamp(mEntry, 0, mList.count - 1)];
     mHit = gather(mHits, mFlags.index());
-    return active && hasMore() && (mDirection > 0 ? mFlags : left).continuesStreak();
+    return active && hasMore() && (mDirection > 0 ? mFlags.continuesStreak() : left.continuesStreak());
   }
 
   Span<const Hit<float>> mHits;

@@ -78,12 +78,19 @@ struct Crossing {
   Int<F> tick;
 };
 
+// The half axes of the ellipse in which a track looks for its next hit.
+template <class F>
+struct Window {
+  F y, z;
+};
+
 // The nearest hit, or kNoHit, with the other pieces of its streak.
 template <class F>
 struct Cluster {
   Int<F> index;
   Hit<F> hit; // at their centre of charge
   Int<F> nPieces;
+  Mask<F> fallsApart;
 };
 
 // What a row adds to a track: a hit, kNoHit or kBlindRow.
@@ -122,9 +129,10 @@ struct Follower {
       now.row += select(active, I(direction), I(0));
       const RowSurface<F> surface = surfaceAt<F>(param, now.row);
       active = stepToRow(track, now.row, surface, medium, crossing, active);
-      const I nearest = nearestHitTo(track, now.row, surface, crossing, active);
+      const Window<F> window = windowOf(track, surface);
+      const I nearest = nearestHitIn(window, now.row, surface, crossing, active);
       const I owner = owners.size > 0 ? I(gather(owners, max(nearest, I(0)))) : I(0);
-      Cluster<F> cluster{nearest, gather(chamber.hits, max(nearest, I(0))), 1};
+      Cluster<F> cluster{nearest, gather(chamber.hits, max(nearest, I(0))), 1, false};
       if (trail.hitsPerRow > 1) {
         addPieces(cluster, track, trail, now.row, surface, crossing);
       }
@@ -165,7 +173,7 @@ struct Follower {
   }
 
   // A cluster may lie anywhere in the middle part of its streak.
-  GPUdi() F window(F variance, F streak, float clusterSize) const
+  GPUdi() F reachFor(F variance, F streak, float clusterSize) const
   {
     constexpr float kShareOfStreak = 0.4F, kLongestStreak = 25; // the second in cluster sizes; it bounds the work
     const F forTrack = min(settings.followMinWindow.at(clusterSize) + settings.followWindowSigmas * sqrt(variance),
@@ -173,19 +181,23 @@ struct Follower {
     return forTrack + kShareOfStreak * min(abs(streak), F(kLongestStreak * clusterSize));
   }
 
-  GPUdi() Int<F> nearestHitTo(const Track<F>& track, Int<F> iRow, const RowSurface<F>& surface, const Crossing<F>& crossing,
-                              Mask<F> active) const
+  GPUdi() Window<F> windowOf(const Track<F>& track, const RowSurface<F>& surface) const
   {
     const Slopes<F> slopes = surface.slopesAt(track.x, track.y, slopesOf(track));
-    const F reachY = window(track.cov(kY, kY), surface.row.height * slopes.y, param.frame.clusterSize.y);
-    const F reachZ = window(track.cov(kZ, kZ), surface.row.height * slopes.z, param.frame.clusterSize.z);
+    return {reachFor(track.cov(kY, kY), surface.row.height * slopes.y, param.frame.clusterSize.y),
+            reachFor(track.cov(kZ, kZ), surface.row.height * slopes.z, param.frame.clusterSize.z)};
+  }
+
+  GPUdi() Int<F> nearestHitIn(const Window<F>& window, Int<F> iRow, const RowSurface<F>& surface, const Crossing<F>& crossing,
+                              Mask<F> active) const
+  {
     Int<F> nearest = kNoHit, sector = crossing.sector;
     F y = crossing.y;
     for (int32_t pass = 0; pass < 2 && any(active); pass++) { // the second in the next sector
       const Int<F> sectorRow = sector * param.detector.nRows + iRow;
       assignIf(active, nearest,
-               nearestHit(param, grid, chamber.hits, sectorRow, surface.row.halfWidth, y, crossing.tick, reachY, reachZ, active));
-      active = active && nearest < 0 && surface.reachesNextSector(y, reachY);
+               nearestHit(param, grid, chamber.hits, sectorRow, surface.row.halfWidth, y, crossing.tick, window.y, window.z, active));
+      active = active && nearest < 0 && surface.reachesNextSector(y, window.y);
       sector = sectorsOf(param).beside(sector, select(y > 0, Int<F>(1), Int<F>(-1)));
       y = surface.inNextSector(y);
     }
@@ -199,9 +211,9 @@ struct Follower {
     const ExpectedStreak<F> streak{crossing.y, crossing.tick, surface.row.height * slopes.y,
                                    -wedgesOf(param).side(track.wedge) * surface.row.height * slopes.z,
                                    sqrt(track.cov(kY, kY) + track.cov(kZ, kZ))};
-    const Mask<F> fallsApart = param.frame.nativeClusters != 0 && coveredShare(param, surface.row, streak.lengthY, streak.lengthDrift) < 1;
+    cluster.fallsApart = param.frame.nativeClusters != 0 && coveredShare(param, surface.row, streak.lengthY, streak.lengthDrift) < 1;
     trail.endPieces(iRow, 1, cluster.index >= 0);
-    for (const int32_t i : lanesOf(cluster.index >= 0 && fallsApart && cluster.hit.sector() == crossing.sector)) {
+    for (const int32_t i : lanesOf(cluster.index >= 0 && cluster.fallsApart && cluster.hit.sector() == crossing.sector)) {
       const StreakPieces pieces = otherPiecesOf(param, grid, chamber.hits, owners, lane(cluster.index, i), lane(streak, i),
                                                 sizeOf(param, settings.followPieceReach).y);
       Hit<float> whole = lane(cluster.hit, i);
@@ -235,15 +247,21 @@ struct Follower {
     }
     const F missed = select(blind, F(-settings.followBlindCost), F(-settings.followGapCost));
     const Int<F> result = select(taken, index, select(blind, Int<F>(kBlindRow), Int<F>(kNoHit)));
-    return {result, select(taken, scoreOf(residual, cluster.nPieces), missed)};
+    return {result, select(taken, scoreOf(residual, cluster), missed)};
   }
 
-  // It falls with the logarithm of the hit's likelihood:  chi2 + ln(det V / det V0)  for a residual's covariance V.
-  GPUdi() F scoreOf(const Residual<F>& residual, Int<F> nPieces) const
+  // A piece may lie anywhere on its streak, so chance fits one easily. Its score therefore falls with the logarithm of its
+  // likelihood,  chi2 + ln(det V / det V0),  where V is the residual's covariance and V0 that of a sharp one.
+  GPUdi() F scoreOf(const Residual<F>& residual, const Cluster<F>& cluster) const
   {
+    const F score = 1 - settings.followChi2Cost * residual.chi2();
+    if (!any(cluster.fallsApart)) {
+      return max(score, F(0));
+    }
     const Size sharp = sizeOf(param, settings.followSharpResidual);
     const F vagueness = max(-log((residual.yy * residual.zz - square(residual.yz)) * square(sharp.y * sharp.z)), F(0));
-    return max(1 - settings.followChi2Cost * (residual.chi2() + vagueness), F(0)) * (1 + settings.followPieceScore * toFloat(nPieces - 1));
+    return max(score - select(cluster.fallsApart, settings.followChi2Cost * vagueness, F(0)), F(0)) *
+           (1 + settings.followPieceScore * toFloat(cluster.nPieces - 1));
   }
 };
 

@@ -226,7 +226,7 @@ GPUdi() Mask<F> isChi2(F chi2)
 
 // d^T C^-1 d, by Gauss's elimination of one parameter after the other. It is kNoChi2 or more unless C is positive definite.
 template <class F>
-GPUdi() F chi2Of(F (&difference)[kParameters], Covariance<F> cov)
+GPUdi() F chi2Of(F* difference, Covariance<F> cov)
 {
   F chi2 = 0;
   GPUunroll() for (int32_t i = 0; i < kParameters; i++)
@@ -252,7 +252,7 @@ GPUdi() F chi2Between(const Track<F>& a, const Track<F>& b, float errorY, float 
   GPUunroll() for (int32_t i = 0; i < Covariance<float>::kValues; i++) { cov.values[i] = a.cov.values[i] + b.cov.values[i]; }
   cov(kY, kY) += square(errorY), cov(kZ, kZ) += square(errorZ);
   cov(kSnp, kSnp) += square(errorAngle), cov(kTgl, kTgl) += square(errorAngle);
-  return chi2Of(difference, cov);
+  return chi2Of<F>(difference, cov);
 }
 
 // All values are finite and all variances positive. A NaN fails every comparison.
@@ -271,7 +271,7 @@ template <class F>
 GPUdi() Mask<F> isPositiveDefinite(const Covariance<F>& cov)
 {
   F none[kParameters] = {0, 0, 0, 0, 0};
-  return isChi2(chi2Of(none, cov));
+  return isChi2(chi2Of<F>(none, cov));
 }
 
 // Where two parameters are nearly fully correlated, rounding can leave a covariance that is not positive definite, or only just.
