@@ -14,19 +14,24 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
       return {.blockSize = 256, .leastBlocksPerSM = 4};
     // Small blocks spread a small event over the whole device. Few waves keep the scratch memory small.
     case KernelName::constructTracklets:
+    case KernelName::constructTrackletsInAny:
       return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 2};
     case KernelName::fitTracks:
+    case KernelName::fitTracksInAny:
     case KernelName::refitOwnModel:
       return {.blockSize = 64, .leastBlocksPerSM = 7, .waves = 1};
     case KernelName::extrapolate:
-      return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 4};
+    case KernelName::extrapolateInAny:
+      return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 16};
     case KernelName::testLegPairs:
     case KernelName::refitResumed:
     case KernelName::refitTrackParCov:
       return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 32};
     case KernelName::fitSegments:
+    case KernelName::fitSegmentsInAny:
     case KernelName::matchSegments:
-      return {.blockSize = 64, .leastBlocksPerSM = 12, .waves = 32};
+    case KernelName::matchSegmentsInAny:
+      return {.blockSize = 64, .leastBlocksPerSM = 10, .waves = 32};
     // With many waves, the blocks that run at one time work on neighbouring tracks, whose hits then stay in the cache.
     case KernelName::claimHits:
     case KernelName::noteOwnedHits:

@@ -27,7 +27,7 @@ struct GPUBinsKernel : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     for (const uint32_t item : GPUitems(args.places.size)) {
       const BinPlace place = args.places[item];

@@ -1,4 +1,6 @@
 // The macro layer: all that kernel code needs to compile as CUDA, HIP, C++ for OpenCL and plain C++.
+// GPUbarrierWarp() only serves speed: it brings a warp's threads back into step, which otherwise drift apart over a loop of
+// unequal items. It must not stand in a kernel that uses GPUbarrier().
 #pragma once
 
 #if defined(__OPENCL_CPP_VERSION__)
@@ -22,8 +24,13 @@ using uint64_t = ulong;
 #define GPUglobalref() __global
 #define GPUconstantref() __global
 #define GPUbarrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#ifdef __NVPTX__
+#define GPUbarrierWarp() __asm__ volatile("bar.warp.sync -1;")
+#else
 #define GPUbarrierWarp()
+#endif
 #define GPUunroll() _Pragma("unroll")
+#define GPUnounroll() _Pragma("unroll 1")
 
 #else
 
@@ -48,8 +55,9 @@ using uint64_t = ulong;
 #define GPUshared() __shared__
 #define GPUbarrier() __syncthreads()
 #define GPUunroll() _Pragma("unroll")
+#define GPUnounroll() _Pragma("unroll 1")
 #ifdef __CUDACC__
-#define GPUbarrierWarp() __syncwarp(__activemask())
+#define GPUbarrierWarp() __syncwarp()
 #else
 #define GPUbarrierWarp()
 #endif
@@ -66,6 +74,7 @@ using uint64_t = ulong;
 #define GPUbarrier() // a CPU runs one thread a block
 #define GPUbarrierWarp()
 #define GPUunroll() _Pragma("GCC unroll 16")
+#define GPUnounroll()
 #endif
 
 #endif

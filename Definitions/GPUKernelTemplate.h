@@ -9,7 +9,7 @@ enum class RecoStep : uint32_t { Conversion, SectorTracking, Merging, Fit, Refit
 
 // The settings, the detector, the calibration and the frame: Detector/GPUParam.h.
 struct GPUParam;
-using Param = GPUconstantref() const GPUParam&;
+using KernelParam = GPUconstantref() const GPUParam&;
 
 // A kernel adds `kStep`, its `Args`, and a function template Thread<iKernel, F>(), where F is the lane type.
 // Args holds spans, followed by plain values.
@@ -61,6 +61,7 @@ struct LaneItems {
       : index(min(Lanes<F>::indices() + static_cast<int32_t>(first), Int<F>(count - 1))),
         active(Lanes<F>::indices() < static_cast<int32_t>(count - first))
   {
+    GPUbarrierWarp();
   }
 };
 

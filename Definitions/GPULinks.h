@@ -48,7 +48,7 @@ struct GPULinksKernel : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     for (const uint32_t item : GPUitems(args.byItem.size)) {
       const uint32_t chosen = args.byItem[item].chosen;

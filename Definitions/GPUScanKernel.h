@@ -80,7 +80,7 @@ struct GPUScanKernel : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     const BlockScan block{smem, iThread, nThreads};
     const uint32_t length = args.values.size / nBlocks + 1;

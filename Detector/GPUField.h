@@ -49,7 +49,7 @@ GPUdi() Vector<F> mappedField(Param param, Span<const Knot<float>> map, const Ve
 template <class F>
 GPUdi() Vector<F> fieldShapeAt(Param param, const Maps& maps, const Vector<F>& at)
 {
-  if (maps.field.size > 0) {
+  if (param.hasFieldMap) {
     return mappedField(param, maps.field, at);
   }
   return {quadraticField(param, 0, at), quadraticField(param, 1, at), quadraticField(param, 2, at)};

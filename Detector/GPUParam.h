@@ -56,7 +56,7 @@ struct FieldShape {
 
 struct DetectorParam {
   int32_t sectorsPerSide, wedgesPerSide, nRows, mostPads;
-  int32_t hasArcs;
+  int32_t hasArcs, hasFieldMap;
   int32_t hitsPerRow; // the most that a track takes: 1, or kMostHitsInRow if the streak of one at 45 degrees falls apart
   int32_t onlySide;   // +1 or -1, or 0 for both
   float halfLength, innerRadius, outerRadius;
@@ -70,6 +70,7 @@ struct DetectorParam {
 
   GPUhd() int32_t sectorRows() const { return 2 * sectorsPerSide * nRows; }
   GPUhd() int32_t mostHitsOfLeg() const { return nRows * hitsPerRow; }
+  GPUhd() bool isPlain() const { return hasArcs == 0 && hasFieldMap == 0 && hitsPerRow == 1; }
   GPUhd() float depth() const { return outerRadius - innerRadius; }
 };
 
@@ -96,6 +97,7 @@ struct FrameParam {
   float driftPerTick, ticksPerCm, binsPerTick;
   float driftOffset; // drift = (tick - time0) x driftPerTick - driftOffset
   Size clusterSize;  // the r.m.s. width of a radial track's cluster after the full drift: the scale of all windows
+  float roundness;   // its y over its z
 };
 
 struct GPUParam {
@@ -103,6 +105,31 @@ struct GPUParam {
   CalibrationParam calibration;
   ModelSettings settings;
   DetectorParam detector;
+};
+
+// The kernels that run from row to row are compiled twice. The plain form is for straight rows, one hit per row and no field map.
+// It lacks the code for all else, which would crowd the instruction cache. Both forms give the same bytes.
+enum DetectorKind { kAnyDetector, kPlainDetector };
+
+// How functions take the parameters: a view, whose last three members a compiler can know.
+struct Param {
+  GPUconstantref() const FrameParam& frame;
+  GPUconstantref() const CalibrationParam& calibration;
+  GPUconstantref() const ModelSettings& settings;
+  GPUconstantref() const DetectorParam& detector;
+  bool hasArcs, hasFieldMap;
+  int32_t hitsPerRow;
+
+  GPUdi() Param(KernelParam all, int kind = kAnyDetector) // NOLINT(google-explicit-constructor)
+      : frame(all.frame),
+        calibration(all.calibration),
+        settings(all.settings),
+        detector(all.detector),
+        hasArcs(kind == kAnyDetector && all.detector.hasArcs != 0),
+        hasFieldMap(kind == kAnyDetector && all.detector.hasFieldMap != 0),
+        hitsPerRow(kind == kAnyDetector ? all.detector.hitsPerRow : 1)
+  {
+  }
 };
 
 // A setting that scales with the cluster size.

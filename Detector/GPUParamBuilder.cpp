@@ -117,6 +117,7 @@ void describeDetector(GPUParam& param, const Detector& detector)
   describeRows(to, detector, param.settings);
   to.gas = gasOf(detector);
   to.readout = readoutOf(detector, param.settings);
+  to.hasFieldMap = detector.fieldMap.values.empty() ? 0 : 1;
   to.field = fieldOf(detector);
 }
 
@@ -153,7 +154,9 @@ void describeFrame(GPUParam& param, Clock clock, bool nativeClusters)
                  .binsPerTick = driftPerTick / clock.driftPerBin,
                  .driftOffset = nativeClusters ? clock.timeOffset * clock.driftPerBin : 0,
                  .clusterSize = {width(detector.gas.diffusionT2, std::max(detector.readout.padWidth2, kLeastResponse2), detector.padWidth),
-                                 width(detector.gas.diffusionL2, std::max(detector.readout.timeWidth2, kLeastResponse2), binLength)}};
+                                 width(detector.gas.diffusionL2, std::max(detector.readout.timeWidth2, kLeastResponse2), binLength)},
+                 .roundness = 0};
+  param.frame.roundness = param.frame.clusterSize.y / param.frame.clusterSize.z;
 }
 
 std::vector<Knot<float>> fieldKnots(const FieldMap& map) { return paddedKnots(map.values); }

@@ -34,7 +34,7 @@ struct RowSurface {
   Param param;
   Row<F> row;
 
-  GPUdi() bool isArc() const { return param.detector.hasArcs != 0; }
+  GPUdi() bool isArc() const { return param.hasArcs; }
 
   // In the wedge that holds it.
   GPUdi() WedgePosition<F> inWedge(const RowPosition<F>& at) const
@@ -121,6 +121,13 @@ struct RowSurface {
     return isArc() ? abs(y) + reach > row.x * param.detector.sectorAngle - row.halfWidth : Mask<F>(false);
   }
   GPUdi() F inNextSector(F y) const { return y - select(y > 0, row.x, -row.x) * param.detector.sectorAngle; }
+
+  // Whether y lies in the strip without pads between this sector and the next, or within `margin` of it.
+  GPUdi() Mask<F> isBetweenSectors(F y, float margin) const
+  {
+    const F border = row.x * (isArc() ? 0.5F * param.detector.sectorAngle : param.detector.tanHalfWedge);
+    return abs(abs(y) - border) < border - row.halfWidth + margin;
+  }
 
   // Where a track leaves its wedge: beyond this |y| on the plane x.
   GPUdi() F wedgeBorder(F x) const { return (isArc() ? x : row.x) * param.detector.tanHalfWedge; }

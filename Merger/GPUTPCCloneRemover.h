@@ -37,7 +37,7 @@ struct GPUTPCCloneRemover : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     if constexpr (iKernel == kMarkShared) {
       for (const uint32_t entry : GPUitems(args.poolCounter[0] <= args.pool.size ? args.poolCounter[0] : 0)) {

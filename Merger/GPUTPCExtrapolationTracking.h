@@ -32,13 +32,15 @@ struct GPUTPCExtrapolationTracking : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam all, const Args& args)
   {
+    const Param param(all, iKernel);
     const Trail<F> trail = trailOfThread<F>(param, args.trails, nThreads, iBlock, iThread);
     const Follower<F> follower{param, args.chamber, args.grid, args.settings, {}, args.maxGap};
     for (const uint32_t group : GPUlaneGroups(args.segments.count())) {
       const LaneItems<F> items(group, args.segments.count());
       for (int32_t direction = 1; direction >= -1; direction -= 2) {
+        GPUbarrierWarp();
         Track<F> track{};
         Int<F> row{}, endRow{};
         for (const int32_t i : lanesOf(items.active)) {

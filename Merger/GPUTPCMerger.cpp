@@ -2,6 +2,7 @@
 
 #include "Merger/GPUTPCSegmentMatcher.h"
 #include "Merger/GPUTPCTrackCollector.h"
+#include "TrackModel/GPULaunchByDetector.h"
 
 namespace gputpc::gpu {
 namespace {
@@ -20,13 +21,14 @@ LinkedSegments queueMatching(Schedule& schedule, const DetectorParam& detector, 
   const auto innerEnds = schedule.scratch<LabEnd>("inner ends", count);
   const EndBins bins{schedule.bins("inner end bins", EndBins::binsFor(detector.wedgesPerSide, count), count),
                      schedule.scratch<EndBins::Key>("inner end keys", count)};
-  schedule.launch<GPUTPCSegmentFit>(threadPerItem(count), {chamber, segments, ends, innerEnds, bins, settings.mergeFitRows});
+  launchFor<GPUTPCSegmentFit>(detector, schedule, threadPerItem(count), {chamber, segments, ends, innerEnds, bins, settings.mergeFitRows});
   schedule.listBins(bins.bins);
   schedule.show(ends, segments.counter);
 
   const Links links{schedule.fill(schedule.scratch<Link>("segment links", count), 0)};
   const auto time0 = schedule.scratch<int32_t>("time0 of link", count);
-  schedule.launch<GPUTPCSegmentMatcher>(threadPerItem(count), {chamber, segments, ends, innerEnds, bins, links, time0, settings});
+  launchFor<GPUTPCSegmentMatcher>(detector, schedule, threadPerItem(count),
+                                  {chamber, segments, ends, innerEnds, bins, links, time0, settings});
   schedule.launch<GPULinksKernel>(threadPerItem(count), links);
   schedule.show(links.byItem, segments.counter);
   return {ends, links, time0};
@@ -61,11 +63,11 @@ MergedTracks queueMerger(Schedule& schedule, const DetectorParam& detector, cons
   const Growing extensionHits = schedule.growing("extension hits", 0.125);
   const auto extensions = schedule.scratch<Extension>("extensions", count);
   const auto extensionPool = schedule.scratch<int32_t>("extension hits", extensionHits.capacity);
-  const auto trails =
-      schedule.scratch<int32_t>("trails", schedule.workers<GPUTPCExtrapolationTracking>(threadPerItem(count)) * detector.mostHitsOfLeg());
-  schedule.launch<GPUTPCExtrapolationTracking>(
-      threadPerItem(count), {hits.chamber, hits.grid, segments, linked.ends, linked.links, trails, extensions, extensionPool,
-                             extensionHits.counter, settings.extrapolationMaxRowGap, followSettings});
+  const auto trails = schedule.scratch<int32_t>(
+      "trails", workersFor<GPUTPCExtrapolationTracking>(detector, schedule, threadPerItem(count)) * detector.mostHitsOfLeg());
+  launchFor<GPUTPCExtrapolationTracking>(detector, schedule, threadPerItem(count),
+                                         {hits.chamber, hits.grid, segments, linked.ends, linked.links, trails, extensions, extensionPool,
+                                          extensionHits.counter, settings.extrapolationMaxRowGap, followSettings});
 
   const Growing mergedHits = schedule.growing("merged hits", 1.1);
   const GPUTPCTrackCollector::Args args{.hits = hits.chamber.hits,

@@ -39,8 +39,9 @@ struct GPUTPCSegmentFit : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam all, const Args& args)
   {
+    const Param param(all, iKernel);
     for (const uint32_t group : GPUlaneGroups(args.segments.count())) {
       const LaneItems<F> items(group, args.segments.count());
       HitList<F> hits{args.segments.pool, 0, 0};
@@ -70,7 +71,7 @@ struct GPUTPCSegmentFit : GPUKernelTemplate {
   {
     Track<F> track = helixThrough(param, chamber.maps, hitsSpanning(chamber, hits, entry, end), time0);
     const Medium<F> medium = mediumAt(param, chamber.maps, track, param.settings.followMass);
-    for (RowReader<F> reader(chamber.hits, hits, entry, direction); any(reader.hasMore());) {
+    for (RowReader<F> reader(chamber.hits, hits, entry, direction, param.hitsPerRow > 1); any(reader.hasMore());) {
       const RowHit<F> row = reader.read(true);
       filterHit(param, chamber.maps, track, row.hit, medium, row.exists, row.use);
     }
@@ -83,7 +84,7 @@ struct GPUTPCSegmentFit : GPUKernelTemplate {
     args.ends[index].inner = end;
     if (segment.firstRow > 0) {
       args.innerEnds[index] = labEndOf(param, end, tick, segment);
-      args.bins.enlist(param, index, end.wedge, end.tgl, {tick, segment.tag});
+      args.bins.enlist(param, index, end.wedge, {tick, end.tgl, segment.tag, 0});
     }
   }
 };

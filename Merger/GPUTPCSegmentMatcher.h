@@ -43,16 +43,18 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam all, const Args& args)
   {
+    const Param param(all, iKernel);
     for (const uint32_t i : GPUitems(args.segments.count())) {
       const Segment segment = args.segments.records[i];
       if (segment.lastRow < param.detector.nRows - 1) {
         const End end{args.ends[i].outer, args.chamber.hits[args.segments.hitsOf(static_cast<int32_t>(i))[segment.nHits - 1].index()]};
         const bool goesBlind = bordersOnBlindPads(param, end.hit);
         const float usualGap = args.settings.mergeMaxGap.at(param.detector.depth());
+        const bool staysBlind = goesBlind && usualGap > 0 && isBetweenSectorsAfter(param, end, 0.5F * usualGap);
         const Seeker seeker{end, labEndOf(param, end.track, end.hit.tick, segment), goesBlind,
-                            goesBlind && usualGap > 0 ? max(usualGap, param.detector.depth()) : usualGap};
+                            staysBlind ? max(usualGap, param.detector.depth()) : usualGap};
         chooseFor(param, args, i, seeker);
       }
     }
@@ -61,6 +63,17 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
   GPUdi() static bool bordersOnBlindPads(Param param, const Hit<float>& hit)
   {
     return hit.has(kHitCutOff) || nearRowEnd<float>(param.detector.rows[hit.row()], hit.y, 2 * param.frame.clusterSize.y);
+  }
+
+  // Whether a track runs along a sector's edge: on a parabola, `dx` further out.
+  GPUdi() static bool isBetweenSectorsAfter(Param param, const End& end, float dx)
+  {
+    const Track<float>& track = end.track;
+    const float y = track.y + dx * (slopesOf(track).y + 0.5F * dx * vacuum<float>(param).bend * track.qpt);
+    const RowSurface<float> surface =
+        surfaceAt<float>(param, min(end.hit.row() + toInt(dx / param.detector.rowHeight), param.detector.nRows - 1));
+    const RowPosition<float> at = surface.onRow({track.wedge, track.x + dx, y});
+    return surface.isBetweenSectors(at.y * surface.row.x / at.x, kRoughSizes * param.frame.clusterSize.y);
   }
 
   GPUdi() static void chooseFor(Param param, const Args& args, uint32_t segment, const Seeker& seeker)
@@ -108,7 +121,7 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
     const int32_t behind = across ? -ahead : toInt(-kBackward * toFloat(ahead)),
                   margin = ticksIn(param, 2 * kRoughSizes * param.frame.clusterSize.z);
     return {track.tgl, kTglMargin * secLambda2(track.tgl) + kRoughSigmas * sqrt(track.cov(kTgl, kTgl)),
-            seeker.inLab.tick + min(ahead, behind) - margin, seeker.inLab.tick + max(ahead, behind) + margin};
+            seeker.inLab.tick + min(ahead, behind) - margin, seeker.inLab.tick + max(ahead, behind) + margin, false};
   }
 
   // Below 1 if two ends may lie on one helix. On a circle, the chord between two points runs along the mean of their directions,

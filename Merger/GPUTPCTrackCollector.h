@@ -36,7 +36,7 @@ struct GPUTPCTrackCollector : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     const uint32_t nSegments = args.segments.count();
     if constexpr (iKernel == kPlace) {

@@ -24,7 +24,7 @@ struct GPUTPCLengthSorter : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     for (const uint32_t track : GPUitems(args.tracks.count())) {
       if (const int32_t nHits = args.tracks.records[track].hits.count; nHits > 0) {
@@ -59,8 +59,9 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam all, const Args& args)
   {
+    const Param param(all, iKernel);
     const RowNotes<F> notes = notesOfThread<F>(param, args.notes, nThreads, iBlock, iThread);
     const uint32_t count = args.fitsKinkParts ? args.kinkCounter[0] : args.byLength.count();
     for (const uint32_t group : GPUlaneGroups(count)) {
@@ -73,7 +74,7 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
         setLane(leg, i, own);
         hits.setLaneTo(i, args.fitsKinkParts ? args.legs.records[own].hits : args.tracks.records[LegIndex::trackOf(own)].hits);
       }
-      fitLegs<F>(param, args, {param, args.chamber, hits, notes, args.settings, 1}, leg, items.active);
+      fitLegs<F>(param, args, {param, args.chamber, hits, notes, args.settings, 1, param.hitsPerRow > 1}, leg, items.active);
     }
   }
 

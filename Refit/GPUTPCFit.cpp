@@ -6,14 +6,14 @@
 #include "Refit/GPUTPCLooperMerger.h"
 #include "Refit/GPUTPCTrackWriter.h"
 #include "Refit/GPUTrackingRefitKernel.h"
+#include "TrackModel/GPULaunchByDetector.h"
 
 namespace gputpc::gpu {
 namespace {
 
-template <class Kernel, int iKernel = 0>
-Span<float> notesFor(Schedule& schedule, const DetectorParam& detector, LaunchGrid grid)
+Span<float> notesFor(Schedule& schedule, const DetectorParam& detector, size_t workers)
 {
-  return schedule.scratch<float>("row notes", schedule.workers<Kernel, iKernel>(grid) * detector.nRows * RowNotes<float>::kPerRow);
+  return schedule.scratch<float>("row notes", workers * mostStepsOfFit(detector.nRows) * RowNotes<float>::kPerRow);
 }
 
 GPUTPCFinalFit::Args queueLegs(Schedule& schedule, const DetectorParam& detector, const FitSettings& settings, const Chamber& chamber,
@@ -34,14 +34,14 @@ GPUTPCFinalFit::Args queueLegs(Schedule& schedule, const DetectorParam& detector
       .byLength = byLength,
       .kinkParts = schedule.scratch<int32_t>("kink parts", nLegs),
       .kinkCounter = schedule.counter(),
-      .notes = notesFor<GPUTPCFinalFit>(schedule, detector, grid),
+      .notes = notesFor(schedule, detector, workersFor<GPUTPCFinalFit>(detector, schedule, grid)),
       .legs = {schedule.fill(schedule.scratch<Leg>("legs", nLegs), 0), schedule.scratch<TrackEnds>("leg ends", nLegs), tracks.counter},
       .rejected = {bitPerEntry("rejected hits"), bitPerEntry("rejected hits of kink parts")},
       .fitsKinkParts = 0,
       .settings = settings};
   for (const int32_t parts : {0, 1}) {
     args.fitsKinkParts = parts;
-    schedule.launch<GPUTPCFinalFit>(grid, args);
+    launchFor<GPUTPCFinalFit>(detector, schedule, grid, args);
   }
   schedule.show(args.legs.records, tracks.counter, LegIndex::kPerTrack);
   schedule.show(args.legs.ends, tracks.counter, LegIndex::kPerTrack);
@@ -61,6 +61,8 @@ LinkedLegs queueLooperMerger(Schedule& schedule, const DetectorParam& detector, 
         .legs = legs,
         .points = schedule.scratch<TurningPoint>("turning points", nLegs),
         .bins = {schedule.bins("turning point bins", nBins, nLegs), schedule.scratch<EndBins::Key>("turning point keys", nLegs)},
+        .seekers = schedule.scratch<int32_t>("lower legs", nLegs),
+        .seekerCounter = schedule.counter(),
         .pairs = schedule.scratch<LegPair>("leg pairs", nLegs),
         .pairCounter = schedule.counter(),
         .links = links,
@@ -69,7 +71,7 @@ LinkedLegs queueLooperMerger(Schedule& schedule, const DetectorParam& detector, 
         .settings = settings};
     schedule.launch<GPUTPCLooperMerger, GPUTPCLooperMerger::kLocate>(threadPerItem(nLegs), args);
     schedule.listBins(args.bins.bins);
-    schedule.launch<GPUTPCLooperMerger, GPUTPCLooperMerger::kPair>(threadPerItem(nLegs), args);
+    schedule.launch<GPUTPCLooperMerger, GPUTPCLooperMerger::kPair>(threadPerItem(nLegs / LegIndex::kPerTrack), args);
     schedule.launch<GPUTPCLooperMerger, GPUTPCLooperMerger::kTest>(threadPerItem(nLegs / LegIndex::kPerTrack), args);
     schedule.launch<GPULinksKernel>(threadPerItem(nLegs), links);
   }
@@ -143,7 +145,7 @@ Span<const gputpc_track> queueRefit(Schedule& schedule, const DetectorParam& det
   if (options.trackParCov) {
     schedule.launch<Kernel, Kernel::kTrackParCov>(grid, args);
   } else if (options.resetCovariance) {
-    args.notes = notesFor<Kernel, Kernel::kFitter>(schedule, detector, grid);
+    args.notes = notesFor(schedule, detector, schedule.workers<Kernel, Kernel::kFitter>(grid));
     schedule.launch<Kernel, Kernel::kFitter>(grid, args);
   } else {
     schedule.launch<Kernel, Kernel::kOwnFilter>(grid, args);

@@ -11,6 +11,9 @@
 
 namespace gputpc::gpu {
 
+// A fit takes a step per row, in groups that share a Medium.
+GPUhd() inline int32_t mostStepsOfFit(int32_t nRows) { return (nRows + kStepsPerMedium - 1) / kStepsPerMedium * kStepsPerMedium; }
+
 // A thread's scratch memory, with a few values for each row of its tracks. The forward filter leaves its predictions there.
 // Once the backward one has passed a row, its visitor may use the place.
 template <class F>
@@ -41,7 +44,8 @@ struct RowNotes {
 template <class F>
 GPUdi() RowNotes<F> notesOfThread(Param param, Span<float> scratch, int32_t nThreads, int32_t iBlock, int32_t iThread)
 {
-  return {scratch, scratchStart<F>(param.detector.nRows * RowNotes<F>::kPerRow, nThreads, iBlock, iThread), nThreads * kLanes<F>};
+  return {scratch, scratchStart<F>(mostStepsOfFit(param.detector.nRows) * RowNotes<F>::kPerRow, nThreads, iBlock, iThread),
+          nThreads * kLanes<F>};
 }
 
 // With the gain K = A (A + B)^-1, the mean is a + K (b - a) and its covariance K B.
@@ -73,7 +77,7 @@ struct Fitted {
   Int<F> nRows;                 // that are kept
   F chi2;                       // the plain sum over them
   F robustChi2;                 // in which an outlying hit counts less
-  int32_t steps;                // the most rows in any lane
+  int32_t steps;                // at least the most rows in any lane
 };
 
 template <class F>
@@ -83,7 +87,8 @@ struct Fitter {
   HitList<F> hits; // their rows go one way
   RowNotes<F> notes;
   const FitSettings& settings;
-  F flight; // 1 for a particle that flies outward, else -1: the sign of its energy loss
+  F flight;       // 1 for a particle that flies outward, else -1: the sign of its energy loss
+  bool hasPieces; // whether the list may hold several hits of one row
 
   // Calls visit(SmoothedHit) for each row, from the last to the first.
   template <class Visit>
@@ -91,23 +96,30 @@ struct Fitter {
   {
     Fitted<F> fitted{};
     fitted.last = helixThrough(param, chamber.maps, hitsSpanning<F>(chamber, hits, 0, hits.count - 1), time0);
-    RowReader<F> forward(chamber.hits, hits, 0, 1);
+    RowReader<F> forward(chamber.hits, hits, 0, 1, hasPieces);
     Int<F> ownSteps = 0;
-    for (Medium<F> medium{}; fitted.steps < param.detector.nRows && any(forward.hasMore()); fitted.steps++) {
-      renewMedium(medium, fitted.last, fitted.steps, flight);
-      const RowHit<F> row = forward.read(true);
-      ownSteps += oneIf<F>(row.exists);
-      filterForward(fitted.last, row, medium, fitted.steps);
+    while (fitted.steps < param.detector.nRows && any(forward.hasMore())) {
+      const Medium<F> medium = mediumAhead(fitted.last, flight);
+      GPUnounroll() for (int32_t i = 0; i < kStepsPerMedium; i++)
+      {
+        const RowHit<F> row = forward.read(true);
+        ownSteps += oneIf<F>(row.exists);
+        filterForward(fitted.last, row, medium, fitted.steps++);
+      }
     }
 
+    GPUbarrierWarp();
     fitted.first = fitted.last;
     resetCovariance(param, fitted.first, F(kPriorAngle), fitted.last.cov(kQpt, kQpt));
-    RowReader<F> backward(chamber.hits, hits, forward.nextEntry() - 1, -1);
-    Medium<F> medium{};
-    for (int32_t step = fitted.steps - 1; step >= 0; step--) {
-      renewMedium(medium, fitted.first, step == fitted.steps - 1 ? 0 : step, -flight);
-      visit(filterBackward(fitted, backward.read(step < ownSteps), medium, step));
+    RowReader<F> backward(chamber.hits, hits, forward.nextEntry() - 1, -1, hasPieces);
+    for (int32_t step = fitted.steps - 1; step >= 0;) {
+      const Medium<F> medium = mediumAhead(fitted.first, -flight);
+      GPUnounroll() for (int32_t i = 0; i < kStepsPerMedium; i++, step--)
+      {
+        visit(filterBackward(fitted, backward.read(step < ownSteps), medium, step));
+      }
     }
+    GPUbarrierWarp();
     return fitted;
   }
 
@@ -120,12 +132,11 @@ struct Fitter {
   }
 
  private:
-  GPUdi() void renewMedium(Medium<F>& medium, const Track<F>& track, int32_t step, F direction) const
+  GPUdi() Medium<F> mediumAhead(const Track<F>& track, F direction) const
   {
-    if (step % kStepsPerMedium == 0) {
-      medium = mediumAt(param, chamber.maps, track, param.settings.mass, direction * (0.5F * kStepsPerMedium));
-      medium.loss *= flight;
-    }
+    Medium<F> medium = mediumAt(param, chamber.maps, track, param.settings.mass, direction * (0.5F * kStepsPerMedium));
+    medium.loss *= flight;
+    return medium;
   }
 
   GPUdi() void filterForward(Track<F>& track, const RowHit<F>& row, const Medium<F>& medium, int32_t step) const

@@ -27,7 +27,9 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
     Legs legs;
     Span<TurningPoint> points; // by leg
     EndBins bins;              // by the direction at the turning point, which unlike its place is well defined near the beam
-    Span<LegPair> pairs;       // in no fixed order
+    Span<int32_t> seekers;     // the legs that lie below their turning point, in no fixed order
+    Span<uint32_t> seekerCounter;
+    Span<LegPair> pairs; // in no fixed order
     Span<uint32_t> pairCounter;
     Links links;             // out
     Span<int32_t> linkTime0; // out: by lower leg, the collision time of a link across the electrode
@@ -37,22 +39,21 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     if constexpr (iKernel == kTest) {
       const uint32_t count = args.pairCounter[0];
       for (const uint32_t group : GPUlaneGroups(count)) {
         testPairs(param, args, LaneItems<F>(group, count));
       }
+    } else if constexpr (iKernel == kPair) {
+      for (const uint32_t i : GPUitems(args.seekerCounter[0])) {
+        pair(param, args, args.seekers[i]);
+      }
     } else {
-      for (const uint32_t i : GPUitems(args.legs.count())) {
-        if (args.legs.records[i].flags == 0) {
-          continue;
-        }
-        if constexpr (iKernel == kLocate) {
-          locate(param, args, static_cast<int32_t>(i));
-        } else {
-          pair(param, args, static_cast<int32_t>(i));
+      for (const uint32_t leg : GPUitems(args.legs.count())) {
+        if (args.legs.records[leg].flags != 0) {
+          locate(param, args, static_cast<int32_t>(leg));
         }
       }
     }
@@ -69,10 +70,12 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
     const Leg leg = args.legs.records[index];
     const Track<float> end = endOf(args, index);
     const float side = wedgesOf(param).side(end.wedge);
-    TurningPoint point = turningPointOf(param, end, args.atOuterEnds != 0, liesBelowTurn(args, index));
+    TurningPoint point = turningPointOf(param, args.maps, end, args.atOuterEnds != 0, liesBelowTurn(args, index));
     if (!(point.path < args.settings.legMaxPath.at(param.detector.outerRadius))) {
-      args.points[index].path = -1;
       return;
+    }
+    if (param.hasFieldMap) {
+      followField(param, args.maps, args.settings, end, args.atOuterEnds != 0, liesBelowTurn(args, index), point);
     }
     point.height = (side > 0 ? -1 : 1) * (leg.innerTick + leg.outerTick);
     point.side = (leg.flags & GPUTPC_TRACK_CROSSES_ELECTRODE) != 0 ? 0 : toInt(side);
@@ -80,9 +83,11 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
     const bool comesBack = (args.links.previous(index) >= 0 || args.links.next(index) >= 0) && side * end.tgl < 0;
     point.mayStartThere = !args.atOuterEnds && !comesBack && pointsAtBeam(param, end);
     args.points[index] = point;
-    if (!liesBelowTurn(args, index)) {
-      args.bins.enlist(param, index, memberAround(param, wedgesOf(param), point.cosPhi, point.sinPhi, side), point.tgl,
-                       {point.tick, leg.tag});
+    if (liesBelowTurn(args, index)) {
+      args.seekers[fetchAdd(args.seekerCounter[0], 1)] = index;
+    } else {
+      args.bins.enlist(param, index, memberAround(param, wedgesOf(param), point.cosPhi, point.sinPhi, side),
+                       {point.tick, point.tgl, leg.tag, point.mayStartThere});
     }
   }
 
@@ -91,9 +96,6 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
   GPUdi() static void pair(Param param, const Args& args, int32_t leg)
   {
     const TurningPoint point = args.points[leg];
-    if (point.path < 0 || !liesBelowTurn(args, leg)) {
-      return;
-    }
     const float side = wedgesOf(param).side(args.atOuterEnds ? args.legs.ends[leg].outer.wedge : args.legs.ends[leg].inner.wedge);
     const bool mayCross =
         point.side < 0 && param.detector.onlySide == 0 && !point.mayStartThere && !(param.calibration.continuous && point.liesBeyondWall);
@@ -115,7 +117,8 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
     const bool timeIsFree = across && param.calibration.continuous;
     const int32_t tick = across && !timeIsFree ? 2 * electrodeTick(param) - point.tick : point.tick;
     const int32_t reachTicks = ticksIn(param, reach + (timeIsFree ? 2 * abs(point.tgl) * point.path : 0));
-    const EndSearch search{-point.tgl, deviation * sec2, tick - reachTicks, tick + reachTicks};
+    const bool skipsPrimaries = point.mayStartThere || across; // two that fly back to back are no pair
+    const EndSearch search{-point.tgl, deviation * sec2, tick - reachTicks, tick + reachTicks, skipsPrimaries};
     const auto distanceTo = [&](int32_t other) { return roughDistance(param, args.settings, point, args.points[other], across); };
 
     const Turn<float> aside = smallTurn(min(kAnglePerDeviation * deviation, 0.5F * param.detector.wedgeAngle));
@@ -137,9 +140,9 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
   // Squared, in units of what is allowed. Both legs are described outward, so their curvatures and tgl are opposite.
   GPUdi() static float roughDistance(Param param, const FitSettings& settings, const TurningPoint& a, const TurningPoint b, bool across)
   {
-    // Legs rise along a chain, which therefore cannot close. Two primaries that fly back to back are no pair.
+    // Legs rise along a chain, which therefore cannot close.
     const bool rises = across ? b.side > 0 : a.side != b.side ? b.side > a.side : a.side != 0 && b.height > a.height;
-    if (!rises || (a.mayStartThere && b.mayStartThere) || (across && b.mayStartThere)) {
+    if (!rises) {
       return 1;
     }
     float dz = toFloat(across && !param.calibration.continuous ? a.tick + b.tick - 2 * electrodeTick(param) : a.tick - b.tick) *

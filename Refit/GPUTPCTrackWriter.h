@@ -43,7 +43,7 @@ struct GPUTPCTrackWriter : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     const Legs& legs = args.linked.legs;
     for (const uint32_t i : GPUitems(iKernel == kRank ? args.byTime.count() : legs.count())) {
@@ -164,7 +164,7 @@ struct GPUTPCClusterIndexer : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     for (const uint32_t i : GPUitems(itemsIn(args.hits, args.counter[0]))) {
       args.hits[i] = args.clusterOfHit[args.hits[i]];

@@ -12,7 +12,7 @@ struct alignas(16) TurningPoint {
   float x, y;           // in the lab frame
   float cosPhi, sinPhi; // of the direction in which z rises
   float curvature, tgl; // of the leg, as if it flew outward
-  float path;           // from the leg's end; negative where it has no turning point within reach
+  float path;           // from the leg's end
   int32_t tick;
   int32_t side;          // of the whole leg: -1, +1, or 0 if it crosses the electrode
   int32_t height;        // grows with the leg's z, on one side
@@ -28,9 +28,12 @@ GPUdi() bool pointsAtBeam(Param param, const Track<float>& track)
 }
 
 // `risesToIt` tells whether z rises from the leg's end to the point. It leaves to the caller what only the whole leg tells.
-GPUdi() TurningPoint turningPointOf(Param param, const Track<float>& end, bool isOuterEnd, bool risesToIt)
+GPUdi() TurningPoint turningPointOf(Param param, const Maps& maps, Track<float> end, bool isOuterEnd, bool risesToIt)
 {
   constexpr float kGasBeyondRows = 1.F / 32; // of their depth
+  if (param.hasFieldMap) {
+    end.qpt *= mediumAt(param, maps, end, param.settings.mass).bend * param.calibration.qptPerCurvature; // as if in the nominal field
+  }
   const Approach<float> nearest = approachTo(param, end, 0, 0);
   const float path = isOuterEnd ? kPi / abs(nearest.curvature) - nearest.path : nearest.path;
   const float radius = isOuterEnd ? nearest.distance + 2 / nearest.curvature : nearest.distance;
@@ -87,6 +90,26 @@ GPUdi() Mask<F> flyToTurningPoint(Param param, const Maps& maps, const FitSettin
     active = propagate(track, track.x + step * (1 - turn2 * (1.F / 6 - turn2 * (1.F / 120))), medium, active);
   }
   return active;
+}
+
+// An uneven field tilts a looper and changes its radius from one leg to the next. This moves a point to where the field takes the leg.
+GPUdi() void followField(Param param, const Maps& maps, const FitSettings& settings, const Track<float>& end, bool isOuterEnd,
+                         bool risesToIt, TurningPoint& point)
+{
+  FreeTrack<float> free{end, wedgeAt(param, end.wedge).fromLab()};
+  if (!isOuterEnd) {
+    free.turnRound();
+  }
+  if (!flyToTurningPoint(param, maps, settings, free, point.path, false, true)) {
+    return;
+  }
+  const Track<float>& there = free.track;
+  const float outward = isOuterEnd ? 1 : -1, rising = risesToIt ? 1 : -1;
+  const Vector<float> at = free.fromLab.back()({there.x, there.y, 0}), toward = free.fromLab.back()({cosineOf(there.snp), there.snp, 0});
+  point.x = at.x, point.y = at.y, point.cosPhi = rising * toward.x, point.sinPhi = rising * toward.y;
+  point.curvature = outward * there.qpt * kCurvaturePerKilogauss * param.calibration.bz;
+  point.tgl = outward * there.tgl;
+  point.tick = tickOf<float>(param, there.z, wedgesOf(param).side(end.wedge), end.time0);
 }
 
 } // namespace gputpc::gpu

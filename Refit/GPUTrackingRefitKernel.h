@@ -22,7 +22,7 @@ struct GPUTPCHitIndexer : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     for (const uint32_t i : GPUitems(iKernel == kInvert ? args.hitCounter[0] : args.clusters.size)) {
       if constexpr (iKernel == kInvert) {
@@ -59,9 +59,10 @@ struct GPUTrackingRefitKernel : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     for (const uint32_t i : GPUitems(args.given.size)) {
+      GPUbarrierWarp();
       gputpc_track track = args.given[i];
       bool done = (track.flags & GPUTPC_TRACK_OK) != 0 && track.nHits >= kFewestRows;
       if constexpr (iKernel == kFitter) {
@@ -111,7 +112,7 @@ struct GPUTrackingRefitKernel : GPUKernelTemplate {
   GPUdi() static bool fit(Param param, const Args& args, const RowNotes<float>& notes, gputpc_track& track)
   {
     const EndLeg leg = endLegOf(param, args, track);
-    const Fitter<float> fitter{param, args.chamber, leg.hits, notes, args.settings, leg.inward ? -1.F : 1.F};
+    const Fitter<float> fitter{param, args.chamber, leg.hits, notes, args.settings, leg.inward ? -1.F : 1.F, true};
     Fitted<float> fitted = fitter.fit(leg.time0.tick, [](const SmoothedHit<float>&) {});
     const bool mostlyKept = fitted.nRows >= kFewestRows && 2 * fitted.nRows > fitted.steps;
     fitted.firstEntry = 0, fitted.lastEntry = leg.hits.count - 1; // the track keeps all its clusters, and so its ends
@@ -136,7 +137,7 @@ struct GPUTrackingRefitKernel : GPUKernelTemplate {
     float chi2 = 0;
     int32_t nRows = 0;
     Filtered<float> step{};
-    for (RowReader<float> reader(args.chamber.hits, leg.hits, from, args.outward ? 1 : -1); reader.hasMore();) {
+    for (RowReader<float> reader(args.chamber.hits, leg.hits, from, args.outward ? 1 : -1, true); reader.hasMore();) {
       const RowHit<float> row = reader.read(true);
       Medium<float> medium = mediumAt(param, maps, track, param.settings.mass, (args.outward != 0) != leg.inward ? 0.5F : -0.5F);
       medium.loss = leg.inward ? -medium.loss : medium.loss;

@@ -46,7 +46,7 @@ struct GPUTPCPointSorter : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     for (const uint32_t i : GPUitems(param.frame.nClusters)) {
       const gputpc_space_point point = args.points[i];
@@ -101,7 +101,7 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     const int32_t nRows = param.detector.nRows;
     for (const uint32_t sectorRow : GPUblockItems(args.sectors.count * nRows).from(args.sectors.first * nRows)) {

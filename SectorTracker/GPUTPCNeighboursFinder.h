@@ -23,16 +23,68 @@ struct Candidates {
   static constexpr int32_t kMost = 32; // bounds the work in a hot spot
   float slopeY[kMost + kLanes<F>], slopeZ[kMost + kLanes<F>];
   int32_t hit[kMost + kLanes<F>];
-  int32_t count; // may exceed kMost
+};
 
-  GPUdi() void add(F y, F z, Int<F> index, Mask<F> mask)
+// The row above or below, as the hits of one row see it.
+struct OtherRow {
+  RowGrid<float> grid;
+  float halfWidth;
+  float radialScale, aheadScale; // from a hit's y to that of the radial line through it, and of the line along x
+  float slopePerCm, slopePerTick;
+  float reachY; // of the window around the radial line
+  int32_t ticksLater, reachTicks;
+
+  GPUdi() OtherRow(Param param, const Grid& all, const SeedingRound& round, int32_t sector, int32_t row, int32_t other)
+      : grid(all.rows[sector * param.detector.nRows + other])
   {
-    const int32_t end = min(count, kMost);
-    append(&slopeY[end], y, mask), append(&slopeZ[end], z, mask), append(&hit[end], index, mask);
-    count += countLanes(mask);
+    const RowSurface<float> surface = surfaceAt<float>(param, other);
+    const float x = param.detector.rows[row].x, dx = surface.row.x - x;
+    halfWidth = surface.row.halfWidth;
+    radialScale = surface.row.x / x, aheadScale = surface.aheadOf(1, x);
+    slopePerCm = 1 / dx, slopePerTick = slopePerCm * param.frame.driftPerTick * param.frame.roundness;
+    reachY = round.maxSlopeY * abs(dx);
+    ticksLater = -ticksIn(param, round.meanSlopeZ * dx), reachTicks = ticksIn(param, round.maxSlopeZ * abs(dx));
   }
-  // An order by content, for equal kinks.
-  GPUdi() bool precedes(int32_t a, int32_t b) const { return slopeZ[a] != slopeZ[b] ? slopeZ[a] < slopeZ[b] : slopeY[a] < slopeY[b]; }
+
+  GPUdi() GridWindow<float> cellsFor(const Hit<float>& hit) const
+  {
+    return {grid, halfWidth, hit.y * radialScale, reachY, hit.tick + ticksLater, reachTicks};
+  }
+};
+
+// Two hits, or their places in the lists.
+struct Pair {
+  int32_t above, below;
+};
+
+// Keeps the pair with the least squared area. Among equal ones a number made from their slopes decides, as the order of the
+// lists follows the grid's cells, on which no result may depend.
+template <class F>
+struct BestPair {
+  static constexpr float kNone = 3e38F;
+  F least = kNone, tieBreaker = 0;
+  Int<F> above = 0, below = 0;
+
+  GPUdi() void consider(F area2, F itsTieBreaker, Int<F> placeAbove, int32_t placeBelow, Mask<F> valid)
+  {
+    const Mask<F> better = valid && (area2 < least || (area2 == least && itsTieBreaker < tieBreaker));
+    assignIf(better, least, area2), assignIf(better, tieBreaker, itsTieBreaker);
+    assignIf(better, above, placeAbove), assignIf(better, below, Int<F>(placeBelow));
+  }
+
+  GPUdi() Pair overLanes() const
+  {
+    Pair best{-1, -1};
+    float lowest = 0;
+    for (const int32_t i : lanesOf(bitsOf(least) == leastOfLanes(bitsOf(least)))) {
+      const Pair pair{lane(above, i), lane(below, i)};
+      const bool comesFirst = pair.below != best.below ? pair.below < best.below : pair.above < best.above;
+      if (best.above < 0 || lane(tieBreaker, i) < lowest || (lane(tieBreaker, i) == lowest && comesFirst)) {
+        best = pair, lowest = lane(tieBreaker, i);
+      }
+    }
+    return best;
+  }
 };
 
 struct GPUTPCNeighboursFinder : GPUKernelTemplate {
@@ -47,108 +99,125 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
     SectorTrackerSettings settings;
   };
 
-  // Two places in the lists, and their squared difference in slope over its variance.
-  struct Pair {
-    int32_t above, below;
-    float kink2;
-  };
-
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     const SeedingRound& round = args.round;
     Candidates<F> above, below;
     for (const uint32_t stretch : GPUblockItems(round.nStretches())) {
-      const int32_t row = round.rowOf(stretch);
+      const int32_t sector = round.sectorOf(stretch), row = round.rowOf(stretch);
+      const OtherRow rowAbove(param, args.grid, round, sector, row, row < round.lastRow ? row + round.rowStep : row - round.rowStep);
+      const OtherRow rowBelow(param, args.grid, round, sector, row, row > round.firstRow ? row - round.rowStep : row + round.rowStep);
       for (const uint32_t i : round.hitsOf(param, args.grid.rowStarts, stretch, iThread, nThreads)) {
-        bool linked = row > round.firstRow && row < round.lastRow && args.owners[i] == 0;
-        linked = linked && collect(param, args, args.hits[i], row + round.rowStep, above);
-        linked = linked && collect(param, args, args.hits[i], row - round.rowStep, below);
-        Pair pair{};
-        if (linked) {
-          pair = straightestPair(param, args, row, above, below);
+        Pair chosen{kNoHit, kNoHit};
+        if (row > round.firstRow && row < round.lastRow && args.owners[i] == 0) {
+          const int32_t nAbove = collect(args, args.hits[i], rowAbove, above);
+          const int32_t nBelow = nAbove > 0 ? collect(args, args.hits[i], rowBelow, below) : 0;
+          if (nBelow > 0) {
+            chosen = choose(param, args, row, above, nAbove, below, nBelow);
+          }
         }
-        linked = linked && isStraight(param, args, row, {above.slopeY[pair.above], above.slopeZ[pair.above]},
-                                      {below.slopeY[pair.below], below.slopeZ[pair.below]});
-        args.neighbours.up[i] = linked ? above.hit[pair.above] : kNoHit;
-        args.neighbours.down[i] = linked ? below.hit[pair.below] : kNoHit;
+        args.neighbours.up[i] = chosen.above;
+        args.neighbours.down[i] = chosen.below;
       }
     }
   }
 
-  // Lists a hit's candidates in another row, and tells whether there are any. If they are too many, the window shrinks
-  // around the radial direction, where the stiff tracks are.
   template <class F>
-  GPUdi() static bool collect(Param param, const Args& args, const Hit<float> hit, int32_t otherRow, Candidates<F>& found)
+  GPUdi() static Pair choose(Param param, const Args& args, int32_t row, const Candidates<F>& above, int32_t nAbove,
+                             const Candidates<F>& below, int32_t nBelow)
+  {
+    const Pair best = straightestPair(param, args, row, above, nAbove, below, nBelow);
+    if (!isStraight(param, args, row, {above.slopeY[best.above], above.slopeZ[best.above]},
+                    {below.slopeY[best.below], below.slopeZ[best.below]})) {
+      return {kNoHit, kNoHit};
+    }
+    return {above.hit[best.above], below.hit[best.below]};
+  }
+
+  // Lists a hit's candidates in another row, and returns their number.
+  template <class F>
+  GPUdi() static int32_t collect(const Args& args, const Hit<float> hit, const OtherRow& other, Candidates<F>& found)
+  {
+    const GridWindow<float> cells = other.cellsFor(hit);
+    int32_t count = 0, longestStrip = 0;
+    for (int32_t bin = cells.firstBin; bin <= cells.lastBin; bin++) {
+      const Strip<float> strip = cells.stripIn(args.grid.cells, bin);
+      longestStrip = max(longestStrip, strip.count);
+      count = addFreeHits(args, hit, other, {strip.first, min(strip.count, kMostHitsInStrip)}, found, count);
+    }
+    if (count > Candidates<F>::kMost || longestStrip > kMostHitsInStrip) {
+      count = collectInCrowd(args, hit, other, found);
+    }
+    return count;
+  }
+
+  // While the candidates are too many, the window shrinks around the radial direction, where the stiff tracks are.
+  template <class F>
+  GPUdi() static int32_t collectInCrowd(const Args& args, const Hit<float>& hit, OtherRow other, Candidates<F>& found)
   {
     constexpr int32_t kAttempts = 4;
     constexpr float kAim = 0.9F * Candidates<F>::kMost; // a little under, so that the next attempt is likely to fit
-    float scale = 1;
-    for (int32_t attempt = 0; attempt < kAttempts; attempt++) {
-      collectWithin(param, args, hit, otherRow, {scale * args.round.maxSlopeY, scale * args.round.maxSlopeZ}, found);
-      if (found.count <= Candidates<F>::kMost) {
-        return found.count > 0;
-      }
-      if (attempt == 0) {
+    int32_t count = Candidates<F>::kMost + 1;
+    GPUnounroll() for (int32_t attempt = 0; attempt < kAttempts && count > Candidates<F>::kMost; attempt++)
+    {
+      if (attempt == 1) {
         fetchAdd(args.narrowedWindows[0], 1);
       }
-      scale *= sqrt(kAim / toFloat(found.count));
+      count = 0;
+      forEachStrip(args.grid, args.hits, other.cellsFor(hit), hit.tick + other.ticksLater, other.reachTicks,
+                   [&](Strip<float> strip) { count = addFreeHits(args, hit, other, strip, found, count); });
+      const float scale = sqrt(kAim / max(toFloat(count), kAim));
+      other.reachY *= scale;
+      other.reachTicks = toInt(toFloat(other.reachTicks) * scale);
     }
-    return false;
+    return count <= Candidates<F>::kMost ? count : 0;
   }
 
+  // Returns the new count, which goes on beyond what the list holds.
   template <class F>
-  GPUdi() static void collectWithin(Param param, const Args& args, const Hit<float>& hit, int32_t otherRow, Slopes<float> most,
-                                    Candidates<F>& found)
+  GPUdi() static int32_t
+      addFreeHits(const Args& args, const Hit<float>& hit, const OtherRow& other, Strip<float> strip, Candidates<F>& found, int32_t count)
   {
-    const RowSurface<float> surface = surfaceAt<float>(param, otherRow);
-    const float x = param.detector.rows[hit.row()].x, dx = surface.row.x - x;
-    const float perCm = 1 / dx, perTick = perCm * param.frame.driftPerTick * (param.frame.clusterSize.y / param.frame.clusterSize.z);
-    const float radialY = hit.y * surface.row.x / x, aheadY = surface.aheadOf(hit.y, x), reachY = most.y * abs(dx);
-    const int32_t reachTicks = ticksIn(param, most.z * abs(dx)), middleTick = hit.tick - ticksIn(param, args.round.meanSlopeZ * dx);
-    const RowGrid<float> grid = args.grid.rows[hit.sector() * param.detector.nRows + otherRow];
-    const GridWindow<float> window(grid, surface.row.halfWidth, radialY, reachY, middleTick, reachTicks);
-    found.count = 0;
-    forEachStrip(args.grid, args.hits, window, middleTick, reachTicks, [&](Strip<float> strip) {
-      const int32_t end = strip.first + strip.count;
-      for (int32_t first = strip.first; first < end; first += kLanes<F>) {
-        const Int<F> index = Lanes<F>::indices() + first;
-        const Hit<F> other = Lanes<F>::loadFrom(args.hits, first);
-        const Mask<F> free = Lanes<F>::loadFrom(args.owners, first) == 0 && index < end;
-        const Int<F> ticks = select(free, other.tick, Int<F>(hit.tick)) - hit.tick;
-        found.add((other.y - aheadY) * perCm, toFloat(ticks) * perTick, index,
-                  free && abs(other.y - radialY) <= reachY && abs(ticks + (hit.tick - middleTick)) <= reachTicks);
-      }
-    });
+    const int32_t end = strip.first + strip.count;
+    GPUnounroll() for (int32_t first = strip.first; first < end; first += kLanes<F>)
+    {
+      const Int<F> index = Lanes<F>::indices() + first;
+      const Hit<F> candidate = Lanes<F>::loadFrom(args.hits, first);
+      const Mask<F> free = Lanes<F>::loadFrom(args.owners, first) == 0 && index < end;
+      const Int<F> ticks = select(free, candidate.tick, Int<F>(hit.tick)) - hit.tick;
+      const Mask<F> inside =
+          free && abs(candidate.y - hit.y * other.radialScale) <= other.reachY && abs(ticks - other.ticksLater) <= other.reachTicks;
+      const int32_t place = min(count, Candidates<F>::kMost);
+      append(&found.slopeY[place], (candidate.y - hit.y * other.aheadScale) * other.slopePerCm, inside);
+      append(&found.slopeZ[place], toFloat(ticks) * other.slopePerTick, inside);
+      append(&found.hit[place], index, inside);
+      count += countLanes(inside);
+    }
+    return count;
   }
 
   // An inclined track leaves a streak, along which its hits scatter. So the kinks k that are as likely as one another lie on an
   // ellipse, which is longer by a factor e = sqrt(1 + a s^2) along the slope s. The pair with the smallest such ellipse is the one
   // that chance is least likely to make:  area = e (k^2 - a (k . s)^2 / e^2).
   template <class F>
-  GPUdi() static Pair straightestPair(Param param, const Args& args, int32_t row, const Candidates<F>& above, const Candidates<F>& below)
+  GPUdi() static Pair straightestPair(Param param, const Args& args, int32_t row, const Candidates<F>& above, int32_t nAbove,
+                                      const Candidates<F>& below, int32_t nBelow)
   {
-    constexpr float kAnyKink2 = 1e30F;
     const float a = args.settings.neighboursStreakWeight * square(param.detector.rows[row].height / param.frame.clusterSize.y);
-    Pair best{0, 0, kAnyKink2};
-    for (int32_t b = 0; b < below.count; b++) {
-      const float slopeY = below.slopeY[b], slopeZ = below.slopeZ[b];
-      const float e = sqrt(fma(a, fma(slopeY, slopeY, slopeZ * slopeZ), 1.F)), discount = a / e;
-      for (int32_t first = 0; first < above.count; first += kLanes<F>) {
+    BestPair<F> best;
+    for (int32_t b = 0; b < nBelow; b++) {
+      const float slopeY = below.slopeY[b], slopeZ = below.slopeZ[b], e2 = fma(a, fma(slopeY, slopeY, slopeZ * slopeZ), 1.F),
+                  inverse = 1 / e2;
+      for (int32_t first = 0; first < nAbove; first += kLanes<F>) {
+        const Int<F> place = Lanes<F>::indices() + first;
         const F kinkY = Lanes<F>::load(&above.slopeY[first]) - slopeY, kinkZ = Lanes<F>::load(&above.slopeZ[first]) - slopeZ;
-        const F along = fma(kinkY, F(slopeY), kinkZ * slopeZ),
-                kink2 = fma(fma(kinkY, kinkY, kinkZ * kinkZ), F(e), -discount * along * along);
-        for (const int32_t i : lanesOf(Lanes<F>::indices() + first < above.count && kink2 <= best.kink2)) {
-          const Pair pair{first + i, b, lane(kink2, i)};
-          if (pair.kink2 < best.kink2 ||
-              (pair.kink2 == best.kink2 && (b != best.below ? below.precedes(b, best.below) : above.precedes(pair.above, best.above)))) {
-            best = pair;
-          }
-        }
+        const F along = fma(kinkY, F(slopeY), kinkZ * slopeZ), kink2 = fma(kinkY, kinkY, kinkZ * kinkZ) - a * inverse * square(along);
+        best.consider(e2 * square(kink2), kinkY + along + slopeZ, place, b, place < nAbove);
       }
     }
-    return best;
+    return best.overLanes();
   }
 
   // The kink may come from the hits' errors, which grow with their streaks, and from the curvature.
@@ -174,7 +243,7 @@ struct GPUTPCNeighboursCleaner : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     for (const uint32_t stretch : GPUblockItems(args.round.nStretches())) {
       for (const uint32_t i : args.round.hitsOf(param, args.rowStarts, stretch, iThread, nThreads)) {

@@ -5,6 +5,7 @@
 
 #include "SectorTracker/GPUTPCConversion.h"
 #include "SectorTracker/GPUTPCTrackletSelector.h"
+#include "TrackModel/GPULaunchByDetector.h"
 
 namespace gputpc::gpu {
 namespace {
@@ -80,7 +81,7 @@ class Rounds {
  public:
   Rounds(Schedule& schedule, const DetectorParam& detector, const SectorTrackerSettings& settings, const FollowSettings& followSettings,
          const SortedHits& hits)
-      : mSchedule(schedule), mRows(detector.nRows), mSettings(settings), mFollowSettings(followSettings), mHits(hits)
+      : mSchedule(schedule), mDetector(detector), mSettings(settings), mFollowSettings(followSettings), mHits(hits)
   {
     const uint32_t nHits = schedule.capacities().clusters, words = Bitmap::wordsFor(nHits);
     mSeedCount = schedule.growing("seeds", shortness() / 24);
@@ -90,8 +91,8 @@ class Rounds {
     mNeighbours = {schedule.scratch<int32_t>("neighbours above", nHits), schedule.scratch<int32_t>("neighbours below", nHits)};
     mStarts = {{schedule.scratch<uint32_t>("start hits", words)}, schedule.scratch<uint32_t>("start hits before", words + 1)};
     mSeeds = schedule.scratch<Seed>("seeds", mSeedCount.capacity);
-    mTrails = schedule.scratch<int32_t>("trails",
-                                        schedule.workers<GPUTPCTrackletConstructor>(threadPerItem(mSeeds.size)) * detector.mostHitsOfLeg());
+    mTrails = schedule.scratch<int32_t>(
+        "trails", workersFor<GPUTPCTrackletConstructor>(detector, schedule, threadPerItem(mSeeds.size)) * detector.mostHitsOfLeg());
     mTracklets = {schedule.scratch<Tracklet>("tracklets", mSeeds.size), schedule.scratch<int32_t>("first hit of tracklet", mSeeds.size),
                   schedule.output<int32_t>("tracklet hits", mPoolCount.capacity), schedule.scratch<uint8_t>("gaps", mPoolCount.capacity)};
     mZero = mSeedsSoFar = schedule.counter();
@@ -102,8 +103,8 @@ class Rounds {
     const RoundCounters counters{mSeedsSoFar, isLast ? mSeedCount.counter : mSchedule.counter()};
     mSeedsSoFar = counters.after;
     queueSeeding(round, counters);
-    mSchedule.launch<GPUTPCTrackletConstructor>(
-        threadPerItem(mSeeds.size),
+    launchFor<GPUTPCTrackletConstructor>(
+        mDetector, mSchedule, threadPerItem(mSeeds.size),
         {mHits.chamber, mHits.grid, mOwners.slice(0, isFirstOfItsSectors ? 0 : mOwners.size), mSeeds, counters, mTrails, mTracklets,
          mPoolCount.counter, round.minHits, mSettings.trackFollowingMaxRowGap, mSettings.seedRows, mFollowSettings});
     mSchedule.launch<GPUTPCHitClaimer, GPUTPCHitClaimer::kClaim>(
@@ -126,7 +127,7 @@ class Rounds {
                                             .segments = mSchedule.output<Segment>("segments", count.capacity),
                                             .firstHit = mSchedule.output<int32_t>("first hit of segment", count.capacity),
                                             .segmentCounter = count.counter,
-                                            .minHits = minHitsOf(mSettings, mRows),
+                                            .minHits = minHitsOf(mSettings, mDetector.nRows),
                                             .settings = mSettings};
     mSchedule.launch<GPUTPCTrackletSelector, GPUTPCTrackletSelector::kCount>(threadPerItem(mSeeds.size), args);
     mSchedule.exclusiveScan(args.firstSegment);
@@ -137,7 +138,7 @@ class Rounds {
 
  private:
   // Fewer rows give more tracks per cluster.
-  double shortness() const { return std::clamp(kReferenceRows / mRows, 1., 8.); }
+  double shortness() const { return std::clamp(kReferenceRows / mDetector.nRows, 1., 8.); }
 
   void queueSeeding(const SeedingRound& round, const RoundCounters& counters)
   {
@@ -160,7 +161,7 @@ class Rounds {
   }
 
   Schedule& mSchedule;
-  int32_t mRows;
+  const DetectorParam& mDetector;
   const SectorTrackerSettings& mSettings;
   const FollowSettings& mFollowSettings;
   SortedHits mHits;

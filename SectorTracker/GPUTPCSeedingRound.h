@@ -20,12 +20,13 @@ struct SeedingRound {
   GPUhd() uint32_t nStretches() const { return sectors.count * nRows() * stretchesPerRow; }
   GPUdi() int32_t rowOf(uint32_t stretch) const { return firstRow + static_cast<int32_t>(stretch) / stretchesPerRow % nRows() * rowStep; }
 
+  GPUdi() int32_t sectorOf(uint32_t stretch) const { return sectors.first + static_cast<int32_t>(stretch) / stretchesPerRow / nRows(); }
+
   // One thread's hits in a stretch.
   GPUdi() IndexRange hitsOf(Param param, Span<const uint32_t> rowStarts, uint32_t stretch, uint32_t thread, uint32_t threads) const
   {
     constexpr uint32_t kFillsBlocks = 128;
-    const int32_t sectorRow =
-        (sectors.first + static_cast<int32_t>(stretch) / stretchesPerRow / nRows()) * param.detector.nRows + rowOf(stretch);
+    const int32_t sectorRow = sectorOf(stretch) * param.detector.nRows + rowOf(stretch);
     const uint32_t start = rowStarts[sectorRow], end = rowStarts[sectorRow + 1];
     const uint32_t length = ((end - start) / (stretchesPerRow * kFillsBlocks) + 1) * kFillsBlocks;
     const uint32_t first = start + stretch % stretchesPerRow * length;

@@ -53,7 +53,7 @@ struct GPUTPCStartHitsFinder : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     for (const uint32_t stretch : GPUblockItems(args.round.nStretches())) {
       for (const uint32_t i : args.round.hitsOf(param, args.rowStarts, stretch, iThread, nThreads)) {
@@ -93,7 +93,7 @@ struct GPUTPCStartHitsSorter : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     const Span<uint32_t> words = args.starts.marks.words;
     const uint32_t earlier = args.counters.before[0];

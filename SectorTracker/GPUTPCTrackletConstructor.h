@@ -40,8 +40,9 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam all, const Args& args)
   {
+    const Param param(all, iKernel);
     const uint32_t firstSeed = args.counters.first(args.seeds), nSeeds = args.counters.count(args.seeds);
     const Trail<F> trail = trailOfThread<F>(param, args.trails, nThreads, iBlock, iThread);
     const Follower<F> follower{param, args.chamber, args.grid, args.settings, args.owners, args.maxGap};
@@ -60,6 +61,7 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
       Progress<F> outer{}, inner{};
       F qpt{};
       for (int32_t direction = 1; direction >= -1; direction -= 2) {
+        GPUbarrierWarp();
         Track<F> track = helixThrough(param, args.chamber.maps, hits, time0);
         const Mask<F> atLastHit = filterThree(param, args.chamber.maps, track, hits);
         inner = follower.follow(track, trail, seedRow, direction > 0 ? param.detector.nRows - 1 : 0, direction, items.active && atLastHit);

@@ -22,7 +22,7 @@ struct GPUTPCHitClaimer : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     for (const uint32_t i : GPUblockItems(args.counters.count(args.records)).from(args.counters.first(args.records))) {
       const Tracklet tracklet = args.records[i];
@@ -68,7 +68,7 @@ struct GPUTPCTrackletSelector : GPUKernelTemplate {
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             Param param, const Args& args)
+                             KernelParam param, const Args& args)
   {
     const uint32_t nTracklets = itemsIn(args.tracklets.records, args.trackletCounter[0]);
     for (const uint32_t i : GPUitems(nTracklets)) {

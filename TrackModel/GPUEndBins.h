@@ -10,6 +10,7 @@ namespace gputpc::gpu {
 struct EndSearch {
   float tgl, reachTgl;
   int32_t firstTick, lastTick;
+  bool skipsMarked;
 };
 
 struct NearestEnd {
@@ -18,21 +19,24 @@ struct NearestEnd {
 };
 
 struct EndBins {
-  static constexpr int32_t kLambdaBins = 24;
+  static constexpr int32_t kLambdaBins = 48;
+  static constexpr uint32_t kKeysAtATime = 4;
   static constexpr int32_t kBinLengthInSizes = 20; // in cluster sizes: about as long as a search. No result depends on it
 
-  struct Key {
+  struct alignas(16) Key {
     int32_t tick;
+    float tgl;
     uint32_t tag;
+    int32_t isMarked;
   };
 
   Bins bins; // the time bins wrap round, and their number is a power of 2
   Span<Key> keys;
 
-  GPUdi() void enlist(Param param, uint32_t item, int32_t wedge, float tgl, Key key) const
+  GPUdi() void enlist(Param param, uint32_t item, int32_t wedge, Key key) const
   {
     keys[item] = key;
-    bins.enlist(item, firstBin(param, wedge, lambdaBin(tgl)) + (key.tick >> timeShift(param) & (timeBins(param) - 1)));
+    bins.enlist(item, firstBin(param, wedge, lambdaBin(key.tgl)) + (key.tick >> timeShift(param) & (timeBins(param) - 1)));
   }
 
   // The end with the least distanceTo(item), if that is below 1.
@@ -47,17 +51,31 @@ struct EndBins {
       for (int32_t bin = first; bin <= last; bin = (bin | mask) + 1) {
         const int32_t start = firstBin(param, wedge, lambda) + (bin & mask);
         const uint32_t end = bins.starts[start + min(last, bin | mask) - bin + 1];
-        for (uint32_t i = bins.starts[start]; i < end; i++) {
-          const int32_t item = bins.items[i];
-          const Key key = keys[item];
-          const float distance = key.tick >= search.firstTick && key.tick <= search.lastTick ? distanceTo(item) : 1;
-          if (distance < best.distance || (distance == best.distance && best.item >= 0 && key.tag < keys[best.item].tag)) {
-            best = {item, distance};
+        for (uint32_t next = bins.starts[start]; next < end; next += kKeysAtATime) {
+          for (const int32_t i : bitsIn(matchingKeys(search, next, end))) {
+            const int32_t item = bins.items[next + i];
+            const float distance = distanceTo(item);
+            if (distance < best.distance || (distance == best.distance && best.item >= 0 && keys[item].tag < keys[best.item].tag)) {
+              best = {item, distance};
+            }
           }
         }
       }
     }
     return best;
+  }
+
+  // A bit for each of the next few ends that lies in the search. Reading them together lets the waits for memory overlap.
+  GPUdi() uint32_t matchingKeys(const EndSearch& search, uint32_t first, uint32_t end) const
+  {
+    uint32_t matching = 0;
+    GPUunroll() for (uint32_t i = 0; i < kKeysAtATime; i++)
+    {
+      const Key key = keys[bins.items[min(first + i, end - 1)]];
+      const bool inside = key.tick >= search.firstTick && key.tick <= search.lastTick && abs(key.tgl - search.tgl) <= search.reachTgl;
+      matching |= first + i < end && inside && !(search.skipsMarked && key.isMarked) ? 1U << i : 0;
+    }
+    return matching;
   }
 
   GPUdi() static int32_t lambdaBin(float tgl) { return toInt(clamp((1 + tgl / (1 + abs(tgl))) * (kLambdaBins / 2.F), 0, kLambdaBins - 1)); }

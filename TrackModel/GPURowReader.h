@@ -14,15 +14,16 @@ struct RowHit {
   Int<F> nBorrowed;
 };
 
-// It fetches each hit one row early, so that the wait for memory overlaps with the filter's arithmetic.
+// It fetches each hit one row early, and its entry two, so that the wait for memory overlaps with the filter's arithmetic.
 template <class F>
 class RowReader {
  public:
   // From `entry` on, towards the list's end for a direction of 1 and towards its start for -1.
-  GPUdi() RowReader(Span<const Hit<float>> hits, const HitList<F>& list, Int<F> entry, int32_t direction)
-      : mHits(hits), mList(list), mEntry(entry), mDirection(direction)
+  GPUdi() RowReader(Span<const Hit<float>> hits, const HitList<F>& list, Int<F> entry, int32_t direction, bool hasPieces)
+      : mHits(hits), mList(list), mEntry(entry), mDirection(direction), mHasPieces(hasPieces), mFlagsAhead(flagsAt(entry))
   {
-    advance(false);
+    mEntry -= direction;
+    advance(true);
   }
 
   GPUdi() Int<F> nextEntry() const { return mEntry; }
@@ -42,21 +43,25 @@ class RowReader {
   }
 
  private:
+  GPUdi() TrackHit<F> flagsAt(Int<F> entry) const { return mList[clamp(entry, 0, mList.count - 1)]; }
+
   // Tells whether the next hit belongs to the same streak.
   GPUdi() Mask<F> advance(Mask<F> active)
   {
     const TrackHit<F> left = mFlags;
     mEntry += select(active, Int<F>(mDirection), Int<F>(0));
-    mFlags = mList[clamp(mEntry, 0, mList.count - 1)];
+    assignIf(active, mFlags.bits, mFlagsAhead.bits);
     mHit = gather(mHits, mFlags.index());
-    return active && hasMore() && (mDirection > 0 ? mFlags.continuesStreak() : left.continuesStreak());
+    mFlagsAhead = flagsAt(mEntry + mDirection);
+    return mHasPieces && active && hasMore() && (mDirection > 0 ? mFlags.continuesStreak() : left.continuesStreak());
   }
 
   Span<const Hit<float>> mHits;
   HitList<F> mList;
   Int<F> mEntry;
   int32_t mDirection;
-  TrackHit<F> mFlags{0};
+  bool mHasPieces;
+  TrackHit<F> mFlags{0}, mFlagsAhead;
   Hit<F> mHit;
 };
 

@@ -58,7 +58,7 @@ template <class F>
 GPUdi() Trail<F> trailOfThread(Param param, Span<int32_t> scratch, int32_t nThreads, int32_t iBlock, int32_t iThread)
 {
   return {scratch, Lanes<F>::indices() + scratchStart<F>(param.detector.mostHitsOfLeg(), nThreads, iBlock, iThread), nThreads * kLanes<F>,
-          param.detector.hitsPerRow};
+          param.hitsPerRow};
 }
 
 // How far a track has got.
@@ -193,7 +193,7 @@ struct Follower {
   {
     Int<F> nearest = kNoHit, sector = crossing.sector;
     F y = crossing.y;
-    for (int32_t pass = 0; pass < 2 && any(active); pass++) { // the second in the next sector
+    for (int32_t pass = 0; pass < (param.hasArcs ? 2 : 1) && any(active); pass++) { // the second in the next sector
       const Int<F> sectorRow = sector * param.detector.nRows + iRow;
       assignIf(active, nearest,
                nearestHit(param, grid, chamber.hits, sectorRow, surface.row.halfWidth, y, crossing.tick, window.y, window.z, active));
@@ -235,7 +235,7 @@ struct Follower {
     const Int<F> index = cluster.index;
     const Hit<F>& hit = cluster.hit;
     const Position<F> position = shiftedPosition(param, hit, surface, track.time0, crossing.shift);
-    const Vector<F> at = position.inFrameOf(param, select(index >= 0, track.wedge, position.wedge));
+    const Vector<F> at = position.inFrameOf(param, param.hasArcs ? select(index >= 0, track.wedge, position.wedge) : position.wedge);
     const Residual<F> residual =
         residualOf(measure<F>(param, track, hit, surface, at, {false, toFloat(cluster.nPieces)}).point, positionOf(track));
     const F chi2 = residual.chi2();
