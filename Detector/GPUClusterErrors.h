@@ -40,7 +40,7 @@ GPUdi() Variances<F> nativeVariances(Param param, const Hit<F>& hit, const Row<F
   GPUconstantref() const ModelSettings& settings = param.settings;
   GPUconstantref() const Readout& readout = param.detector.readout;
   const F pad2 = square(row.padWidth), widthY2 = square(hit.widthY()), widthZ2 = square(hit.widthZ());
-  const float bin2 = square(param.frame.driftPerTick / param.frame.binsPerTick);
+  const float bin2 = square(param.frame.driftPerBin);
 
   const F perElectron = readout.chargePerElectron / max(hit.charge(), F(readout.chargePerElectron));
   const F countingY = (streak.diffusionY + settings.errorPad * pad2) * perElectron;

@@ -12,7 +12,8 @@ namespace gputpc::gpu {
 template <class F>
 struct alignas(kFourWords<F>) RowGrid {
   Int<F> firstCell, yBins;
-  Int<F> timeMask, timeShift; // the number of time bins, a power of 2, less 1; a bin is 2^timeShift ticks long
+  Int<F> timeMask; // the number of time bins, a power of 2, less 1
+  F binsPerTick;
 };
 
 struct Grid {
@@ -54,8 +55,8 @@ struct GridWindow {
     const Int<F> left = toInt(clamp((y - reachY + halfWidth) * binsPerCm, 0, lastY));
     corner = grid.firstCell + left;
     width = toInt(clamp((y + reachY + halfWidth) * binsPerCm, 0, lastY)) - left + 1;
-    firstBin = (tick - reachTicks) >> grid.timeShift;
-    lastBin = min((tick + reachTicks) >> grid.timeShift, firstBin + timeMask);
+    firstBin = toInt(toFloat(tick - reachTicks) * grid.binsPerTick);
+    lastBin = min(toInt(toFloat(tick + reachTicks) * grid.binsPerTick), firstBin + timeMask);
   }
 
   GPUdi() Int<F> cellIn(Int<F> bin) const { return corner + (bin & timeMask) * yBins; }

@@ -61,7 +61,7 @@ struct DetectorParam {
   int32_t onlySide;   // +1 or -1, or 0 for both
   float halfLength, innerRadius, outerRadius;
   float sectorAngle, wedgeAngle, tanHalfWedge;
-  float padWidth, rowHeight; // means, or an estimate where pads are not given
+  float padWidth, rowHeight, rowDistance; // means, or an estimate where pads are not given
   Gas gas;
   Readout readout;
   FieldShape field;
@@ -94,7 +94,7 @@ struct FrameParam {
   uint32_t nClusters;
   TickRange filled; // where the clusters lie; it only tunes the grid and other bins
   TickRange wanted; // a track is written if the middle between its earliest and its latest tick lies here
-  float driftPerTick, ticksPerCm, binsPerTick;
+  float driftPerTick, ticksPerCm, binsPerTick, driftPerBin;
   float driftOffset; // drift = (tick - time0) x driftPerTick - driftOffset
   Size clusterSize;  // the r.m.s. width of a radial track's cluster after the full drift: the scale of all windows
   float roundness;   // its y over its z

@@ -55,6 +55,7 @@ void describeRows(DetectorParam& to, const Detector& detector, const ModelSettin
   to.halfLength = detector.halfLength;
   to.innerRadius = detector.rows.front().x;
   to.outerRadius = detector.rows.back().x;
+  to.rowDistance = to.depth() / std::max(nRows - 1, 1.F);
 }
 
 Gas gasOf(const Detector& detector)
@@ -152,6 +153,7 @@ void describeFrame(GPUParam& param, Clock clock, bool nativeClusters)
                  .driftPerTick = driftPerTick,
                  .ticksPerCm = 1 / driftPerTick,
                  .binsPerTick = driftPerTick / clock.driftPerBin,
+                 .driftPerBin = clock.driftPerBin,
                  .driftOffset = nativeClusters ? clock.timeOffset * clock.driftPerBin : 0,
                  .clusterSize = {width(detector.gas.diffusionT2, std::max(detector.readout.padWidth2, kLeastResponse2), detector.padWidth),
                                  width(detector.gas.diffusionL2, std::max(detector.readout.timeWidth2, kLeastResponse2), binLength)},

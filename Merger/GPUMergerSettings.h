@@ -7,7 +7,7 @@ namespace gputpc::gpu {
 
 // clang-format off
 #define GPUTPC_MERGER_SETTINGS(PLAIN, SCALED) \
-  PLAIN(int32_t, mergeFitRows, 40, 3, 512, "rows", "The filled rows at each end of a segment that are fitted for matching") \
+  PLAIN(int32_t, mergeFitRows, 32, 3, 512, "rows", "The filled rows at each end of a segment that are fitted for matching") \
   SCALED(mergeMaxGap, 0.375F, "the distance from the first row to the last", 0, 1000, "cm", "The longest gap between two segments of a track, unless the pads are blind there") \
   PLAIN(int32_t, mergeMaxOverlap, 10, 0, 512, "rows", "The most rows that two segments of a track may both cover") \
   PLAIN(float, mergeMaxChi2, 30, 0, 1000, "", "The limit on the chi2 of the five parameters' difference") \

@@ -47,6 +47,7 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
   {
     const Param param(all, iKernel);
     for (const uint32_t i : GPUitems(args.segments.count())) {
+      GPUbarrierWarp();
       const Segment segment = args.segments.records[i];
       if (segment.lastRow < param.detector.nRows - 1) {
         const End end{args.ends[i].outer, args.chamber.hits[args.segments.hitsOf(static_cast<int32_t>(i))[segment.nHits - 1].index()]};
@@ -71,7 +72,7 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
     const Track<float>& track = end.track;
     const float y = track.y + dx * (slopesOf(track).y + 0.5F * dx * vacuum<float>(param).bend * track.qpt);
     const RowSurface<float> surface =
-        surfaceAt<float>(param, min(end.hit.row() + toInt(dx / param.detector.rowHeight), param.detector.nRows - 1));
+        surfaceAt<float>(param, min(end.hit.row() + toInt(dx / param.detector.rowDistance), param.detector.nRows - 1));
     const RowPosition<float> at = surface.onRow({track.wedge, track.x + dx, y});
     return surface.isBetweenSectors(at.y * surface.row.x / at.x, kRoughSizes * param.frame.clusterSize.y);
   }

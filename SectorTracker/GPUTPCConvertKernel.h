@@ -146,14 +146,15 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
   // Two cells per hit, each about twice as long in time as in y. In a sparse row they stay small, and the time bins wrap round.
   GPUdi() static RowGrid<float> gridFor(Param param, int32_t firstCell, uint32_t nHits, float width)
   {
-    constexpr float kShortest = 5, kLongest = 20, kRootOfTwo = 1.414F; // the first two in cluster sizes
+    constexpr float kShortest = 8, kLongest = 20, kRootOfTwo = 1.414F; // the first two in cluster sizes
     const auto nCells = static_cast<int32_t>(2 * nHits + 1);
     const float aspect = param.frame.clusterSize.z / param.frame.clusterSize.y, sizeZ = param.frame.clusterSize.z;
     const float frameLength = toFloat(param.frame.filled.end - param.frame.filled.first) * param.frame.driftPerTick;
     const float length = clamp(sqrt(2 * aspect * width * frameLength / toFloat(nCells)), kShortest * sizeZ, kLongest * sizeZ);
-    const float yBins = clamp(aspect * width / length * kRootOfTwo, 1, sqrt(toFloat(nCells)));
-    const int32_t timeBits = log2Of(toInt(toFloat(nCells) / yBins));
-    return {firstCell, max(nCells >> timeBits, 1), (1 << timeBits) - 1, log2Of(ticksIn(param, length * kRootOfTwo))};
+    const float yBins = clamp(2 * aspect * width / length, 1, sqrt(toFloat(nCells)));
+    const int32_t timeBins = 1 << log2Of(min(toInt(kRootOfTwo * toFloat(nCells) / yBins), nCells));
+    const float binLength = clamp(frameLength / toFloat(timeBins), length / kRootOfTwo, length * kRootOfTwo);
+    return {firstCell, nCells / timeBins, timeBins - 1, min(param.frame.driftPerTick / binLength, 1.F)};
   }
 
   // Shell's sort: plain insertion for the usual few hits, and near linear in a hot spot.

@@ -63,27 +63,25 @@ template <class F>
 struct BestPair {
   static constexpr float kNone = 3e38F;
   F least = kNone, tieBreaker = 0;
-  Int<F> above = 0, below = 0;
+  Int<F> places = 0; // above + kMost x below
 
-  GPUdi() void consider(F area2, F itsTieBreaker, Int<F> placeAbove, int32_t placeBelow, Mask<F> valid)
+  GPUdi() void consider(F area2, F itsTieBreaker, Int<F> above, int32_t below, Mask<F> valid)
   {
     const Mask<F> better = valid && (area2 < least || (area2 == least && itsTieBreaker < tieBreaker));
     assignIf(better, least, area2), assignIf(better, tieBreaker, itsTieBreaker);
-    assignIf(better, above, placeAbove), assignIf(better, below, Int<F>(placeBelow));
+    assignIf(better, places, above + Candidates<F>::kMost * below);
   }
 
   GPUdi() Pair overLanes() const
   {
-    Pair best{-1, -1};
+    int32_t best = -1;
     float lowest = 0;
     for (const int32_t i : lanesOf(bitsOf(least) == leastOfLanes(bitsOf(least)))) {
-      const Pair pair{lane(above, i), lane(below, i)};
-      const bool comesFirst = pair.below != best.below ? pair.below < best.below : pair.above < best.above;
-      if (best.above < 0 || lane(tieBreaker, i) < lowest || (lane(tieBreaker, i) == lowest && comesFirst)) {
-        best = pair, lowest = lane(tieBreaker, i);
+      if (best < 0 || lane(tieBreaker, i) < lowest || (lane(tieBreaker, i) == lowest && lane(places, i) < best)) {
+        best = lane(places, i), lowest = lane(tieBreaker, i);
       }
     }
-    return best;
+    return {best % Candidates<F>::kMost, best / Candidates<F>::kMost};
   }
 };
 
@@ -110,6 +108,7 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
       const OtherRow rowAbove(param, args.grid, round, sector, row, row < round.lastRow ? row + round.rowStep : row - round.rowStep);
       const OtherRow rowBelow(param, args.grid, round, sector, row, row > round.firstRow ? row - round.rowStep : row + round.rowStep);
       for (const uint32_t i : round.hitsOf(param, args.grid.rowStarts, stretch, iThread, nThreads)) {
+        GPUbarrierWarp();
         Pair chosen{kNoHit, kNoHit};
         if (row > round.firstRow && row < round.lastRow && args.owners[i] == 0) {
           const int32_t nAbove = collect(args, args.hits[i], rowAbove, above);
@@ -214,7 +213,7 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
         const Int<F> place = Lanes<F>::indices() + first;
         const F kinkY = Lanes<F>::load(&above.slopeY[first]) - slopeY, kinkZ = Lanes<F>::load(&above.slopeZ[first]) - slopeZ;
         const F along = fma(kinkY, F(slopeY), kinkZ * slopeZ), kink2 = fma(kinkY, kinkY, kinkZ * kinkZ) - a * inverse * square(along);
-        best.consider(e2 * square(kink2), kinkY + along + slopeZ, place, b, place < nAbove);
+        best.consider(e2 * square(kink2), kinkY + slopeZ, place, b, place < nAbove);
       }
     }
     return best.overLanes();

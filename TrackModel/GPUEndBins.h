@@ -20,8 +20,12 @@ struct NearestEnd {
 
 struct EndBins {
   static constexpr int32_t kLambdaBins = 48;
+#ifdef GPUTPC_DEVICE_CODE
   static constexpr uint32_t kKeysAtATime = 4;
-  static constexpr int32_t kBinLengthInSizes = 20; // in cluster sizes: about as long as a search. No result depends on it
+#else
+  static constexpr uint32_t kKeysAtATime = 1; // a CPU reads ahead by itself
+#endif
+  static constexpr int32_t kBinLengthInSizes = 28; // in cluster sizes: about as long as a search. No result depends on it
 
   struct alignas(16) Key {
     int32_t tick;
@@ -90,7 +94,7 @@ struct EndBins {
   GPUhd() static uint32_t binsFor(int32_t wedgesPerSide, uint32_t ends)
   {
     uint32_t count = 2 * wedgesPerSide * kLambdaBins;
-    while (2 * count <= ends) {
+    while (count / 2 <= ends) {
       count *= 2;
     }
     return count;

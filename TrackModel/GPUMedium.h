@@ -17,10 +17,13 @@ template <class F>
 GPUdi() Medium<F> mediumAt(Param param, const Maps& maps, const Track<F>& track, const Turn<F>& fromLab, float mass, F rowsAhead = 0)
 {
   const float halfLength = param.detector.halfLength, bending = kCurvaturePerKilogauss * param.calibration.bz;
-  const F ahead = rowsAhead * (param.detector.depth() / toFloat(param.detector.nRows - 1));
-  const Slopes<F> slopes = slopesOf(track);
-  const Vector<F> at =
-      fromLab.back()({track.x + ahead, track.y + slopes.y * ahead, clamp(track.z + slopes.z * ahead, -halfLength, halfLength)});
+  Vector<F> here{track.x, track.y, track.z};
+  if (any(rowsAhead != 0)) {
+    const F ahead = rowsAhead * param.detector.rowDistance;
+    const Slopes<F> slopes = slopesOf(track);
+    here = {here.x + ahead, here.y + slopes.y * ahead, here.z + slopes.z * ahead};
+  }
+  const Vector<F> at = fromLab.back()({here.x, here.y, clamp(here.z, -halfLength, halfLength)});
   const Vector<F> toward = fromLab.back()({cosineOf(track.snp), track.snp, 0}), field = fieldShapeAt(param, maps, at);
 
   constexpr float kLeastQpt2 = 1e-6F; // a straight track counts as one of 1 TeV/c

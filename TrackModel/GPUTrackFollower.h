@@ -123,7 +123,7 @@ struct Follower {
     I gap = 0, takenInARow = 0;
     active = active && (endRow - row) * direction > 0;
     for (int32_t step = 0; any(active); step++) {
-      if (step % kStepsPerMedium == 0) {
+      if (step % (2 * kStepsPerMedium) == 0) { // finding hits needs it less exactly than a fit
         medium = mediumAt(param, chamber.maps, track, param.settings.followMass);
       }
       now.row += select(active, I(direction), I(0));
