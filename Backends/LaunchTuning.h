@@ -15,11 +15,11 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     // Small blocks spread a small event over the whole device. Few waves keep the scratch memory small.
     case KernelName::constructTracklets:
     case KernelName::constructTrackletsInAny:
-      return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 2};
+      return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 4};
     case KernelName::fitTracks:
     case KernelName::fitTracksInAny:
     case KernelName::refitOwnModel:
-      return {.blockSize = 64, .leastBlocksPerSM = 7, .waves = 1};
+      return {.blockSize = 64, .leastBlocksPerSM = 7, .waves = 2};
     case KernelName::extrapolate:
     case KernelName::extrapolateInAny:
       return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 16};
