@@ -116,6 +116,17 @@ class Schedule {
   {
     return mRec->workersOf(idOf(&kKernelTag<Kernel, iKernel>), grid);
   }
+  // The same two for a kernel that is compiled in the forms 0 and 1.
+  template <class Kernel>
+  void launchForm(int form, LaunchGrid grid, const typename Kernel::Args& args)
+  {
+    form == 0 ? launch<Kernel, 0>(grid, args) : launch<Kernel, 1>(grid, args);
+  }
+  template <class Kernel>
+  size_t workersOfForm(int form, LaunchGrid grid) const
+  {
+    return form == 0 ? workers<Kernel, 0>(grid) : workers<Kernel, 1>(grid);
+  }
   template <class T>
   Span<T> fill(Span<T> buffer, uint8_t byte)
   {

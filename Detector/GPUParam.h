@@ -54,6 +54,10 @@ struct FieldShape {
   float corner[3], knotsPerCm[3];
 };
 
+// The kernels that run from row to row are compiled twice. The plain form is for straight rows, one hit per row and no field map.
+// It lacks the code for all else, which would crowd the instruction cache. Both forms give the same bytes.
+enum DetectorKind { kAnyDetector, kPlainDetector };
+
 struct DetectorParam {
   int32_t sectorsPerSide, wedgesPerSide, nRows, mostPads;
   int32_t hasArcs, hasFieldMap;
@@ -70,7 +74,7 @@ struct DetectorParam {
 
   GPUhd() int32_t sectorRows() const { return 2 * sectorsPerSide * nRows; }
   GPUhd() int32_t mostHitsOfLeg() const { return nRows * hitsPerRow; }
-  GPUhd() bool isPlain() const { return hasArcs == 0 && hasFieldMap == 0 && hitsPerRow == 1; }
+  GPUhd() DetectorKind kind() const { return hasArcs == 0 && hasFieldMap == 0 && hitsPerRow == 1 ? kPlainDetector : kAnyDetector; }
   GPUhd() float depth() const { return outerRadius - innerRadius; }
 };
 
@@ -106,10 +110,6 @@ struct GPUParam {
   ModelSettings settings;
   DetectorParam detector;
 };
-
-// The kernels that run from row to row are compiled twice. The plain form is for straight rows, one hit per row and no field map.
-// It lacks the code for all else, which would crowd the instruction cache. Both forms give the same bytes.
-enum DetectorKind { kAnyDetector, kPlainDetector };
 
 // How functions take the parameters: a view, whose last three members a compiler can know.
 struct Param {

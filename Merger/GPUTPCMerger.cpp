@@ -2,7 +2,6 @@
 
 #include "Merger/GPUTPCSegmentMatcher.h"
 #include "Merger/GPUTPCTrackCollector.h"
-#include "TrackModel/GPULaunchByDetector.h"
 
 namespace gputpc::gpu {
 namespace {
@@ -21,14 +20,15 @@ LinkedSegments queueMatching(Schedule& schedule, const DetectorParam& detector, 
   const auto innerEnds = schedule.scratch<LabEnd>("inner ends", count);
   const EndBins bins{schedule.bins("inner end bins", EndBins::binsFor(detector.wedgesPerSide, count), count),
                      schedule.scratch<EndBins::Key>("inner end keys", count)};
-  launchFor<GPUTPCSegmentFit>(detector, schedule, threadPerItem(count), {chamber, segments, ends, innerEnds, bins, settings.mergeFitRows});
+  schedule.launchForm<GPUTPCSegmentFit>(detector.kind(), threadPerItem(count),
+                                        {chamber, segments, ends, innerEnds, bins, settings.mergeFitRows});
   schedule.listBins(bins.bins);
   schedule.show(ends, segments.counter);
 
   const Links links{schedule.fill(schedule.scratch<Link>("segment links", count), 0)};
   const auto time0 = schedule.scratch<int32_t>("time0 of link", count);
-  launchFor<GPUTPCSegmentMatcher>(detector, schedule, threadPerItem(count),
-                                  {chamber, segments, ends, innerEnds, bins, links, time0, settings});
+  schedule.launchForm<GPUTPCSegmentMatcher>(detector.kind(), threadPerItem(count),
+                                            {chamber, segments, ends, innerEnds, bins, links, time0, settings});
   schedule.launch<GPULinksKernel>(threadPerItem(count), links);
   schedule.show(links.byItem, segments.counter);
   return {ends, links, time0};
@@ -64,10 +64,10 @@ MergedTracks queueMerger(Schedule& schedule, const DetectorParam& detector, cons
   const auto extensions = schedule.scratch<Extension>("extensions", count);
   const auto extensionPool = schedule.scratch<int32_t>("extension hits", extensionHits.capacity);
   const auto trails = schedule.scratch<int32_t>(
-      "trails", workersFor<GPUTPCExtrapolationTracking>(detector, schedule, threadPerItem(count)) * detector.mostHitsOfLeg());
-  launchFor<GPUTPCExtrapolationTracking>(detector, schedule, threadPerItem(count),
-                                         {hits.chamber, hits.grid, segments, linked.ends, linked.links, trails, extensions, extensionPool,
-                                          extensionHits.counter, settings.extrapolationMaxRowGap, followSettings});
+      "trails", schedule.workersOfForm<GPUTPCExtrapolationTracking>(detector.kind(), threadPerItem(count)) * detector.mostHitsOfLeg());
+  schedule.launchForm<GPUTPCExtrapolationTracking>(detector.kind(), threadPerItem(count),
+                                                   {hits.chamber, hits.grid, segments, linked.ends, linked.links, trails, extensions,
+                                                    extensionPool, extensionHits.counter, settings.extrapolationMaxRowGap, followSettings});
 
   const Growing mergedHits = schedule.growing("merged hits", 1.1);
   const GPUTPCTrackCollector::Args args{.hits = hits.chamber.hits,

@@ -6,7 +6,6 @@
 #include "Refit/GPUTPCLooperMerger.h"
 #include "Refit/GPUTPCTrackWriter.h"
 #include "Refit/GPUTrackingRefitKernel.h"
-#include "TrackModel/GPULaunchByDetector.h"
 
 namespace gputpc::gpu {
 namespace {
@@ -34,14 +33,14 @@ GPUTPCFinalFit::Args queueLegs(Schedule& schedule, const DetectorParam& detector
       .byLength = byLength,
       .kinkParts = schedule.scratch<int32_t>("kink parts", nLegs),
       .kinkCounter = schedule.counter(),
-      .notes = notesFor(schedule, detector, workersFor<GPUTPCFinalFit>(detector, schedule, grid)),
+      .notes = notesFor(schedule, detector, schedule.workersOfForm<GPUTPCFinalFit>(detector.kind(), grid)),
       .legs = {schedule.fill(schedule.scratch<Leg>("legs", nLegs), 0), schedule.scratch<TrackEnds>("leg ends", nLegs), tracks.counter},
       .rejected = {bitPerEntry("rejected hits"), bitPerEntry("rejected hits of kink parts")},
       .fitsKinkParts = 0,
       .settings = settings};
   for (const int32_t parts : {0, 1}) {
     args.fitsKinkParts = parts;
-    launchFor<GPUTPCFinalFit>(detector, schedule, grid, args);
+    schedule.launchForm<GPUTPCFinalFit>(detector.kind(), grid, args);
   }
   schedule.show(args.legs.records, tracks.counter, LegIndex::kPerTrack);
   schedule.show(args.legs.ends, tracks.counter, LegIndex::kPerTrack);

@@ -5,7 +5,6 @@
 
 #include "SectorTracker/GPUTPCConversion.h"
 #include "SectorTracker/GPUTPCTrackletSelector.h"
-#include "TrackModel/GPULaunchByDetector.h"
 
 namespace gputpc::gpu {
 namespace {
@@ -91,8 +90,9 @@ class Rounds {
     mNeighbours = {schedule.scratch<int32_t>("neighbours above", nHits), schedule.scratch<int32_t>("neighbours below", nHits)};
     mStarts = {{schedule.scratch<uint32_t>("start hits", words)}, schedule.scratch<uint32_t>("start hits before", words + 1)};
     mSeeds = schedule.scratch<Seed>("seeds", mSeedCount.capacity);
-    mTrails = schedule.scratch<int32_t>(
-        "trails", workersFor<GPUTPCTrackletConstructor>(detector, schedule, threadPerItem(mSeeds.size)) * detector.mostHitsOfLeg());
+    mTrails =
+        schedule.scratch<int32_t>("trails", schedule.workersOfForm<GPUTPCTrackletConstructor>(detector.kind(), threadPerItem(mSeeds.size)) *
+                                                detector.mostHitsOfLeg());
     mTracklets = {schedule.scratch<Tracklet>("tracklets", mSeeds.size), schedule.scratch<int32_t>("first hit of tracklet", mSeeds.size),
                   schedule.output<int32_t>("tracklet hits", mPoolCount.capacity), schedule.scratch<uint8_t>("gaps", mPoolCount.capacity)};
     mZero = mSeedsSoFar = schedule.counter();
@@ -103,8 +103,8 @@ class Rounds {
     const RoundCounters counters{mSeedsSoFar, isLast ? mSeedCount.counter : mSchedule.counter()};
     mSeedsSoFar = counters.after;
     queueSeeding(round, counters);
-    launchFor<GPUTPCTrackletConstructor>(
-        mDetector, mSchedule, threadPerItem(mSeeds.size),
+    mSchedule.launchForm<GPUTPCTrackletConstructor>(
+        mDetector.kind(), threadPerItem(mSeeds.size),
         {mHits.chamber, mHits.grid, mOwners.slice(0, isFirstOfItsSectors ? 0 : mOwners.size), mSeeds, counters, mTrails, mTracklets,
          mPoolCount.counter, round.minHits, mSettings.trackFollowingMaxRowGap, mSettings.seedRows, mFollowSettings});
     mSchedule.launch<GPUTPCHitClaimer, GPUTPCHitClaimer::kClaim>(

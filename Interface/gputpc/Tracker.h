@@ -30,7 +30,7 @@ struct Options {
   Backend backend = Backend::Auto;
   int32_t device = -1;                           // -1: the best one
   int32_t platform = -1;                         // OpenCL only; -1: any
-  int32_t threads = 0;                           // CPU only; 0: OpenMP's default
+  int32_t threads = 0;                           // CPU only; 0: OMP_NUM_THREADS, or the job's cores
   size_t memoryLimit = 0;                        // bytes on the device; 0: all that it has
   bool timeKernels = false;                      // fills Statistics::kernels, and waits after each launch
   std::function<void(const std::string&)> log{}; // gets each message as one line; the library never prints

@@ -40,7 +40,7 @@ typedef struct gputpc_options {
   const char* backend;            /* AUTO, GPU, CPU, CUDA, HIP or OCL */
   int32_t device;                 /* -1: the best one */
   int32_t platform;               /* OpenCL only; -1: any */
-  int32_t threads;                /* CPU only; 0: OpenMP's default */
+  int32_t threads;                /* CPU only; 0: OMP_NUM_THREADS, or the job's cores */
   size_t memoryLimit;             /* bytes on the device; 0: all that it has */
   const char* settingsFile;       /* JSON, or NULL */
   const gputpc_setting* settings; /* set after those of the file */

@@ -1,5 +1,5 @@
 // The trackers of one device. With two on a GPU, one computes while the other copies in or out.
-// Each has a thread of its own, which keeps one team of OpenMP threads warm whoever asks.
+// Each has a thread of its own, which keeps one pool of CPU threads warm whoever asks.
 #pragma once
 
 #include <condition_variable>
