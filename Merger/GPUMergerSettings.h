@@ -17,7 +17,7 @@ namespace gputpc::gpu {
   SCALED(electrodeTolerance, 3.75F, "the cluster size", 0, 100, "cm", "How far beyond the electrode a crossing track's segment may end") \
   PLAIN(int32_t, extrapolationMaxRowGap, 8, 0, 512, "rows", "More empty rows than this end the extension of a merged track") \
   PLAIN(float, cloneMaxSharedFraction, 0.5F, 0, 1, "", "A track is a clone if longer ones hold more of its hits") \
-  PLAIN(float, cloneMaxOwnRows, 0.12F, 0, 1, "", "But not if it has hits of its own for more than this share of the rows: two close tracks share clusters until they part")
+  PLAIN(float, cloneMaxOwnRows, 0.08F, 0, 1, "", "But not if it has hits of its own for more than this share of the rows: two close tracks share clusters until they part")
 // clang-format on
 
 struct MergerSettings {

@@ -11,7 +11,7 @@ namespace gputpc::gpu {
   PLAIN(float, sharedOutlierChi2, 1.5F, 0.1F, 1e4F, "", "The same for a hit that another track holds too, and is then likelier to be that one's") \
   PLAIN(float, kinkChi2, 45, 1, 1e6F, "", "A track is split where two helices fit it better than one by this much, times its chi2 per degree of freedom if that exceeds 1") \
   PLAIN(float, kinkChi2WithoutField, 150, 1, 1e6F, "", "The same where no momentum is measured, so that a soft track's scattering looks like kinks") \
-  PLAIN(float, kinkHitChi2, 10, 1, 1e4F, "", "The most that one hit adds to that") \
+  PLAIN(float, kinkHitChi2, 16, 1, 1e4F, "", "The most that one hit adds to that") \
   PLAIN(float, kinkMaxSharedFraction, 0.8F, 0, 1, "", "A part of a split track is a clone if it shares more of its hits") \
   PLAIN(int32_t, minTrackHits, 10, 3, 512, "hits", "The shortest fitted track; at most half the rows") \
   PLAIN(int32_t, dEdx, 1, 0, 1, "", "Compute the truncated mean of the charge per path length") \

@@ -24,7 +24,7 @@ namespace gputpc::gpu {
   PLAIN(int32_t, seedRows, 20, 4, 512, "rows", "The three hits of a seed lie at most this far apart") \
   PLAIN(int32_t, trackFollowingMaxRowGap, 4, 0, 512, "rows", "More empty rows than this end a tracklet; dead ones do not count") \
   \
-  PLAIN(float, trackletMaxSharedFraction, 0.1F, 0, 1, "", "The share of a tracklet's hits so far that heavier ones may own") \
+  PLAIN(float, trackletMaxSharedFraction, 0.3F, 0, 1, "", "The share of a tracklet's hits so far that heavier ones may own") \
   PLAIN(float, trackletMinSharedNormFactor, 0, 0, 100, "", "For that share, a tracklet counts as at least this times its least number of hits") \
   PLAIN(int32_t, minHitsStiff, 12, 3, 512, "hits of 152", "The shortest segment") \
   PLAIN(int32_t, minHitsSoft, 12, 3, 512, "hits of 152", "The shortest segment below softPt") \
