@@ -131,7 +131,8 @@ struct GPUChainTracking::State {
       throw NotEnoughMemory(fmt::format("not enough memory: up to {} bytes are needed for {} clusters, but the limit is {}", bytes,
                                         nClusters, workspace.limit()));
     }
-    throw NotEnoughMemory(fmt::format("{} clusters are too many for one piece: a continuous frame can be cut with sliceBins", nClusters));
+    throw NotEnoughMemory(
+        fmt::format("{} clusters are too many for one piece: only tracking in a continuous frame can be cut, with sliceBins", nClusters));
   }
 
   // Where memory is short, `shape` gives up its room to spare.

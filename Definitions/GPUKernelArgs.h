@@ -50,12 +50,30 @@ struct SpanProbe {
   }
 };
 
+struct AnyNumber {
+  template <class T>
+  requires std::is_arithmetic_v<T>
+  operator T() const; // NOLINT(google-explicit-constructor)
+};
+
+// Goes on through Args with numbers, and tells whether they reach its end. A span among them would not be found.
+template <class Args, class... Members>
+constexpr bool endsInNumbers()
+{
+  if constexpr (requires { Args{Members{}..., AnyNumber{}}; }) {
+    return endsInNumbers<Args, Members..., AnyNumber>();
+  } else {
+    return !requires { Args{Members{}..., AnySpan{}}; };
+  }
+}
+
 // A bit for each span of Args, set where its elements are not const.
 template <class Args>
 uint64_t writableSpansIn()
 {
   return []<uint32_t... i>(std::integer_sequence<uint32_t, i...>)
   {
+    static_assert(endsInNumbers<Args, decltype(void(i), AnySpan{})...>(), "Args must hold all its spans before its numbers");
     uint64_t writable = 0;
     [[maybe_unused]] const Args args{SpanProbe{writable, i}...};
     return writable;

@@ -40,7 +40,7 @@ GPUdi() Variances<F> nativeVariances(Param param, const Hit<F>& hit, const Row<F
   GPUconstantref() const ModelSettings& settings = param.settings;
   GPUconstantref() const Readout& readout = param.detector.readout;
   const F pad2 = square(row.padWidth), widthY2 = square(hit.widthY()), widthZ2 = square(hit.widthZ());
-  const float bin2 = square(param.frame.driftPerBin);
+  const float bin2 = square(param.frame.binLength);
 
   const F perElectron = readout.chargePerElectron / max(hit.charge(), F(readout.chargePerElectron));
   const F countingY = (streak.diffusionY + settings.errorPad * pad2) * perElectron;
@@ -68,12 +68,13 @@ GPUdi() Variances<F> pointVariances(Param param, const Row<F>& row, const Streak
   return {streak.diffusionY * perElectron + square(floor.y), streak.diffusionZ * perElectron + square(floor.z)};
 }
 
-// The share of a streak that one native cluster covers. Below 1, the streak falls apart.
+// The share of a streak that one cluster covers. Below 1, the streak falls apart.
 template <class F>
 GPUdi() F coveredShare(Param param, const Row<F>& row, F lengthY, F lengthZ)
 {
-  const F inTime = abs(lengthZ) * (param.frame.ticksPerCm * param.frame.binsPerTick) * row.padWidth; // as if a time bin were a pad
-  const F reach = param.settings.clusterReach * row.padWidth;
+  const F padWidth = select(row.padWidth > 0, row.padWidth, F(param.detector.padWidth));
+  const F inTime = abs(lengthZ) * param.frame.binsPerCm * padWidth; // as if a time bin were a pad
+  const F reach = param.settings.clusterReach * padWidth;
   return reach / max(max(abs(lengthY), inTime), reach);
 }
 
@@ -82,9 +83,6 @@ GPUdi() F coveredShare(Param param, const Row<F>& row, F lengthY, F lengthZ)
 template <class F>
 GPUdi() F alongStreakVariance(Param param, const Row<F>& row, const Streak<F>& streak, F nPieces)
 {
-  if (!param.frame.nativeClusters) {
-    return param.settings.errorAngle;
-  }
   return param.settings.errorAngle +
          kUniformVariance * (1 - square(min(nPieces * coveredShare(param, row, streak.lengthY, streak.lengthZ), F(1))));
 }

@@ -31,7 +31,7 @@ namespace gputpc::gpu {
   PLAIN(float, errorPad, 0.19F, 0, 100, "pads^2", "What the pads add to one electron's variance") \
   PLAIN(float, errorTimeBin, 0.22F, 0, 100, "time bins^2", "What the sampling adds to one electron's variance") \
   PLAIN(float, errorAngle, 0.023F, 0, 1, "", "The variance from a track's inclination, over the square of its streak's length") \
-  PLAIN(float, clusterReach, 4.4F, 1, 1000, "pads or time bins", "A longer streak falls apart into several native clusters, which may lie anywhere along it") \
+  PLAIN(float, clusterReach, 4.4F, 1, 1000, "pads or time bins", "A longer streak falls apart into several clusters, which may lie anywhere along it") \
   PLAIN(float, errorExcessWidth, 1.7F, 0, 100, "", "The variance per unit of squared width beyond the expected one") \
   PLAIN(float, errorExcessAcross, 0.26F, 0, 100, "", "The same, for excess width in the other coordinate") \
   PLAIN(float, errorSplit, 0.015F, 0, 100, "", "The variance of a split or single-pad cluster, over its squared width") \

@@ -98,10 +98,11 @@ struct FrameParam {
   uint32_t nClusters;
   TickRange filled; // where the clusters lie; it only tunes the grid and other bins
   TickRange wanted; // a track is written if the middle between its earliest and its latest tick lies here
-  float driftPerTick, ticksPerCm, binsPerTick, driftPerBin;
-  float driftOffset; // drift = (tick - time0) x driftPerTick - driftOffset
-  Size clusterSize;  // the r.m.s. width of a radial track's cluster after the full drift: the scale of all windows
-  float roundness;   // its y over its z
+  float driftPerTick, ticksPerCm, binsPerTick;
+  float binLength, binsPerCm; // of the readout's sampling; for space points an estimate
+  float driftOffset;          // drift = (tick - time0) x driftPerTick - driftOffset
+  Size clusterSize;           // the r.m.s. width of a radial track's cluster after the full drift: the scale of all windows
+  float roundness;            // its y over its z
 };
 
 struct GPUParam {

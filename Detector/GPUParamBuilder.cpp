@@ -51,7 +51,7 @@ void describeRows(DetectorParam& to, const Detector& detector, const ModelSettin
     to.padWidth += padWidth / nRows;
     to.rowHeight += row.height / nRows;
   }
-  to.hitsPerRow = to.mostPads > 0 && to.rowHeight > settings.clusterReach * to.padWidth ? kMostHitsInRow : 1;
+  to.hitsPerRow = to.rowHeight > settings.clusterReach * to.padWidth ? kMostHitsInRow : 1;
   to.halfLength = detector.halfLength;
   to.innerRadius = detector.rows.front().x;
   to.outerRadius = detector.rows.back().x;
@@ -153,7 +153,8 @@ void describeFrame(GPUParam& param, Clock clock, bool nativeClusters)
                  .driftPerTick = driftPerTick,
                  .ticksPerCm = 1 / driftPerTick,
                  .binsPerTick = driftPerTick / clock.driftPerBin,
-                 .driftPerBin = clock.driftPerBin,
+                 .binLength = binLength,
+                 .binsPerCm = 1 / binLength,
                  .driftOffset = nativeClusters ? clock.timeOffset * clock.driftPerBin : 0,
                  .clusterSize = {width(detector.gas.diffusionT2, std::max(detector.readout.padWidth2, kLeastResponse2), detector.padWidth),
                                  width(detector.gas.diffusionL2, std::max(detector.readout.timeWidth2, kLeastResponse2), binLength)},

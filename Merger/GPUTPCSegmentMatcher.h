@@ -33,8 +33,8 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
   struct Seeker {
     End end;
     LabEnd inLab;
-    bool goesBlind; // the pads end beside it
-    float maxGap;   // in the rows' x
+    bool atBlindPads; // its last hit borders on a sector's edge or on dead pads
+    float maxGap;     // in the rows' x
   };
   struct Match {
     float chi2;
@@ -51,11 +51,12 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
       const Segment segment = args.segments.records[i];
       if (segment.lastRow < param.detector.nRows - 1) {
         const End end{args.ends[i].outer, args.chamber.hits[args.segments.hitsOf(static_cast<int32_t>(i))[segment.nHits - 1].index()]};
-        const bool goesBlind = bordersOnBlindPads(param, end.hit);
+        const bool atBlindPads = bordersOnBlindPads(param, end.hit);
+        // A track that is still between two sectors halfway through the usual gap may stay unseen for any length.
         const float usualGap = args.settings.mergeMaxGap.at(param.detector.depth());
-        const bool staysBlind = goesBlind && usualGap > 0 && isBetweenSectorsAfter(param, end, 0.5F * usualGap);
-        const Seeker seeker{end, labEndOf(param, end.track, end.hit.tick, segment), goesBlind,
-                            staysBlind ? max(usualGap, param.detector.depth()) : usualGap};
+        const bool runsAlongEdge = atBlindPads && usualGap > 0 && isBetweenSectorsAfter(param, end, 0.5F * usualGap);
+        const Seeker seeker{end, labEndOf(param, end.track, end.hit.tick, segment), atBlindPads,
+                            runsAlongEdge ? max(usualGap, param.detector.depth()) : usualGap};
         chooseFor(param, args, i, seeker);
       }
     }
@@ -63,7 +64,8 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
 
   GPUdi() static bool bordersOnBlindPads(Param param, const Hit<float>& hit)
   {
-    return hit.has(kHitCutOff) || nearRowEnd<float>(param.detector.rows[hit.row()], hit.y, 2 * param.frame.clusterSize.y);
+    constexpr float kClusterReach = 2; // cluster sizes from its centre to its edge
+    return hit.has(kHitCutOff) || nearRowEnd<float>(param.detector.rows[hit.row()], hit.y, kClusterReach * param.frame.clusterSize.y);
   }
 
   // Whether a track runs along a sector's edge: on a parabola, `dx` further out.
@@ -82,7 +84,8 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
     constexpr float kSigmas = 4;
     const Track<float>& track = seeker.end.track;
     const Ring wedges = wedgesOf(param);
-    const float side = wedges.side(track.wedge), ahead = seeker.goesBlind ? 0 : 0.5F * seeker.maxGap;
+    // The wedge beside is the one that the track is nearer to in the middle of a gap, or the one that it borders on.
+    const float side = wedges.side(track.wedge), ahead = seeker.atBlindPads ? 0 : 0.5F * seeker.maxGap;
     const int32_t heading = track.y + slopesOf(track).y * ahead > 0 ? 1 : -1;
     const bool mayCross = param.detector.onlySide == 0 && side * track.tgl < kSigmas * sqrt(track.cov(kTgl, kTgl));
     Match best{args.settings.mergeMaxChi2, 0};
@@ -106,8 +109,9 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
   }
 
   // The cheap test is generous, as the two ends may have been corrected for different collision times.
-  static constexpr float kRoughSizes = 5;     // cluster sizes
-  static constexpr float kRoughAngle = 0.05F; // rad
+  static constexpr float kRoughSizes = 5;                   // cluster sizes
+  static constexpr float kRoughTimeSizes = 2 * kRoughSizes; // a steep track is allowed more in z
+  static constexpr float kRoughAngle = 0.05F;               // rad
   static constexpr float kRoughSigmas = 3;
 
   // The ticks and the tgl that a continuation may have. Beyond the electrode, a track's clusters come earlier again.
@@ -120,7 +124,7 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
     const float path = min(kPathPerGap * seeker.maxGap, abs(param.detector.outerRadius - track.x) / cosineOf(track.snp));
     const int32_t ahead = ticksIn(param, -wedgesOf(param).side(track.wedge) * track.tgl * path);
     const int32_t behind = across ? -ahead : toInt(-kBackward * toFloat(ahead)),
-                  margin = ticksIn(param, 2 * kRoughSizes * param.frame.clusterSize.z);
+                  margin = ticksIn(param, kRoughTimeSizes * param.frame.clusterSize.z);
     return {track.tgl, kTglMargin * secLambda2(track.tgl) + kRoughSigmas * sqrt(track.cov(kTgl, kTgl)),
             seeker.inLab.tick + min(ahead, behind) - margin, seeker.inLab.tick + max(ahead, behind) + margin, false};
   }
@@ -135,8 +139,10 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
         gap > seeker.maxGap) {
       return 1;
     }
+    constexpr float kRightAngle = 0.5F;      // the squared mean of two directions 90 degrees apart; ends further apart are no pair
+    constexpr float kLongestGapCosts = 0.5F; // half of what is allowed
     const float chordX = b.x - a.x, chordY = b.y - a.y, meanX = 0.5F * (a.cosPhi + b.cosPhi), meanY = 0.5F * (a.sinPhi + b.sinPhi);
-    const float path = (chordX * meanX + chordY * meanY) / max(square(meanX) + square(meanY), 0.5F);
+    const float path = (chordX * meanX + chordY * meanY) / max(square(meanX) + square(meanY), kRightAngle);
     const float sideways = chordX * meanY - chordY * meanX;
 
     const float tgl = 0.5F * (a.tgl + b.tgl), sec2 = secLambda2(tgl), rise = tgl * path;
@@ -146,7 +152,7 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
     const float angle = kRoughAngle + kRoughSigmas * (a.phiError + b.phiError),
                 reach = kRoughSizes * param.frame.clusterSize.y + angle * abs(path);
     return (square(sideways) + square(offZ) / sec2) / square(reach) + square((a.tgl - b.tgl) / (angle * sec2)) +
-           0.5F * abs(gap) / (seeker.maxGap + param.detector.rowHeight);
+           kLongestGapCosts * abs(gap) / (seeker.maxGap + param.detector.rowHeight);
   }
 
   GPUdi() static Match match(Param param, const Args& args, const Seeker& seeker, int32_t other)
@@ -179,7 +185,7 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
   GPUdi() static float gapChi2(Param param, const Args& args, const Seeker& seeker, const Hit<float>& beyond, const Track<float>& halfway)
   {
     const int32_t before = seeker.inLab.lastRow, middle = (before + beyond.row()) / 2;
-    if (seeker.goesBlind && bordersOnBlindPads(param, beyond)) {
+    if (seeker.atBlindPads && bordersOnBlindPads(param, beyond)) {
       const RowSurface<float> surface = surfaceAt<float>(param, middle);
       const RowPosition<float> at = surface.onRow({halfway.wedge, halfway.x, halfway.y});
       const float y = at.y * surface.row.x / at.x;

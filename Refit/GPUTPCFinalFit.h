@@ -101,7 +101,8 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
     }
 
     const int32_t minHits = max(min(settings.minTrackHits, param.detector.nRows / 2), 3);
-    const Mask<F> isLong = tally.nKept >= minHits && fitted.nRows >= max(minHits / 2 - 1, 3);
+    constexpr int32_t kFewestRows = 4; // where they are pieces of streaks: a helix fits any three
+    const Mask<F> isLong = tally.nKept >= minHits && fitted.nRows >= min(minHits, kFewestRows);
     const Mask<F> isClone = args.fitsKinkParts != 0 && toFloat(tally.nShared) > settings.kinkMaxSharedFraction * toFloat(fitter.hits.count);
     const Mask<F> good = fitter.finish(fitted, time0.error, active && !kinked && !isClone && isLong);
     const F dEdx = settings.dEdx ? truncatedMean(fitter.notes, fitted.steps, settings.dEdxKeep) : F(0);
@@ -139,7 +140,7 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
   template <class F>
   GPUdi() static Mask<F> hasKink(Param param, const FitSettings& settings, const KinkSearch<F>& kink, const Fitted<F>& fitted)
   {
-    const F misfit = max(fitted.robustChi2 / toFloat(2 * fitted.nRows + 1), F(1));
+    const F perCoordinate = fitted.robustChi2 / toFloat(max(2 * fitted.nRows, Int<F>(1))), misfit = max(perCoordinate, F(1));
     return kink.gain() > (param.calibration.measuresMomentum ? settings.kinkChi2 : settings.kinkChi2WithoutField) * misfit;
   }
 

@@ -75,6 +75,7 @@ struct Fitted {
   Track<F> first, last;         // at the first and the last hit that is kept
   Int<F> firstEntry, lastEntry; // those hits
   Int<F> nRows;                 // that are kept
+  Int<F> nOffered;              // the rows in the list
   F chi2;                       // the plain sum over them
   F robustChi2;                 // in which an outlying hit counts less
   int32_t steps;                // at least the most rows in any lane
@@ -97,13 +98,12 @@ struct Fitter {
     Fitted<F> fitted{};
     fitted.last = helixThrough(param, chamber.maps, hitsSpanning<F>(chamber, hits, 0, hits.count - 1), time0);
     RowReader<F> forward(chamber.hits, hits, 0, 1, hasPieces);
-    Int<F> ownSteps = 0;
     while (fitted.steps < param.detector.nRows && any(forward.hasMore())) {
       const Medium<F> medium = mediumAhead(fitted.last, flight);
       GPUnounroll() for (int32_t i = 0; i < kStepsPerMedium; i++)
       {
         const RowHit<F> row = forward.read(true);
-        ownSteps += oneIf<F>(row.exists);
+        fitted.nOffered += oneIf<F>(row.exists);
         filterForward(fitted.last, row, medium, fitted.steps++);
       }
     }
@@ -116,7 +116,7 @@ struct Fitter {
       const Medium<F> medium = mediumAhead(fitted.first, -flight);
       GPUnounroll() for (int32_t i = 0; i < kStepsPerMedium; i++, step--)
       {
-        visit(filterBackward(fitted, backward.read(step < ownSteps), medium, step));
+        visit(filterBackward(fitted, backward.read(step < fitted.nOffered), medium, step));
       }
     }
     GPUbarrierWarp();

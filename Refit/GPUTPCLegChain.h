@@ -51,10 +51,10 @@ struct LegChain {
       return legs.risesOutward(lowest);
     }
     // Most particles fly away from the electrode, as their parents did.
-    constexpr float kAwayFromElectrode = 2;
+    constexpr float kAwayFromElectrode = 2; // odds of 7 to 1, which a loss of two sigma outweighs
     const Track<float> low = legs.ends[lowest].inner, high = legs.ends[highest].inner;
     const float away = 0.5F * kAwayFromElectrode * (wedgesOf(param).side(low.wedge) + wedgesOf(param).side(high.wedge));
-    // A particle loses momentum.
+    // A particle loses momentum. Half the squared significance of the change in 1/p counts; both legs have about the same lambda.
     const float loss = abs(high.qpt) / sqrt(secLambda2(high.tgl)) - abs(low.qpt) / sqrt(secLambda2(low.tgl));
     const float slowing = 0.5F * loss * abs(loss) * secLambda2(low.tgl) / (low.cov(kQpt, kQpt) + high.cov(kQpt, kQpt));
     const float startsLow = legs.risesOutward(lowest) ? oddsOfBirth(param, low) : 0,
@@ -71,7 +71,8 @@ struct LegChain {
   // For an inner end that points at the collisions, at the best time that the chain allows.
   GPUdi() float oddsOfBirth(Param param, const Track<float>& end) const
   {
-    constexpr float kPrimary = 10, kSigmasInReach = 3;
+    constexpr float kPrimary = 10; // few helices point at the collisions by chance: one in e^10
+    constexpr float kSigmasInReach = 3;
     const Approach<float> beam = approachTo(param, end, param.settings.beamX, param.settings.beamY);
     const float side = wedgesOf(param).side(end.wedge), offCentre = side * (end.z - end.tgl * beam.path - param.settings.beamZ);
     const float earlier = toFloat(time0.earliest - end.time0) * param.frame.driftPerTick,

@@ -20,7 +20,7 @@ struct LegPair {
 };
 
 struct GPUTPCLooperMerger : GPUKernelTemplate {
-  static constexpr RecoStep kStep = RecoStep::Merging;
+  static constexpr RecoStep kStep = RecoStep::Fit;
   enum { kLocate, kPair, kTest };
   struct Args {
     Maps maps;
@@ -112,11 +112,12 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
   GPUdi() static NearestEnd likeliestPartner(Param param, const Args& args, const TurningPoint& point, float side, bool across)
   {
     const float deviation = args.settings.legMaxDeviation, sec2 = secLambda2(point.tgl);
-    const float reach = sqrt(sec2) * (sizeOf(param, args.settings.legMaxDistance).z + 2 * deviation * point.path);
+    const float unseenPath = 2 * point.path; // the partner's is about as long
+    const float reach = sqrt(sec2) * (sizeOf(param, args.settings.legMaxDistance).z + deviation * unseenPath);
     // Across the electrode the drift is mirrored. At an unknown time, the electrode may lie anywhere between the legs.
     const bool timeIsFree = across && param.calibration.continuous;
     const int32_t tick = across && !timeIsFree ? 2 * electrodeTick(param) - point.tick : point.tick;
-    const int32_t reachTicks = ticksIn(param, reach + (timeIsFree ? 2 * abs(point.tgl) * point.path : 0));
+    const int32_t reachTicks = ticksIn(param, reach + (timeIsFree ? abs(point.tgl) * unseenPath : 0));
     const bool skipsPrimaries = point.mayStartThere || across; // two that fly back to back are no pair
     const EndSearch search{-point.tgl, deviation * sec2, tick - reachTicks, tick + reachTicks, skipsPrimaries};
     const auto distanceTo = [&](int32_t other) { return roughDistance(param, args.settings, point, args.points[other], across); };
@@ -137,12 +138,16 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
 
   GPUdi() static int32_t electrodeTick(Param param) { return tickOf<float>(param, 0, 1, 0); }
 
+  // Legs are ordered by their side, and on one side by their height. A chain rises in that order, and so cannot close.
+  GPUdi() static bool isHigher(const TurningPoint& lower, const TurningPoint& upper)
+  {
+    return upper.side > lower.side || (upper.side == lower.side && upper.side != 0 && upper.height > lower.height);
+  }
+
   // Squared, in units of what is allowed. Both legs are described outward, so their curvatures and tgl are opposite.
   GPUdi() static float roughDistance(Param param, const FitSettings& settings, const TurningPoint& a, const TurningPoint b, bool across)
   {
-    // Legs rise along a chain, which therefore cannot close.
-    const bool rises = across ? b.side > 0 : a.side != b.side ? b.side > a.side : a.side != 0 && b.height > a.height;
-    if (!rises) {
+    if (!isHigher(a, b) || (across && b.side == 0)) {
       return 1;
     }
     float dz = toFloat(across && !param.calibration.continuous ? a.tick + b.tick - 2 * electrodeTick(param) : a.tick - b.tick) *
@@ -204,8 +209,8 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
     const Int<F> time0 = lower.track.time0 + select(timeIsFree, ticksIn(param, 0.5F * (lower.track.z - upper.track.z)), Int<F>(0));
     assignIf(timeIsFree, upper.track.z, lower.track.z);
 
-    constexpr float kSigmas = 4; // in legMaxDistance
-    constexpr float kAnglePerLimit = 1.F / 16;
+    constexpr float kSigmas = 4;               // legMaxDistance is a limit; as an error it stands for this many sigmas
+    constexpr float kAnglePerLimit = 1.F / 16; // gives 5 mrad, like the merger's, for the ends' unmodelled errors
     const Size distance = sizeOf(param, args.settings.legMaxDistance);
     const F chi2 =
         chi2Between(lower.track, upper.track, distance.y / kSigmas, distance.z / kSigmas, kAnglePerLimit * args.settings.legMaxDeviation) +

@@ -30,7 +30,7 @@ GPUdi() bool pointsAtBeam(Param param, const Track<float>& track)
 // `risesToIt` tells whether z rises from the leg's end to the point. It leaves to the caller what only the whole leg tells.
 GPUdi() TurningPoint turningPointOf(Param param, const Maps& maps, Track<float> end, bool isOuterEnd, bool risesToIt)
 {
-  constexpr float kGasBeyondRows = 1.F / 32; // of their depth
+  constexpr float kGasBeyondRows = 1.F / 32; // of their depth: a field cage stands a few cm from the pads
   if (param.hasFieldMap) {
     end.qpt *= mediumAt(param, maps, end, param.settings.mass).bend * param.calibration.qptPerCurvature; // as if in the nominal field
   }
@@ -72,7 +72,8 @@ GPUdi() Mask<F> flyToTurningPoint(Param param, const Maps& maps, const FitSettin
                                   Mask<F> crossesWall, Mask<F> active)
 {
   constexpr int32_t kSteps = 4;
-  constexpr float kLossInGas = 1.F / 8, kLossInWall = 1.F / 2; // as shares of legMaxDeviation
+  // As shares of legMaxDeviation: 1% for what the two fits may have got wrong, and 4% for a slow pion in a wall of 1 g/cm2.
+  constexpr float kLossInGas = 1.F / 8, kLossInWall = 1.F / 2;
   Track<F>& track = free.track;
   const F step = path * (1.F / kSteps);
   for (int32_t i = 0; i < kSteps; i++) {

@@ -114,7 +114,7 @@ struct GPUTrackingRefitKernel : GPUKernelTemplate {
     const EndLeg leg = endLegOf(param, args, track);
     const Fitter<float> fitter{param, args.chamber, leg.hits, notes, args.settings, leg.inward ? -1.F : 1.F, true};
     Fitted<float> fitted = fitter.fit(leg.time0.tick, [](const SmoothedHit<float>&) {});
-    const bool mostlyKept = fitted.nRows >= kFewestRows && 2 * fitted.nRows > fitted.steps;
+    const bool mostlyKept = fitted.nRows >= kFewestRows && 2 * fitted.nRows > fitted.nOffered;
     fitted.firstEntry = 0, fitted.lastEntry = leg.hits.count - 1; // the track keeps all its clusters, and so its ends
     const bool done = fitter.finish(fitted, leg.time0.error, mostlyKept);
     if (done) {

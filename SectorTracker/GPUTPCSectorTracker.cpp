@@ -32,9 +32,10 @@ std::vector<SeedingRound> planRounds(const DetectorParam& detector, const Sector
                                      uint32_t nHits)
 {
   constexpr int32_t kHitsPerStretch = 512; // a few per thread of a block
+  constexpr int32_t kSpansForBands = 4;    // with fewer rows, bands would spare little
   constexpr float kLeastForwardSlope = 3;  // in a short TPC, secondaries are steeper than any primary
   const int32_t nRows = detector.nRows, span = settings.seedBandRows / 2 * 2,
-                bands = nRows >= 4 * span ? settings.seedBands : std::min(settings.seedBands, 1);
+                bands = nRows >= kSpansForBands * span ? settings.seedBands : std::min(settings.seedBands, 1);
   const MinHits minHits = minHitsOf(settings, nRows);
   SeedingRound everywhere{.sectors = sectors,
                           .firstRow = 0,
@@ -50,7 +51,8 @@ std::vector<SeedingRound> planRounds(const DetectorParam& detector, const Sector
   std::vector<SeedingRound> rounds(bands + 1, everywhere);
   for (int32_t i = 0; i < bands; i++) {
     SeedingRound& band = rounds[i];
-    if (nRows >= 4 * span) {
+    if (nRows >= kSpansForBands * span) {
+      // Evenly spaced, a little inside the middle of their shares of the rows, as more tracks end early than start late.
       band.firstRow = (nRows - span) * (2 * (bands - i) - 1) * 2 / (4 * bands + 1);
       band.lastRow = band.firstRow + span;
       band.rowStep = 2;

@@ -110,7 +110,8 @@ struct GPUTPCStartHitsSorter : GPUKernelTemplate {
     }
   }
 
-  // A chain's ends may have strayed on to other tracks, so a long one gives its seed from further in.
+  // A chain's ends may have strayed on to other tracks, so a long one gives its seed from further in:
+  // up to half a seed's length, which is why two lengths are counted.
   GPUdi() static Seed seedOf(const Neighbours& neighbours, int32_t start, int32_t longest)
   {
     const int32_t length = chainLength(neighbours, start, 2 * longest), used = min(length, longest);

@@ -64,10 +64,13 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
         GPUbarrierWarp();
         Track<F> track = helixThrough(param, args.chamber.maps, hits, time0);
         const Mask<F> atLastHit = filterThree(param, args.chamber.maps, track, hits);
-        inner = follower.follow(track, trail, seedRow, direction > 0 ? param.detector.nRows - 1 : 0, direction, items.active && atLastHit);
+        const Progress<F> reached =
+            follower.follow(track, trail, seedRow, direction > 0 ? param.detector.nRows - 1 : 0, direction, items.active && atLastHit);
         if (direction > 0) {
-          outer = inner;
+          outer = reached;
           leanOnOuterHits(args, trail, outer.row, hits);
+        } else {
+          inner = reached;
         }
         qpt = track.qpt;
       }

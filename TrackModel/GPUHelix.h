@@ -85,7 +85,8 @@ GPUdi() Track<F> helixThrough(Param param, const Maps& maps, const ThreeHits<F>&
   track.tgl = outward * (c.z - a.z) / (arcOver(ab, curvature) + arcOver(bc, curvature));
   track.qpt = outward * curvature * param.calibration.qptPerCurvature;
   track.wedge = first.wedge, track.time0 = time0;
-  resetCovariance(param, track, kPriorAngle + 3 * hitError / ac, variance * square(param.calibration.qptPerCurvature));
+  constexpr float kSigmas = 3; // of the chord's direction, which matters for a short one
+  resetCovariance(param, track, kPriorAngle + kSigmas * hitError / ac, variance * square(param.calibration.qptPerCurvature));
   return track;
 }
 

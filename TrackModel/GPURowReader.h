@@ -22,7 +22,7 @@ class RowReader {
   GPUdi() RowReader(Span<const Hit<float>> hits, const HitList<F>& list, Int<F> entry, int32_t direction, bool hasPieces)
       : mHits(hits), mList(list), mEntry(entry), mDirection(direction), mHasPieces(hasPieces), mFlagsAhead(flagsAt(entry))
   {
-    mEntry -= direction;
+    mEntry -= direction; // so that advancing fetches `entry` itself
     advance(true);
   }
 

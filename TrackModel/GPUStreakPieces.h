@@ -50,8 +50,10 @@ GPUdi() StreakPieces otherPiecesOf(Param param, const Grid& grid, Span<const Hit
   const Hit<float> first = hits[firstPiece];
   const float length = max(hypot(streak.lengthY, streak.lengthDrift), kTiny), cosine = streak.lengthY / length,
               sine = streak.lengthDrift / length;
-  const float reachAlong = 0.5F * length + min(streak.error, 0.5F * length), reachY = reachAlong * abs(cosine) + 2 * reach;
-  const int32_t reachTicks = ticksIn(param, reachAlong * abs(sine) + 2 * reach);
+  const float reachAlong = 0.5F * length + min(streak.error, 0.5F * length);
+  const float aside = 2 * reach; // the first piece may lie off the expected line, and the others off its line
+  const float reachY = reachAlong * abs(cosine) + aside;
+  const int32_t reachTicks = ticksIn(param, reachAlong * abs(sine) + aside);
   const GridWindow<float> window(grid.rows[first.sector() * param.detector.nRows + first.row()], param.detector.rows[first.row()].halfWidth,
                                  streak.y, reachY, streak.tick, reachTicks);
   StreakPieces pieces{};

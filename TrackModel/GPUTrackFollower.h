@@ -175,7 +175,8 @@ struct Follower {
   // A cluster may lie anywhere in the middle part of its streak.
   GPUdi() F reachFor(F variance, F streak, float clusterSize) const
   {
-    constexpr float kShareOfStreak = 0.4F, kLongestStreak = 25; // the second in cluster sizes; it bounds the work
+    constexpr float kShareOfStreak = 0.4F; // a little under half, as a cluster's centre does not lie at the very end
+    constexpr float kLongestStreak = 25;   // cluster sizes; it bounds the work
     const F forTrack = min(settings.followMinWindow.at(clusterSize) + settings.followWindowSigmas * sqrt(variance),
                            F(settings.followMaxWindow.at(clusterSize)));
     return forTrack + kShareOfStreak * min(abs(streak), F(kLongestStreak * clusterSize));
@@ -211,7 +212,7 @@ struct Follower {
     const ExpectedStreak<F> streak{crossing.y, crossing.tick, surface.row.height * slopes.y,
                                    -wedgesOf(param).side(track.wedge) * surface.row.height * slopes.z,
                                    sqrt(track.cov(kY, kY) + track.cov(kZ, kZ))};
-    cluster.fallsApart = param.frame.nativeClusters != 0 && coveredShare(param, surface.row, streak.lengthY, streak.lengthDrift) < 1;
+    cluster.fallsApart = coveredShare(param, surface.row, streak.lengthY, streak.lengthDrift) < 1;
     trail.endPieces(iRow, 1, cluster.index >= 0);
     for (const int32_t i : lanesOf(cluster.index >= 0 && cluster.fallsApart && cluster.hit.sector() == crossing.sector)) {
       const StreakPieces pieces = otherPiecesOf(param, grid, chamber.hits, owners, lane(cluster.index, i), lane(streak, i),
