@@ -242,9 +242,9 @@ GPUChainTracking::GPUChainTracking(GPUReconstruction& rec, const GPUSettings& se
 
 GPUChainTracking::~GPUChainTracking() = default;
 
-void GPUChainTracking::configure(const Detector& detector, const Calibration& calibration)
+void GPUChainTracking::configure(const Detector& detector, const Calibration& calibration, bool keepsMaps)
 {
-  mState->conditions.change(detector, calibration);
+  mState->conditions.change(detector, calibration, keepsMaps);
 }
 
 const Detector* GPUChainTracking::detector() const
@@ -254,6 +254,8 @@ const Detector* GPUChainTracking::detector() const
 }
 
 const Calibration& GPUChainTracking::calibration() const { return mState->conditions.calibration(); }
+
+bool GPUChainTracking::hasMapsOf(const Calibration& calibration) const { return mState->conditions.hasMapsOf(calibration); }
 
 TrackingOutput GPUChainTracking::process(const TrackingInput& input)
 {

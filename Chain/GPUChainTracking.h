@@ -18,10 +18,12 @@ class GPUChainTracking {
   GPUChainTracking& operator=(const GPUChainTracking&) = delete;
 
   // Both must have been checked. Call it before the first frame, and again whenever either changes.
-  // Only what has changed goes to the device. If it throws, the earlier ones stay in force.
-  void configure(const Detector& detector, const Calibration& calibration);
+  // Only a new detector goes to the device, and the maps unless `keepsMaps` says that hasMapsOf() holds.
+  // If it throws, the earlier ones stay in force.
+  void configure(const Detector& detector, const Calibration& calibration, bool keepsMaps = false);
   const Detector* detector() const; // null before the first
   const Calibration& calibration() const;
+  bool hasMapsOf(const Calibration& calibration) const;
 
   TrackingOutput process(const TrackingInput& input);
 

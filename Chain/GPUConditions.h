@@ -13,12 +13,14 @@ class Conditions {
   Conditions(Workspace& workspace, GPUParam& param) : mWorkspace(workspace), mParam(param) {}
 
   // If it throws, the earlier ones stay in force.
-  void change(const Detector& detector, const Calibration& calibration);
+  void change(const Detector& detector, const Calibration& calibration, bool keepsMaps);
   // Before each frame: uploads again what a failed change has spoilt.
   void restore();
 
   const std::optional<Detector>& detector() const { return mDetector; }
   const Calibration& calibration() const { return mCalibration; }
+
+  bool hasMapsOf(const Calibration& calibration) const;
 
  private:
   void load(const Detector& detector, const Calibration& calibration, bool newDetector, bool newMaps);

@@ -129,14 +129,12 @@ void Tracker::configure(const Detector& detector, const Calibration& calibration
 {
   gpu::GPUChainTracking& chain = state().chain;
   const bool sameDetector = chain.detector() != nullptr && (chain.detector() == &detector || *chain.detector() == detector);
-  if (sameDetector && chain.calibration() == calibration) {
-    return;
-  }
   if (!sameDetector) {
     within("detector", [&] { checkDetector(detector); });
   }
-  within("calibration", [&] { checkCalibration(calibration, detector); });
-  chain.configure(sameDetector ? *chain.detector() : detector, calibration);
+  const bool sameMaps = sameDetector && chain.hasMapsOf(calibration);
+  within("calibration", [&] { sameMaps ? checkCalibrationNumbers(calibration) : checkCalibration(calibration, detector); });
+  chain.configure(sameDetector ? *chain.detector() : detector, calibration, sameMaps);
 }
 
 void Tracker::setCalibration(const Calibration& calibration) { configure(state().presentDetector(), calibration); }

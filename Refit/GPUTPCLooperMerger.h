@@ -65,6 +65,13 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
   }
   GPUdi() static bool liesBelowTurn(const Args& args, int32_t leg) { return args.legs.risesOutward(leg) == (args.atOuterEnds != 0); }
 
+  // All charge of one particle arrives within a drift time, but for distortions and errors of the drift velocity.
+  GPUdi() static bool fitInOneDrift(Param param, int32_t earliestTick, int32_t latestTick)
+  {
+    constexpr float kMostDrifts = 1.05F;
+    return latestTick - earliestTick < ticksIn(param, kMostDrifts * param.detector.halfLength);
+  }
+
   GPUdi() static void locate(Param param, const Args& args, int32_t index)
   {
     const Leg leg = args.legs.records[index];
@@ -77,7 +84,10 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
     if (param.hasFieldMap) {
       followField(param, args.maps, args.settings, end, args.atOuterEnds != 0, liesBelowTurn(args, index), point);
     }
-    point.height = (side > 0 ? -1 : 1) * (leg.innerTick + leg.outerTick);
+    point.earliestTick = min(leg.innerTick, leg.outerTick), point.latestTick = max(leg.innerTick, leg.outerTick);
+    if (!fitInOneDrift(param, min(point.earliestTick, point.tick), max(point.latestTick, point.tick))) {
+      return;
+    }
     point.side = (leg.flags & GPUTPC_TRACK_CROSSES_ELECTRODE) != 0 ? 0 : toInt(side);
     // A leg that has come back from the outside may pass the beam, but does not start there.
     const bool comesBack = (args.links.previous(index) >= 0 || args.links.next(index) >= 0) && side * end.tgl < 0;
@@ -138,16 +148,18 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
 
   GPUdi() static int32_t electrodeTick(Param param) { return tickOf<float>(param, 0, 1, 0); }
 
-  // Legs are ordered by their side, and on one side by their height. A chain rises in that order, and so cannot close.
+  // Legs are ordered by their side, and on one side by their mean z. A chain rises in that order, and so cannot close.
   GPUdi() static bool isHigher(const TurningPoint& lower, const TurningPoint& upper)
   {
-    return upper.side > lower.side || (upper.side == lower.side && upper.side != 0 && upper.height > lower.height);
+    const int32_t later = upper.earliestTick + upper.latestTick - lower.earliestTick - lower.latestTick; // so nearer to the electrode
+    return upper.side != lower.side ? upper.side > lower.side : upper.side * later < 0;
   }
 
   // Squared, in units of what is allowed. Both legs are described outward, so their curvatures and tgl are opposite.
   GPUdi() static float roughDistance(Param param, const FitSettings& settings, const TurningPoint& a, const TurningPoint b, bool across)
   {
-    if (!isHigher(a, b) || (across && b.side == 0)) {
+    if (!isHigher(a, b) || (across && b.side == 0) ||
+        !fitInOneDrift(param, min(a.earliestTick, b.earliestTick), max(a.latestTick, b.latestTick))) {
       return 1;
     }
     float dz = toFloat(across && !param.calibration.continuous ? a.tick + b.tick - 2 * electrodeTick(param) : a.tick - b.tick) *

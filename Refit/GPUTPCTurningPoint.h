@@ -14,10 +14,10 @@ struct alignas(16) TurningPoint {
   float curvature, tgl; // of the leg, as if it flew outward
   float path;           // from the leg's end
   int32_t tick;
-  int32_t side;          // of the whole leg: -1, +1, or 0 if it crosses the electrode
-  int32_t height;        // grows with the leg's z, on one side
-  int32_t mayStartThere; // a primary may have been born at this point
-  int32_t liesBeyondWall;
+  int32_t side;                     // of the whole leg: -1, +1, or 0 if it crosses the electrode
+  int32_t earliestTick, latestTick; // of the whole leg
+  int16_t mayStartThere;            // a primary may have been born at this point
+  int16_t liesBeyondWall;
 };
 
 // Whether a track comes from the collisions' region, at the time that it assumes.

@@ -205,15 +205,17 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
                                       const Candidates<F>& below, int32_t nBelow)
   {
     const float a = args.settings.neighboursStreakWeight * square(param.detector.rows[row].height / param.frame.clusterSize.y);
+    constexpr float kUneven = 0.618F; // mixes the four slopes into a number that mirrored pairs do not share
     BestPair<F> best;
     for (int32_t b = 0; b < nBelow; b++) {
       const float slopeY = below.slopeY[b], slopeZ = below.slopeZ[b], e2 = fma(a, fma(slopeY, slopeY, slopeZ * slopeZ), 1.F),
                   inverse = 1 / e2;
+      const float belowsShare = kUneven * kUneven * fma(slopeY, kUneven, slopeZ);
       for (int32_t first = 0; first < nAbove; first += kLanes<F>) {
         const Int<F> place = Lanes<F>::indices() + first;
         const F kinkY = Lanes<F>::load(&above.slopeY[first]) - slopeY, kinkZ = Lanes<F>::load(&above.slopeZ[first]) - slopeZ;
         const F along = fma(kinkY, F(slopeY), kinkZ * slopeZ), kink2 = fma(kinkY, kinkY, kinkZ * kinkZ) - a * inverse * square(along);
-        best.consider(e2 * square(kink2), kinkY + slopeZ, place, b, place < nAbove);
+        best.consider(e2 * square(kink2), fma(kinkY, F(kUneven), kinkZ) + belowsShare, place, b, place < nAbove);
       }
     }
     return best.overLanes();

@@ -55,6 +55,7 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
       }
       ThreeHits<F> hits = threeHits<F>(args.chamber, first, middle, last);
       const Int<F> seedRow = hits.last.row(), time0 = estimateTime0(param, args.chamber.maps, hits).tick;
+      const F firstY = hits.first.y;
       trail.set(seedRow, last, true);
       trail.endPieces(seedRow, 1, true);
 
@@ -75,8 +76,8 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
         qpt = track.qpt;
       }
       for (const int32_t i : lanesOf(items.active)) {
-        const Tracklet tracklet{lane(inner.nHits + outer.nHits, i) + 1, weightOf(lane(inner.score + outer.score, i), lane(hits.last, i)),
-                                lane(qpt, i)};
+        const Tracklet tracklet{lane(inner.nHits + outer.nHits, i) + 1,
+                                weightOf(lane(inner.score + outer.score, i), lane(firstY, i), lane(hits.last, i)), lane(qpt, i)};
         store(args, firstSeed + lane(items.index, i), tracklet, trail.ofLane(i), lane(inner.row, i), lane(outer.row, i));
       }
     }
@@ -108,10 +109,10 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
   }
 
   // The score, which counts hits less their chi2, above a tag from the seed's place. It is never 0.
-  GPUdi() static uint32_t weightOf(float score, const Hit<float>& seed)
+  GPUdi() static uint32_t weightOf(float score, float firstY, const Hit<float>& last)
   {
     constexpr uint32_t kTagBits = 32 - kRowBits - 3 - 4; // leaves a score its range, in steps of 1/16
-    const uint32_t tag = scrambled(scrambled(bitsOf(abs(seed.y))) + seed.row() + seed.shape);
+    const uint32_t tag = scrambled(scrambled(scrambled(bitsOf(abs(firstY))) + bitsOf(abs(last.y))) + last.row() + last.shape);
     return static_cast<uint32_t>(toInt(score * 16) + 1) << kTagBits | tag >> (32 - kTagBits);
   }
 

@@ -59,7 +59,7 @@ struct EndBins {
           for (const int32_t i : bitsIn(matchingKeys(search, next, end))) {
             const int32_t item = bins.items[next + i];
             const float distance = distanceTo(item);
-            if (distance < best.distance || (distance == best.distance && best.item >= 0 && keys[item].tag < keys[best.item].tag)) {
+            if (distance < best.distance || (distance == best.distance && best.item >= 0 && precedes(item, best.item))) {
               best = {item, distance};
             }
           }
@@ -68,6 +68,9 @@ struct EndBins {
     }
     return best;
   }
+
+  // Only exact twins go by their index.
+  GPUdi() bool precedes(int32_t a, int32_t b) const { return keys[a].tag != keys[b].tag ? keys[a].tag < keys[b].tag : a < b; }
 
   // A bit for each of the next few ends that lies in the search. Reading them together lets the waits for memory overlap.
   GPUdi() uint32_t matchingKeys(const EndSearch& search, uint32_t first, uint32_t end) const

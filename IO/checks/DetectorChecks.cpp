@@ -234,12 +234,17 @@ void checkDeadPads(const std::vector<uint8_t>& deadPads, const Detector& detecto
   }
 }
 
-void checkCalibration(const Calibration& calibration, const Detector& detector)
+void checkCalibrationNumbers(const Calibration& calibration)
 {
   checkRange("bz", calibration.bz, -200, 200, "kG");
   checkRange("timeBins", calibration.timeBins, 0, limits::kTimeBins);
   checkRange("driftPerBin", calibration.driftPerBin, 1e-3F, 100, "cm");
   checkRange("timeOffset", calibration.timeOffset, -double{limits::kTimeBins}, limits::kTimeBins, "time bins");
+}
+
+void checkCalibration(const Calibration& calibration, const Detector& detector)
+{
+  checkCalibrationNumbers(calibration);
   if (!calibration.correction.shifts.empty()) {
     checkCorrection(calibration.correction, detector);
   }

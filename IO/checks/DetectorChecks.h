@@ -34,6 +34,7 @@ void checkTakesNativeClusters(const Detector& detector, const char* user);
 
 // These take a detector that has passed its check.
 void checkCalibration(const Calibration& calibration, const Detector& detector);
+void checkCalibrationNumbers(const Calibration& calibration); // all but the maps
 void checkCorrectionSize(size_t padKnots, size_t driftKnots, const Detector& detector);
 void checkCorrection(const CorrectionMap& correction, const Detector& detector);
 void checkDeadPads(const std::vector<uint8_t>& deadPads, const Detector& detector);

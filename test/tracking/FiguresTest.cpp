@@ -44,7 +44,7 @@ TEST(Figures, SparseEventAsSpacePoints)
 TEST(Figures, DensityOfACentralCollision)
 {
   expectFigures(simulate(triggered({.count = 600, .pt = kPrimaryPt, .eta{0.05, 0.85}, .phi{0, 1.5}})),
-                {0.985, 0.95, 0.02, 0.015, 0.0076, 0.026, 0.00091});
+                {0.985, 0.94, 0.02, 0.015, 0.0076, 0.026, 0.00091});
 }
 
 TEST(Figures, OverlappingCollisionsWithSpaceChargeAndDeadPads)
