@@ -89,7 +89,9 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
       tally.nKept += select(hit.kept, hit.row.nEntries, Int<F>(0));
       tally.nOwn += select(hit.kept, hit.row.nEntries - hit.row.nBorrowed, Int<F>(0));
       tally.nShared += select(hit.row.exists && hit.row.use.isShared, hit.row.nEntries, Int<F>(0));
-      noteCharge(param, fitter.notes, hit);
+      if (settings.dEdx) {
+        noteCharge(param, fitter.notes, hit);
+      }
       for (const int32_t i : lanesOf(active && hit.row.exists && !hit.kept)) {
         reject(args, {lane(fitter.hits.first + hit.row.firstEntry, i), lane(hit.row.nEntries, i)});
       }

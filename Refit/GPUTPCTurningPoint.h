@@ -20,11 +20,10 @@ struct alignas(16) TurningPoint {
   int16_t liesBeyondWall;
 };
 
-// Whether a track comes from the collisions' region, at the time that it assumes.
+// In the plane alone: its z would need the place of the collisions, which a user may not have stated.
 GPUdi() bool pointsAtBeam(Param param, const Track<float>& track)
 {
-  const Approach<float> beam = approachTo(param, track, param.settings.beamX, param.settings.beamY);
-  return abs(beam.distance) < beamReach(param) && abs(track.z - track.tgl * beam.path - param.settings.beamZ) < beamReachZ(param);
+  return abs(approachTo(param, track, param.settings.beamX, param.settings.beamY).distance) < beamReach(param);
 }
 
 // `risesToIt` tells whether z rises from the leg's end to the point. It leaves to the caller what only the whole leg tells.

@@ -23,6 +23,12 @@ struct Candidates {
   static constexpr int32_t kMost = 32; // bounds the work in a hot spot
   float slopeY[kMost + kLanes<F>], slopeZ[kMost + kLanes<F>];
   int32_t hit[kMost + kLanes<F>];
+
+  // Exact copies of a hit go by their index.
+  GPUdi() bool precedes(int32_t a, int32_t b) const
+  {
+    return slopeZ[a] != slopeZ[b] ? slopeZ[a] < slopeZ[b] : slopeY[a] != slopeY[b] ? slopeY[a] < slopeY[b] : hit[a] < hit[b];
+  }
 };
 
 // The row above or below, as the hits of one row see it.
@@ -57,31 +63,23 @@ struct Pair {
   int32_t above, below;
 };
 
-// Keeps the pair with the least squared area. Among equal ones a number made from their slopes decides, as the order of the
-// lists follows the grid's cells, on which no result may depend.
-template <class F>
-struct BestPair {
-  static constexpr float kNone = 3e38F;
-  F least = kNone, tieBreaker = 0;
-  Int<F> places = 0; // above + kMost x below
+// An inclined track leaves a streak, along which its hits scatter. So the kinks k that are as likely as one another lie on an
+// ellipse, which is longer by a factor e = sqrt(1 + a s^2) along the slope s. The pair with the smallest such ellipse is the one
+// that chance is least likely to make:  area = e (k^2 - a (k . s)^2 / e^2).
+struct KinkMeasure {
+  Slopes<float> below;
+  float e2, discount;
 
-  GPUdi() void consider(F area2, F itsTieBreaker, Int<F> above, int32_t below, Mask<F> valid)
+  GPUdi() KinkMeasure(float a, float slopeY, float slopeZ)
+      : below{slopeY, slopeZ}, e2(fma(a, fma(slopeY, slopeY, slopeZ * slopeZ), 1.F)), discount(a / e2)
   {
-    const Mask<F> better = valid && (area2 < least || (area2 == least && itsTieBreaker < tieBreaker));
-    assignIf(better, least, area2), assignIf(better, tieBreaker, itsTieBreaker);
-    assignIf(better, places, above + Candidates<F>::kMost * below);
   }
 
-  GPUdi() Pair overLanes() const
+  template <class F>
+  GPUdi() F squaredArea(F aboveY, F aboveZ) const
   {
-    int32_t best = -1;
-    float lowest = 0;
-    for (const int32_t i : lanesOf(bitsOf(least) == leastOfLanes(bitsOf(least)))) {
-      if (best < 0 || lane(tieBreaker, i) < lowest || (lane(tieBreaker, i) == lowest && lane(places, i) < best)) {
-        best = lane(places, i), lowest = lane(tieBreaker, i);
-      }
-    }
-    return {best % Candidates<F>::kMost, best / Candidates<F>::kMost};
+    const F kinkY = aboveY - below.y, kinkZ = aboveZ - below.z, along = fma(kinkY, F(below.y), kinkZ * below.z);
+    return e2 * square(fma(kinkY, kinkY, fma(kinkZ, kinkZ, -discount * along * along)));
   }
 };
 
@@ -197,28 +195,50 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
     return count;
   }
 
-  // An inclined track leaves a streak, along which its hits scatter. So the kinks k that are as likely as one another lie on an
-  // ellipse, which is longer by a factor e = sqrt(1 + a s^2) along the slope s. The pair with the smallest such ellipse is the one
-  // that chance is least likely to make:  area = e (k^2 - a (k . s)^2 / e^2).
   template <class F>
   GPUdi() static Pair straightestPair(Param param, const Args& args, int32_t row, const Candidates<F>& above, int32_t nAbove,
                                       const Candidates<F>& below, int32_t nBelow)
   {
+    constexpr float kAnyArea = 3e38F;
+    constexpr int32_t kMost = Candidates<F>::kMost;
     const float a = args.settings.neighboursStreakWeight * square(param.detector.rows[row].height / param.frame.clusterSize.y);
-    constexpr float kUneven = 0.618F; // mixes the four slopes into a number that mirrored pairs do not share
-    BestPair<F> best;
+    F least = kAnyArea;
+    Int<F> places = 0; // above + kMost x below
+    Mask<F> tied = false;
     for (int32_t b = 0; b < nBelow; b++) {
-      const float slopeY = below.slopeY[b], slopeZ = below.slopeZ[b], e2 = fma(a, fma(slopeY, slopeY, slopeZ * slopeZ), 1.F),
-                  inverse = 1 / e2;
-      const float belowsShare = kUneven * kUneven * fma(slopeY, kUneven, slopeZ);
+      const KinkMeasure measure(a, below.slopeY[b], below.slopeZ[b]);
       for (int32_t first = 0; first < nAbove; first += kLanes<F>) {
         const Int<F> place = Lanes<F>::indices() + first;
-        const F kinkY = Lanes<F>::load(&above.slopeY[first]) - slopeY, kinkZ = Lanes<F>::load(&above.slopeZ[first]) - slopeZ;
-        const F along = fma(kinkY, F(slopeY), kinkZ * slopeZ), kink2 = fma(kinkY, kinkY, kinkZ * kinkZ) - a * inverse * square(along);
-        best.consider(e2 * square(kink2), fma(kinkY, F(kUneven), kinkZ) + belowsShare, place, b, place < nAbove);
+        const F area2 = measure.squaredArea<F>(Lanes<F>::load(&above.slopeY[first]), Lanes<F>::load(&above.slopeZ[first]));
+        const Mask<F> better = place < nAbove && area2 < least;
+        tied = tied || (place < nAbove && area2 == least);
+        assignIf(better, least, area2), assignIf(better, places, place + kMost * b);
       }
     }
-    return best.overLanes();
+    const int32_t leastBits = leastOfLanes(bitsOf(least)); // positive floats are in the order of their bits
+    const Mask<F> holdsBest = bitsOf(least) == leastBits;
+    const int32_t best = lane(places, *lanesOf(holdsBest));
+    Pair pair{best % kMost, best / kMost};
+    if (any(tied) || countLanes(holdsBest) > 1) {
+      breakTie(a, floatWithBits(leastBits), above, nAbove, below, nBelow, pair);
+    }
+    return pair;
+  }
+
+  // By the slopes, as the order of the lists follows the grid's cells, on which no result may depend.
+  template <class F>
+  GPUdi() static void breakTie(float a, float least, const Candidates<F>& above, int32_t nAbove, const Candidates<F>& below, int32_t nBelow,
+                               Pair& best)
+  {
+    GPUnounroll() for (int32_t i = 0; i < nAbove * nBelow; i++)
+    {
+      const Pair pair{i % nAbove, i / nAbove};
+      const float area2 = KinkMeasure(a, below.slopeY[pair.below], below.slopeZ[pair.below])
+                              .squaredArea<float>(above.slopeY[pair.above], above.slopeZ[pair.above]);
+      if (area2 == least && (pair.below != best.below ? below.precedes(pair.below, best.below) : above.precedes(pair.above, best.above))) {
+        best = pair;
+      }
+    }
   }
 
   // The kink may come from the hits' errors, which grow with their streaks, and from the curvature.
