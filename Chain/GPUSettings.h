@@ -11,6 +11,8 @@ namespace gputpc::gpu {
 
 // clang-format off
 #define GPUTPC_CHAIN_SETTINGS(PLAIN, SCALED) \
+  PLAIN(int32_t, atBeam, 0, 0, 1, "", "Carry the tracks to the beam line, find the collisions, and give each track its collision's time") \
+  PLAIN(int32_t, residuals, 0, 0, 1, "", "Give each hit's residual and corrected position") \
   PLAIN(int32_t, sliceBins, 0, 0, 20000000, "time bins", "Process continuous frames in slices of this length; 0: only where memory demands it")
 
 #define GPUTPC_ALL_SETTINGS(PLAIN, SCALED) \

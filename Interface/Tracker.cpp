@@ -157,6 +157,8 @@ Tracks Tracker::refit(const Clusters& clusters, const Tracks& tracks, const Refi
   return refitted;
 }
 
+std::vector<gputpc_state> Tracker::carry(std::span<const gputpc_state>, std::span<const gputpc_target>) { fail("not there yet"); }
+
 std::shared_ptr<std::byte[]> Tracker::allocatePinned(size_t bytes) { return state().rec->allocatePinned(bytes); }
 
 std::shared_ptr<const void> Tracker::pin(const void* memory, size_t bytes)

@@ -35,7 +35,19 @@ struct Response {
   std::optional<float> electronsPerCm;    // left by a minimum-ionising particle
   std::optional<float> padWidth2;         // the squared r.m.s. width of a point charge, in pads^2
   std::optional<float> timeWidth2;        // the same in time bins^2
+  std::optional<float> threshold{};       // ADC counts; a pad's smaller charge in one time bin is lost
+  std::optional<float> dEdxOfMip{};       // the dEdx of a minimum-ionising particle; if absent, each frame's tracks tell it
+  std::optional<float> dEdxPlateau{};     // that of a very fast particle over it
+  std::optional<float> dEdxExponent{};    // a slow particle's dEdx goes as its energy loss to this power
   bool operator==(const Response&) const = default;
+};
+
+// A thin cylinder about the z axis, as a track that crosses it at right angles meets it.
+struct MaterialLayer {
+  float radius = 0;
+  float radiationLengths = 0;
+  float gramsPerCm2 = 0;
+  bool operator==(const MaterialLayer&) const = default;
 };
 
 struct Detector {
@@ -56,6 +68,7 @@ struct Detector {
   float zOverA = 0.497F;        // of the gas
   float excitationEnergy = 130; // its mean, in eV
   Response response{};
+  std::vector<MaterialLayer> material{}; // outside the gas, in any order
   bool operator==(const Detector&) const = default;
 };
 
@@ -86,6 +99,7 @@ inline constexpr int32_t kRows = 4096;
 inline constexpr int32_t kPadsInRow = 1023; // for native clusters
 inline constexpr int32_t kPadsInRowOfPoints = 1'000'000;
 inline constexpr int32_t kFieldKnots = 1024; // along one axis
+inline constexpr int32_t kMaterialLayers = 64;
 inline constexpr int32_t kCorrectionKnots = 256;
 inline constexpr uint32_t kTimeBins = 262143;
 inline constexpr uint32_t kClusters = 1'000'000'000;

@@ -31,8 +31,13 @@ struct StoredResult {
   std::vector<Omission> omissions;
   std::vector<std::string> warnings;
   std::optional<Provenance> provenance; // absent where another program wrote only the two arrays
+  // Each is empty where the folder lacks its file.
+  std::vector<gputpc_track_extras> extras{};
+  std::vector<gputpc_beam_track> beam{};
+  std::vector<gputpc_vertex> vertices{};
+  std::vector<gputpc_residual> residuals{};
 
-  Tracks view() const { return {.tracks = tracks, .hits = hits, .sliceBins = sliceBins, .omissions = omissions, .warnings = warnings}; }
+  Tracks view() const { return {tracks, hits, sliceBins, {}, omissions, warnings, extras, beam, vertices, residuals}; }
 };
 
 // These three read all clusters, at some GB/s. They may run in another thread while the tracker works.

@@ -56,25 +56,33 @@ struct Tracks {
   std::vector<Omission> omissions{};     // only those that occurred
   // Where the clusters contradict the detector or the calibration. Options::log gets each too, after kWarningPrefix.
   std::vector<std::string> warnings{};
+  std::span<const gputpc_track_extras> extras{}; // by track
+  std::span<const gputpc_beam_track> beam{};     // by track, with the setting atBeam
+  std::span<const gputpc_vertex> vertices{};     // likewise; in the order of time
+  std::span<const gputpc_residual> residuals{};  // by entry of `hits`, with the setting residuals
 
   // In flight order.
   std::span<const uint32_t> hitsOf(const gputpc_track& track) const { return hits.subspan(track.firstHit, track.nHits); }
+  // For Tracker::carry(): each track at its first cluster, or at its last, with its fitted mass and charge.
+  GPUTPC_API std::vector<gputpc_state> states(bool outer = false) const;
 };
 
 struct RefitOptions {
   bool trackParCov = false; // ALICE's general track class, in place of the fit's own model
   bool outward = false;     // renews the outer parameters in place of the inner ones
   bool resetCovariance = true;
+  bool bothEnds = false;                           // renews both, as it does anyway where time0 changes
+  std::span<const gputpc_hypothesis> hypotheses{}; // by track, or empty
 };
 
 struct KernelTime {
   std::string name; // copies, fills and scans have lines too
-  std::string step; // conversion, sector tracking, merging, fit, refit or utility
+  std::string step; // conversion, sector tracking, merging, fit, refit, vertexing or utility
   uint32_t launches = 0;
   double milliseconds = 0;
 };
 
-// Of the last process() or refit().
+// Of the last process(), refit() or carry().
 struct Statistics {
   size_t peakDeviceBytes = 0;
   std::vector<KernelTime> kernels; // needs Options::timeKernels
@@ -101,8 +109,12 @@ class GPUTPC_API Tracker {
   Tracks process(const Clusters& clusters);
 
   // Fits tracks again from their clusters, with the present calibration. They may be this tracker's last output.
-  // A track whose fit fails keeps its values and loses GPUTPC_TRACK_OK.
+  // A track whose fit fails keeps its values and loses GPUTPC_TRACK_OK. It reads only `tracks`, `hits` and, if it is there, `extras`,
+  // and of the clusters only those that `hits` names. The settings atBeam and residuals apply as in process().
   Tracks refit(const Clusters& clusters, const Tracks& tracks, const RefitOptions& options = {});
+
+  // Carries tracks forward or back through the field, the gas and the detector's material: all to one target, or each to its own.
+  std::vector<gputpc_state> carry(std::span<const gputpc_state> states, std::span<const gputpc_target> targets);
 
   // Pinned host memory reaches a GPU several times faster. It may outlive the tracker, and any thread may release it.
   std::shared_ptr<std::byte[]> allocatePinned(size_t bytes);
