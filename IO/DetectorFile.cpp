@@ -26,11 +26,15 @@ constexpr std::array<GasKey, 6> kGasKeys{{{"radiationLength", &Detector::radiati
                                           {"zOverA", &Detector::zOverA, false},
                                           {"excitationEnergy", &Detector::excitationEnergy, false}}};
 
-constexpr std::array<std::pair<const char*, std::optional<float> Response::*>, 4> kResponseKeys{
+constexpr std::array<std::pair<const char*, std::optional<float> Response::*>, 8> kResponseKeys{
     {{"chargePerElectron", &Response::chargePerElectron},
      {"electronsPerCm", &Response::electronsPerCm},
      {"padWidth2", &Response::padWidth2},
-     {"timeWidth2", &Response::timeWidth2}}};
+     {"timeWidth2", &Response::timeWidth2},
+     {"threshold", &Response::threshold},
+     {"dEdxOfMip", &Response::dEdxOfMip},
+     {"dEdxPlateau", &Response::dEdxPlateau},
+     {"dEdxExponent", &Response::dEdxExponent}}};
 
 // `names` are in the order of the enumerators, of which the first is the default.
 template <class Choice>
@@ -84,7 +88,8 @@ void readField(const Json& json, const std::filesystem::path& folder, Detector& 
 
 Response responseFromJson(const Json& json)
 {
-  json.allowKeys({"chargePerElectron", "electronsPerCm", "padWidth2", "timeWidth2"});
+  json.allowKeys(
+      {"chargePerElectron", "electronsPerCm", "padWidth2", "timeWidth2", "threshold", "dEdxOfMip", "dEdxPlateau", "dEdxExponent"});
   Response response;
   for (const auto& [key, member] : kResponseKeys) {
     if (const auto value = json.find(key)) {
@@ -92,6 +97,18 @@ Response responseFromJson(const Json& json)
     }
   }
   return response;
+}
+
+MaterialLayer layerFromJson(const Json& json)
+{
+  json.allowKeys({"radius", "radiationLengths", "gramsPerCm2"});
+  return {json["radius"].real(), json["radiationLengths"].real(), json["gramsPerCm2"].real()};
+}
+
+std::string layerToJson(const MaterialLayer& layer)
+{
+  return fmt::format(R"({{"radius": {}, "radiationLengths": {}, "gramsPerCm2": {}}})", layer.radius, layer.radiationLengths,
+                     layer.gramsPerCm2);
 }
 
 std::string rowToJson(const PadRow& row)
@@ -136,7 +153,7 @@ Detector findDetector(const std::filesystem::path& source, const std::filesystem
 Detector detectorFromJson(const Json& json, const std::filesystem::path& folder)
 {
   json.allowKeys({"name", "sectorsPerSide", "sides", "halfLength", "firstSectorAngle", "rowShape", "rows", "fieldShape", "fieldMap",
-                  "radiationLength", "density", "zOverA", "excitationEnergy", "diffusionT", "diffusionL", "response"});
+                  "radiationLength", "density", "zOverA", "excitationEnergy", "diffusionT", "diffusionL", "response", "material"});
   Detector detector;
   if (const auto name = json.find("name")) {
     detector.name = name->text();
@@ -159,6 +176,9 @@ Detector detectorFromJson(const Json& json, const std::filesystem::path& folder)
   }
   if (const auto response = json.find("response")) {
     detector.response = responseFromJson(*response);
+  }
+  if (const auto material = json.find("material")) {
+    std::ranges::transform(material->elements(0, limits::kMaterialLayers), std::back_inserter(detector.material), layerFromJson);
   }
   checkDetector(detector);
   return detector;
@@ -185,6 +205,11 @@ std::string detectorToJson(const Detector& detector)
   }
   if (detector.response != defaults.response) {
     add("response", responseToJson(detector.response));
+  }
+  if (!detector.material.empty()) {
+    std::vector<std::string> layers(detector.material.size());
+    std::ranges::transform(detector.material, layers.begin(), layerToJson);
+    add("material", linesToJson(layers));
   }
   if (const FieldMap& map = detector.fieldMap; map.values.empty()) {
     add("fieldShape", linesToJson(detector.fieldShape));

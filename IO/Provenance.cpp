@@ -49,10 +49,18 @@ void addLaterFields(Hash& hash, const Detector& detector)
   if (layoutAndGas(detector) != layoutAndGas(defaults)) {
     hash.addValues('L', detector.rowShape, detector.sides, detector.zOverA, detector.excitationEnergy);
   }
-  if (const Response& response = detector.response; response != defaults.response) {
+  const auto addIfAnyIsGiven = [&hash](char tag, const auto&... values) {
     constexpr float kAbsent = -1;
-    hash.addValues('R', response.chargePerElectron.value_or(kAbsent), response.electronsPerCm.value_or(kAbsent),
-                   response.padWidth2.value_or(kAbsent), response.timeWidth2.value_or(kAbsent));
+    if ((values || ...)) {
+      hash.addValues(tag, values.value_or(kAbsent)...);
+    }
+  };
+  const Response& response = detector.response;
+  addIfAnyIsGiven('R', response.chargePerElectron, response.electronsPerCm, response.padWidth2, response.timeWidth2);
+  addIfAnyIsGiven('E', response.threshold, response.dEdxOfMip, response.dEdxPlateau, response.dEdxExponent);
+  if (!detector.material.empty()) {
+    hash.addValues('M');
+    hash.addLists(detector.material);
   }
   if (const FieldMap& map = detector.fieldMap; !map.values.empty()) {
     hash.addValues('F', map.knots, map.min, map.max);
@@ -85,6 +93,10 @@ std::string hashInput(const Detector& detector, const Calibration& calibration, 
                  calibration.correction.padKnots, calibration.correction.driftKnots);
   hash.addLists(detector.rows, calibration.correction.shifts, calibration.deadPads, clusters.native, clusters.nativeInRow, clusters.points);
   addLaterFields(hash, detector);
+  if (!clusters.collisions.empty()) {
+    hash.addValues('C');
+    hash.addLists(clusters.collisions);
+  }
   return hash.text();
 }
 

@@ -41,6 +41,11 @@ std::string omissionToJson(const Omission& omission)
                      Json::literal(omission.meaning));
 }
 
+std::string lengthToJson(const std::pair<const std::string, uint64_t>& array)
+{
+  return fmt::format("{}: {}", Json::literal(array.first), array.second);
+}
+
 // A path is any bytes, but JSON holds only UTF-8. Where "frame" cannot be exact, "frameBytes" is.
 std::string frameToJson(const std::string& frame)
 {
@@ -62,6 +67,14 @@ std::string frameFromJson(const Json& json)
     bytes += static_cast<char>(byte.integer(1, UINT8_MAX));
   }
   return bytes.empty() ? json["frame"].text() : bytes;
+}
+
+std::string checkedFileName(const char* key, const std::string& file)
+{
+  if (!isPlainName(file)) {
+    fail("{} holds {}, which is no file's name", key, inQuotes(file));
+  }
+  return file;
 }
 
 Provenance provenanceFromJson(const Json& json)
@@ -100,6 +113,9 @@ std::string recordToJson(const ResultRecord& record)
   add("sliceBins", record.sliceBins);
   add("omissions", itemsToJson("[]", record.omissions, omissionToJson));
   add("warnings", itemsToJson("[]", record.warnings, Json::literal));
+  if (!record.arrays.empty()) {
+    add("arrays", itemsToJson("{}", record.arrays, lengthToJson));
+  }
   add("moreArrays", itemsToJson("[]", record.moreArrays, Json::literal));
   add("settings", itemsToJson("{}", provenance.settings, settingToJson));
   return json + "\n}\n";
@@ -122,11 +138,13 @@ ResultRecord recordFromJson(const Json& json)
   for (const Json& warning : itemsOf(json, "warnings")) {
     record.warnings.push_back(warning.text());
   }
-  for (const Json& file : itemsOf(json, "moreArrays")) {
-    if (!isPlainName(file.text())) {
-      fail("moreArrays holds {}, which is no file's name", inQuotes(file.text()));
+  if (const std::optional<Json> arrays = json.find("arrays")) {
+    for (const std::string& file : arrays->keys()) {
+      record.arrays[checkedFileName("arrays", file)] = (*arrays)[file].integer(0, UINT32_MAX);
     }
-    record.moreArrays.push_back(file.text());
+  }
+  for (const Json& file : itemsOf(json, "moreArrays")) {
+    record.moreArrays.push_back(checkedFileName("moreArrays", file.text()));
   }
   if (!json.find("moreArrays") && !record.provenance.refit.empty()) {
     record.moreArrays = {"refit.npy"}; // release 0.1 may have written it, and kept no list

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "IO/FrameDescription.h"
 #include "IO/Npy.h"
 #include "IO/ResultRecord.h"
@@ -16,6 +18,8 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr const char *kTracksFile = "tracks.npy", *kHitsFile = "hits.npy";
+constexpr const char *kExtrasFile = "extras.npy", *kBeamFile = "beam.npy", *kVerticesFile = "vertices.npy";
+constexpr const char* kResidualsFile = "residuals.npy";
 constexpr const char* kStale = ".stale"; // the folder of files that are set aside, and the end of their names
 constexpr uint64_t kLargestRecord = 16 << 20;
 
@@ -43,12 +47,15 @@ void checkLength(const fs::path& file, uint64_t length)
   });
 }
 
-// Also checks that the two arrays are whole, and belong to it.
+// Also checks that its arrays are whole, and belong to it.
 ResultRecord readRecordOfArrays(const fs::path& folder)
 {
   ResultRecord record = readRecord(folder);
   checkLength(folder / kTracksFile, record.tracks);
   checkLength(folder / kHitsFile, record.hits);
+  for (const auto& [file, length] : record.arrays) {
+    checkLength(folder / file, length);
+  }
   return record;
 }
 
@@ -68,6 +75,22 @@ FileNames filesOfResult(const ResultRecord& record)
 {
   FileNames files{kRecordFile, kTracksFile, kHitsFile};
   files.insert(record.moreArrays.begin(), record.moreArrays.end());
+  for (const auto& [file, length] : record.arrays) {
+    files.insert(file);
+  }
+  return files;
+}
+
+// The files that every result has, and those that the record's text still names.
+FileNames filesOfDamagedResult(std::string_view recordText)
+{
+  FileNames files = filesOfResult({});
+  files.insert(kExtrasFile);
+  for (const char* file : {kBeamFile, kVerticesFile, kResidualsFile}) {
+    if (recordText.find(file) != std::string_view::npos) {
+      files.insert(file);
+    }
+  }
   return files;
 }
 
@@ -83,7 +106,7 @@ FileNames replaceableResultFiles(const fs::path& folder, const Provenance& prove
   const std::optional<ResultRecord> earlier = unlessUnreadable([&] { return readRecord(folder); });
   if (!earlier) {
     const std::optional<std::string> text = unlessUnreadable([&] { return readText(folder / kRecordFile, kLargestRecord); });
-    return text && looksLikeRecord(*text) ? filesOfResult({}) : FileNames{};
+    return text && looksLikeRecord(*text) ? filesOfDamagedResult(*text) : FileNames{};
   }
   if (earlier->provenance.inputHash != provenance.inputHash && isOfAnotherFrame(earlier->provenance, provenance.frame)) {
     fail("it holds the result of another frame, {}; remove it, or write to another folder", earlier->provenance.frame);
@@ -103,15 +126,50 @@ void deleteStaleResult(const fs::path& folder)
   rmdir(aside.c_str());
 }
 
+template <class Record>
+NamedArray arrayOf(const char* file, std::span<const Record> records)
+{
+  return {file, npyType(fieldsOf<Record>()), {records.size()}, std::as_bytes(records)};
+}
+
+// Those besides tracks and hits. Without tracks only the settings tell which arrays were asked for.
+std::vector<NamedArray> arraysOf(const Tracks& tracks, const Provenance& provenance)
+{
+  const auto isEmptyWith = [&](const char* setting) {
+    return tracks.tracks.empty() && std::ranges::count(provenance.settings, std::pair<std::string, double>(setting, 1)) > 0;
+  };
+  std::vector<NamedArray> arrays;
+  if (tracks.extras.size() == tracks.tracks.size()) { // a program that does not know of them may have narrowed the tracks alone
+    arrays.push_back(arrayOf(kExtrasFile, tracks.extras));
+  }
+  if (!tracks.beam.empty() || isEmptyWith("atBeam")) {
+    arrays.push_back(arrayOf(kBeamFile, tracks.beam));
+  }
+  if (!tracks.vertices.empty() || !tracks.beam.empty() || isEmptyWith("atBeam")) {
+    arrays.push_back(arrayOf(kVerticesFile, tracks.vertices));
+  }
+  if (!tracks.residuals.empty() || isEmptyWith("residuals")) {
+    arrays.push_back(arrayOf(kResidualsFile, tracks.residuals));
+  }
+  return arrays;
+}
+
 } // namespace
 
 void writeResult(const fs::path& folder, const Tracks& tracks, const Provenance& provenance, std::span<const NamedArray> moreArrays)
 {
+  within(folder, [&] { checkArraysMatch(tracks); });
   const FileNames earlier = within(folder, [&] { return replaceableResultFiles(folder, provenance); });
   StagedFolder staged = within(folder, [&] { return StagedFolder(folder, kRecordFile, kTracksFile); });
   writeHits(staged.path() / kHitsFile, tracks.hits);
   writeTracks(staged.path() / kTracksFile, tracks.tracks);
   ResultRecord record{provenance, tracks.tracks.size(), tracks.hits.size(), tracks.sliceBins, tracks.omissions, tracks.warnings, {}};
+  for (const NamedArray& array : arraysOf(tracks, provenance)) {
+    if (std::ranges::count(moreArrays, array.file, &NamedArray::file) == 0) { // release 0.1 left these names to the caller
+      writeNpy(staged.path() / array.file, array.type, array.shape, array.data);
+      record.arrays[array.file] = array.shape[0];
+    }
+  }
   for (const NamedArray& array : moreArrays) {
     writeNamedArray(staged.path(), array);
     record.moreArrays.push_back(array.file);
@@ -127,8 +185,10 @@ void writeResult(const fs::path& folder, const Tracks& tracks, const Provenance&
 StoredResult readResult(const fs::path& folder)
 {
   StoredResult result;
+  decltype(ResultRecord::arrays) listed;
   if (within(folder, [&] { return fs::exists(folder / kRecordFile); })) {
     ResultRecord record = readRecordOfArrays(folder);
+    listed = std::move(record.arrays);
     result.sliceBins = record.sliceBins;
     result.omissions = std::move(record.omissions);
     result.warnings = std::move(record.warnings);
@@ -136,7 +196,16 @@ StoredResult readResult(const fs::path& folder)
   }
   result.tracks = readTracks(folder / kTracksFile);
   result.hits = readHits(folder / kHitsFile);
-  within(folder, [&] { checkTracks(result.view(), result.provenance ? result.provenance->clusters : limits::kClusters); });
+  const auto readIfThere = [&](const char* file, auto read) {
+    std::error_code unreadable;
+    const bool isThere = result.provenance ? listed.contains(file) : fs::exists(folder / file, unreadable);
+    return isThere ? read(folder / file) : decltype(read(folder)){};
+  };
+  result.extras = readIfThere(kExtrasFile, readExtras);
+  result.beam = readIfThere(kBeamFile, readBeamTracks);
+  result.vertices = readIfThere(kVerticesFile, readVertices);
+  result.residuals = readIfThere(kResidualsFile, readResiduals);
+  within(folder, [&] { checkResult(result.view(), result.provenance ? result.provenance->clusters : limits::kClusters); });
   return result;
 }
 
@@ -161,6 +230,9 @@ bool internal::setResultAside(const fs::path& folder, const fs::path& frame)
     fs::create_directory(folder / kStale);
     std::vector<std::string> files{kTracksFile, kHitsFile}; // in the order of StagedFolder: the key first, and the record last
     files.insert(files.end(), record->moreArrays.begin(), record->moreArrays.end());
+    for (const auto& [file, length] : record->arrays) {
+      files.push_back(file);
+    }
     files.emplace_back(kRecordFile);
     for (const std::string& file : files) {
       if (fs::exists(folder / file)) {

@@ -130,6 +130,20 @@ void checkResponse(const Response& response)
   checkRange("response.electronsPerCm", response.electronsPerCm.value_or(1), 0.1F, 1e5F);
   checkRange("response.padWidth2", response.padWidth2.value_or(0), 0, 100, "pads^2");
   checkRange("response.timeWidth2", response.timeWidth2.value_or(0), 0, 100, "time bins^2");
+  checkRange("response.threshold", response.threshold.value_or(0), 0, 1e6F, "ADC counts");
+  checkRange("response.dEdxOfMip", response.dEdxOfMip.value_or(1), 1e-12F, 1e12F);
+  checkRange("response.dEdxPlateau", response.dEdxPlateau.value_or(1.5F), 1.01F, 3, "times the dEdx of a minimum-ionising particle");
+  checkRange("response.dEdxExponent", response.dEdxExponent.value_or(1), 0.3F, 2);
+}
+
+void checkLayer(const MaterialLayer& layer, const Detector& detector)
+{
+  checkRange("radius", layer.radius, 0.01F, kLargestLength, "cm");
+  checkRange("radiationLengths", layer.radiationLengths, 0, 10, "(1% is 0.01)");
+  checkRange("gramsPerCm2", layer.gramsPerCm2, 0, 1000);
+  if (const float inner = detector.rows.front().x, outer = detector.rows.back().x; layer.radius > inner && layer.radius < outer) {
+    fail("radius is {}, but material must lie outside the rows, which run from {} to {} cm", layer.radius, inner, outer);
+  }
 }
 
 // "sector 3, row 17" for an element of an array [sectors, rows, ...].
@@ -164,6 +178,10 @@ void checkDetector(const Detector& detector)
   }
   checkGas(detector);
   checkResponse(detector.response);
+  checkRange("the number of layers of material", static_cast<double>(detector.material.size()), 0, limits::kMaterialLayers);
+  for (size_t i = 0; i < detector.material.size(); i++) {
+    within(fmt::format("material[{}]", i), [&] { checkLayer(detector.material[i], detector); });
+  }
 }
 
 void checkFieldMapSize(const std::array<double, 3>& knots)

@@ -5,16 +5,19 @@
 #include <cstring>
 #include <numbers>
 #include <numeric>
+#include <vector>
 
 #include "IO/checks/DetectorChecks.h"
 #include "IO/checks/Errors.h"
-#include "IO/checks/TrackFields.h"
+#include "IO/checks/RecordFields.h"
 
 namespace gputpc::internal {
 namespace {
 
 constexpr double kLargestContinuousZ = 2e5; // cm; a float then steps by 156 um
 constexpr size_t kFewestMisfits = 10;       // fewer are noise, however small the event
+
+constexpr double kLargestTime = 1e9; // time bins; space points may come in very fine ones
 
 // Judges where points lie. Calibration moves them by some mm, and pile-up a little beyond the electrode.
 class PointPlacement {
@@ -110,19 +113,76 @@ void checkNative(const Clusters& clusters, const Detector& detector, const Calib
   checkRowCounts(clusters.nativeInRow, clusters.native.size(), detector);
 }
 
+template <class Record>
+void checkFinite(const Record& record)
+{
+  for (const RecordField& field : fieldsOf<Record>()) {
+    const size_t floats = field.type == kFloat32 ? field.count : 0;
+    for (size_t i = 0; i < floats; i++) {
+      float value = 0;
+      std::memcpy(&value, reinterpret_cast<const char*>(&record) + field.offset + i * sizeof(float), sizeof(float));
+      if (!std::isfinite(value)) {
+        fail("{} is {}", field.name, value);
+      }
+    }
+  }
+}
+
 void checkTrack(const gputpc_track& track, size_t hits)
 {
   if (uint64_t{track.firstHit} + track.nHits > hits) {
     fail("firstHit {} and nHits {} reach beyond the {} hits", track.firstHit, track.nHits, hits);
   }
-  for (const TrackField& field : kTrackFields) {
-    for (size_t i = 0; field.type == kFloat32 && i < field.count; i++) {
-      float value = 0;
-      std::memcpy(&value, reinterpret_cast<const char*>(&track) + field.offset + i * sizeof(float), sizeof(float));
-      if (!std::isfinite(value)) {
-        fail("{} is {}", field.name, value);
-      }
-    }
+  checkFinite(track);
+}
+
+void checkOneForEach(const char* name, size_t records, size_t owners, const char* ownersName)
+{
+  if (records != 0 && records != owners) {
+    fail("{} has {} entries, but there are {} {}; give one for each, or none", name, records, owners, ownersName);
+  }
+}
+
+void checkMassAndCharge(float mass, float charge)
+{
+  if (mass != 0) {
+    checkRange("mass", mass, 0.0005F, 10, "GeV/c2, or 0");
+  }
+  checkRange("charge", charge, 0, 10, "(it has no sign)");
+}
+
+void checkHypothesis(const gputpc_hypothesis& hypothesis)
+{
+  if (!std::isnan(hypothesis.time0)) {
+    checkRange("time0", hypothesis.time0, -kLargestTime, kLargestTime, "time bins, or NaN");
+    checkRange("time0Error", hypothesis.time0Error, 0, kLargestTime, "time bins");
+  }
+  checkMassAndCharge(hypothesis.mass, hypothesis.charge);
+}
+
+void checkState(const gputpc_state& state)
+{
+  if (state.ok == 0) {
+    return;
+  }
+  checkFinite(state);
+  if (std::abs(state.snp) >= 1) {
+    fail("snp is {}, but must lie between -1 and 1", state.snp);
+  }
+  checkMassAndCharge(state.mass, state.charge);
+}
+
+void checkTarget(const gputpc_target& target)
+{
+  if (target.kind < GPUTPC_TO_RADIUS || target.kind > GPUTPC_TO_LINE) {
+    fail("kind is {}, but must be that of a radius, a plane, a point or a line: 0 to 3", target.kind);
+  }
+  checkFinite(target);
+  if (target.kind == GPUTPC_TO_RADIUS && target.radius <= 0) {
+    fail("radius is {}, but must be positive; for the z axis, ask for a line", target.radius);
+  }
+  if (target.kind == GPUTPC_TO_PLANE && std::ranges::count(target.normal, 0.F) == 3) {
+    fail("the plane's normal is (0, 0, 0)");
   }
 }
 
@@ -136,6 +196,32 @@ void checkEach(std::span<const Record> records, const char* name, const Check& c
       rethrowAt(fmt::format("{} {}", name, i));
     }
   }
+}
+
+void checkHits(std::span<const uint32_t> hits, size_t clusters)
+{
+  checkEach(hits, "hit", [clusters](uint32_t hit) {
+    if (hit >= clusters) {
+      fail("it names cluster {}, but there are {} clusters", hit, clusters);
+    }
+  });
+}
+
+void checkAllButPoints(const Clusters& clusters, const Detector& detector, const Calibration& calibration)
+{
+  if (clusters.size() > limits::kClusters) {
+    fail("there are {} clusters, but the limit is {}", clusters.size(), limits::kClusters);
+  }
+  if (!clusters.native.empty() || !clusters.nativeInRow.empty()) {
+    if (!clusters.points.empty()) {
+      fail("give either native clusters or space points, not both");
+    }
+    checkNative(clusters, detector, calibration);
+  }
+  if (clusters.collisions.size() > kMostCollisions) {
+    fail("there are {} collisions, but the limit is {}", clusters.collisions.size(), kMostCollisions);
+  }
+  checkEach(clusters.collisions, "collision", checkCollision);
 }
 
 } // namespace
@@ -189,19 +275,40 @@ void checkPointsFitDetector(std::span<const gputpc_space_point> points, const De
   refuseMany(points, 0.33, isOffRow, "far from their stated row: rows count from 0, from the inside out; renumber them or leave them out");
 }
 
+void checkCollision(const gputpc_collision& collision)
+{
+  checkRange("time0", collision.time0, -kLargestTime, kLargestTime, "time bins");
+  checkRange("sigmaTime0", collision.sigmaTime0, 0, kLargestTime, "time bins");
+  checkRange("z", collision.z, -kLargestLength, kLargestLength, "cm");
+  checkRange("sigmaZ", collision.sigmaZ, 0, kLargestLength, "cm");
+}
+
 void checkClusters(const Clusters& clusters, const Detector& detector, const Calibration& calibration)
 {
-  if (clusters.size() > limits::kClusters) {
-    fail("there are {} clusters, but the limit is {}", clusters.size(), limits::kClusters);
-  }
-  if (clusters.native.empty() && clusters.nativeInRow.empty()) {
-    checkEach(clusters.points, "point", [&](const gputpc_space_point& point) { checkPoint(point, detector, calibration); });
+  checkAllButPoints(clusters, detector, calibration);
+  checkEach(clusters.points, "point", [&](const gputpc_space_point& point) { checkPoint(point, detector, calibration); });
+  if (!clusters.points.empty()) {
     checkPointsFitDetector(clusters.points, detector, calibration);
-  } else if (clusters.points.empty()) {
-    checkNative(clusters, detector, calibration);
-  } else {
-    fail("give either native clusters or space points, not both");
   }
+}
+
+void checkUsedClusters(const Clusters& clusters, std::span<const uint32_t> hits, const Detector& detector, const Calibration& calibration)
+{
+  checkAllButPoints(clusters, detector, calibration);
+  checkHits(hits, clusters.size());
+  if (clusters.points.empty()) {
+    return;
+  }
+  std::vector<gputpc_space_point> used;
+  used.reserve(hits.size());
+  for (const uint32_t hit : hits) {
+    try {
+      checkPoint(used.emplace_back(clusters.points[hit]), detector, calibration);
+    } catch (const Error&) {
+      rethrowAt(fmt::format("point {}", hit));
+    }
+  }
+  checkPointsFitDetector(used, detector, calibration);
 }
 
 void checkTracks(const Tracks& tracks, size_t clusters)
@@ -210,11 +317,50 @@ void checkTracks(const Tracks& tracks, size_t clusters)
     fail("there are more than {} tracks or hits", UINT32_MAX);
   }
   checkEach(tracks.tracks, "track", [&](const gputpc_track& track) { checkTrack(track, tracks.hits.size()); });
-  checkEach(tracks.hits, "hit", [clusters](uint32_t hit) {
-    if (hit >= clusters) {
-      fail("it names cluster {}, but there are {} clusters", hit, clusters);
+  checkHits(tracks.hits, clusters);
+  checkOneForEach("extras", tracks.extras.size(), tracks.tracks.size(), "tracks");
+  checkEach(tracks.extras, "extras of track", [](const gputpc_track_extras& extras) {
+    checkFinite(extras);
+    checkMassAndCharge(extras.mass, extras.charge);
+  });
+}
+
+void checkArraysMatch(const Tracks& tracks)
+{
+  checkOneForEach("beam", tracks.beam.size(), tracks.tracks.size(), "tracks");
+  checkOneForEach("residuals", tracks.residuals.size(), tracks.hits.size(), "hits");
+  checkEach(tracks.beam, "beam track", [&](const gputpc_beam_track& track) {
+    if (track.vertex < -1 || track.vertex >= std::ssize(tracks.vertices)) {
+      fail("it names vertex {}, but there are {} vertices", track.vertex, tracks.vertices.size());
     }
   });
+}
+
+void checkResult(const Tracks& tracks, size_t clusters)
+{
+  checkTracks(tracks, clusters);
+  checkArraysMatch(tracks);
+  checkEach(tracks.beam, "beam track", checkFinite<gputpc_beam_track>);
+  checkEach(tracks.vertices, "vertex", checkFinite<gputpc_vertex>);
+  checkEach(tracks.residuals, "residual", checkFinite<gputpc_residual>);
+}
+
+void checkHypotheses(std::span<const gputpc_hypothesis> hypotheses, size_t tracks)
+{
+  checkOneForEach("hypotheses", hypotheses.size(), tracks, "tracks");
+  checkEach(hypotheses, "hypothesis", checkHypothesis);
+}
+
+void checkCarry(std::span<const gputpc_state> states, std::span<const gputpc_target> targets)
+{
+  if (states.size() > limits::kClusters) {
+    fail("there are {} states, but the limit is {}", states.size(), limits::kClusters);
+  }
+  if (targets.size() != 1 && targets.size() != states.size()) {
+    fail("there are {} targets for {} states; give one for all, or one for each", targets.size(), states.size());
+  }
+  checkEach(states, "state", checkState);
+  checkEach(targets, "target", checkTarget);
 }
 
 } // namespace gputpc::internal

@@ -21,6 +21,10 @@ namespace gputpc {
 // `source` is a JSON file that describes a detector, "alice-run3", or one of the approximate "sphenix", "ild" and "cepc".
 GPUTPC_API Detector loadDetector(const std::filesystem::path& source);
 
+// A CSV with the columns time0 and sigmaTime0, and perhaps z and sigmaZ, for Clusters::collisions. A column `event` says to
+// which event of a frame each row belongs; only the rows of `eventNumber` are then returned, and without that number it throws.
+GPUTPC_API std::vector<gputpc_collision> loadCollisions(const std::filesystem::path& file, std::optional<int64_t> eventNumber = {});
+
 struct Event {
   Clusters clusters;
   std::shared_ptr<const void> storage; // keeps what the spans view alive, also beyond the Frame

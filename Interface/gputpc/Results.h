@@ -1,4 +1,5 @@
-// Reads and writes a result: a folder with tracks.npy, hits.npy and result.json. Failures throw Error.
+// Reads and writes a result: a folder with tracks.npy, hits.npy, result.json and a file for each other array of Tracks.
+// Failures throw Error.
 #pragma once
 
 #include <filesystem>
@@ -31,7 +32,7 @@ struct StoredResult {
   std::vector<Omission> omissions;
   std::vector<std::string> warnings;
   std::optional<Provenance> provenance; // absent where another program wrote only the two arrays
-  // Each is empty where the folder lacks its file.
+  // Each is empty where the result lacks its file.
   std::vector<gputpc_track_extras> extras{};
   std::vector<gputpc_beam_track> beam{};
   std::vector<gputpc_vertex> vertices{};
@@ -49,10 +50,11 @@ GPUTPC_API Provenance describeRun(const Tracker& tracker, const Detector& detect
 
 // Creates the folder, or replaces the earlier result in it. Other files in it stay, and so do all permissions.
 // Refuses a frame's folder, a file in the way that is not a result's, and the result of another frame that still exists.
+// One of `moreArrays` that is named like the file of another array of Tracks, such as vertices.npy, takes its place.
 GPUTPC_API void writeResult(const std::filesystem::path& folder, const Tracks& tracks, const Provenance& provenance,
                             std::span<const NamedArray> moreArrays = {});
 
-// Checks that all values are finite, and that every track's hits lie in hits.npy.
+// Checks that all values are finite, that every track's hits lie in hits.npy, and that the other arrays match these two.
 GPUTPC_API StoredResult readResult(const std::filesystem::path& folder);
 
 } // namespace gputpc

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,12 +20,20 @@ inline constexpr std::array<std::string_view, 3> kSidesNames{"both", "A", "C"};
 inline std::string_view nameOf(RowShape shape) { return kRowShapeNames.at(static_cast<size_t>(shape)); }
 inline std::string_view nameOf(Sides sides) { return kSidesNames.at(static_cast<size_t>(sides)); }
 
+// The NamedArray::type of a record of records.h, by its name without "gputpc_": "track", "track_extras", "beam_track", "vertex",
+// "collision", "residual", "hypothesis", "state" or "target".
+GPUTPC_API std::string recordType(std::string_view name);
+
 // One name for each frame's results: its folder's, with parent folders in front ("a/run1" -> "a-run1") where two are alike.
 // Reads no file. Throws if a frame is named twice.
 GPUTPC_API std::vector<std::string> resultNames(std::span<const std::filesystem::path> frames);
 // output/name, or output/name/<number> for a numbered event.
 GPUTPC_API std::filesystem::path resultFolder(const std::filesystem::path& output, const std::string& name,
                                               std::optional<int64_t> eventNumber);
+
+// The rows of a file for loadCollisions(), by their event's number. A file without that column has one entry, with no number.
+using CollisionsByEvent = std::map<std::optional<int64_t>, std::vector<gputpc_collision>>;
+GPUTPC_API CollisionsByEvent readCollisions(const std::filesystem::path& file);
 
 // The content of result.json.
 struct ResultRecord {
@@ -33,7 +42,8 @@ struct ResultRecord {
   uint32_t sliceBins = 0;
   std::vector<Omission> omissions;
   std::vector<std::string> warnings;
-  std::vector<std::string> moreArrays; // the files besides tracks.npy and hits.npy
+  std::vector<std::string> moreArrays;      // the caller's files
+  std::map<std::string, uint64_t> arrays{}; // the length of each of extras.npy, beam.npy, vertices.npy and residuals.npy that it has
 };
 
 // None unless the folder holds a whole result. Reads only result.json and the arrays' headers.

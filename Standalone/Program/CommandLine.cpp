@@ -44,6 +44,9 @@ CLI::Validator between(int least, int most) { return CLI::Range(least, most).des
 
 constexpr const char* kSettingsGroup = "Settings";
 
+// These settings ask for more results. They are flags without a value, and --help shows them.
+bool isRequest(std::string_view setting) { return setting == "atBeam" || setting == "residuals"; }
+
 // CLI11's own way to hide a flag would also drop its name from error messages.
 class HelpWithoutSettings final : public CLI::Formatter {
  public:
@@ -80,7 +83,7 @@ class TaskFlags {
       task.settings.set(name, value);
     }
     if (!mRefitMode.empty()) {
-      task.refit = RefitOptions{mRefitMode == "trackparcov", mRefitOutward, mRefitResetsCovariance};
+      task.refit = RefitOptions{mRefitMode == "trackparcov", mRefitOutward, mRefitResetsCovariance, mRefitBothEnds};
     }
     return task;
   }
@@ -117,6 +120,7 @@ class TaskFlags {
                              ->transform(CLI::IsMember({"gpu", "trackparcov"}, CLI::ignore_case).description(""))
                              ->type_name("gpu|trackparcov");
     command.add_flag("--refitOutward", mRefitOutward, "Renew the outer parameters in place of the inner ones")->needs(refit);
+    command.add_flag("--refitBothEnds", mRefitBothEnds, "Renew the inner and the outer parameters")->needs(refit);
     command.add_option("--refitResetCov", mRefitResetsCovariance, "Reset the covariance before the refit; default: 1")
         ->needs(refit)
         ->type_name("0|1");
@@ -128,6 +132,11 @@ class TaskFlags {
     command.add_option("--settings", mSettingsFile, "A JSON file of settings, or an earlier result; flags win over it")->type_name("FILE");
     for (const SettingInfo& setting : Settings::list()) {
       const std::string name = setting.name;
+      if (isRequest(name)) {
+        command.add_flag_function(
+            "--" + name, [this, name](int64_t count) { mSettings[name] = count > 0 ? 1 : 0; }, setting.help);
+        continue;
+      }
       CLI::Option* flag = command.add_option_function<double>("--" + name, [this, name](double value) { mSettings[name] = value; });
       flag->group(kSettingsGroup);
       if (setting.canBeAuto()) {
@@ -141,7 +150,7 @@ class TaskFlags {
   double mMemoryBytes = 0;
   std::string mSettingsFile, mRefitMode;
   std::map<std::string, double> mSettings;
-  bool mRefitOutward = false, mRefitResetsCovariance = true;
+  bool mRefitOutward = false, mRefitBothEnds = false, mRefitResetsCovariance = true;
 };
 
 class RunFlags {

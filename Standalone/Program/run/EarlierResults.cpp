@@ -41,7 +41,8 @@ std::string describe(const std::optional<RefitOptions>& refit)
   if (!refit) {
     return "";
   }
-  return fmt::format("{}, {}, covariance {}", refit->trackParCov ? "trackparcov" : "gpu", refit->outward ? "outward" : "inward",
+  const char* direction = refit->outward ? "outward" : "inward";
+  return fmt::format("{}, {}, covariance {}", refit->trackParCov ? "trackparcov" : "gpu", refit->bothEnds ? "both ends" : direction,
                      refit->resetCovariance ? "reset" : "kept");
 }
 

@@ -145,6 +145,10 @@ void Worker::keep(const Tracks& tracks)
 {
   mResult.tracks.assign(tracks.tracks.begin(), tracks.tracks.end());
   mResult.hits.assign(tracks.hits.begin(), tracks.hits.end());
+  mResult.extras.assign(tracks.extras.begin(), tracks.extras.end());
+  mResult.beam.assign(tracks.beam.begin(), tracks.beam.end());
+  mResult.vertices.assign(tracks.vertices.begin(), tracks.vertices.end());
+  mResult.residuals.assign(tracks.residuals.begin(), tracks.residuals.end());
   mResult.sliceBins = tracks.sliceBins;
   mResult.omissions = tracks.omissions;
   mResult.warnings = tracks.warnings;
