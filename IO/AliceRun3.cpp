@@ -36,6 +36,21 @@ Detector aliceRun3()
                            3.14677e-07F, -1.18421e-09F},
                           {9.99664e-01F, -3.54553e-06F, 7.73497e-06F, -2.90551e-06F, 1.69739e-07F, 5.00872e-10F, 2.10037e-08F, 1.66827e-07F,
                            -2.64136e-09F, -3.02637e-07F}}};
+  // Approximate, and averaged over the azimuth. The grams follow from the radiation lengths and the kind of matter.
+  detector.material = {{1.86F, 0.0022F, 0.15F},  // the beam pipe, of beryllium
+                       {2.3F, 0.0036F, 0.10F},   // the silicon tracker's inner barrel
+                       {3.1F, 0.0036F, 0.10F},   //
+                       {3.9F, 0.0036F, 0.10F},   //
+                       {5.0F, 0.0015F, 0.06F},   // its shell
+                       {19.6F, 0.011F, 0.31F},   // the outer barrel
+                       {24.5F, 0.011F, 0.31F},   //
+                       {34.4F, 0.011F, 0.31F},   //
+                       {39.3F, 0.011F, 0.31F},   //
+                       {45.0F, 0.003F, 0.12F},   // its shell
+                       {54.0F, 0.003F, 0.12F},   // the cage that carries both
+                       {61.0F, 0.0054F, 0.19F},  // the TPC's inner containment vessel
+                       {70.0F, 0.0009F, 0.03F},  // the insulating gas
+                       {78.5F, 0.0074F, 0.27F}}; // the inner field cage, with its strips and rods
   return detector;
 }
 

@@ -14,7 +14,7 @@ constexpr uint64_t kLargestCollisionFile = uint64_t{1} << 30;
 
 enum CollisionColumn : size_t { kTime0, kSigmaTime0, kVertexZ, kSigmaVertexZ, kEventNumber };
 constexpr std::array<CsvColumn, 5> kCollisionColumns{
-    {{"time0", "bins", true}, {"sigmaTime0", "bins", true}, {"z", "cm", false}, {"sigmaZ", "cm", false}, {"event", "", false}}};
+    {{"time0", "time bins", true}, {"sigmaTime0", "time bins", true}, {"z", "cm", false}, {"sigmaZ", "cm", false}, {"event", "", false}}};
 
 gputpc_collision collisionOfRow(CsvTable& table)
 {
@@ -26,6 +26,9 @@ gputpc_collision collisionOfRow(CsvTable& table)
     }
     collision.z = real(kVertexZ);
     collision.sigmaZ = real(kSigmaVertexZ);
+    if (collision.sigmaZ == 0 && collision.z != 0) { // which a gputpc_collision takes for an unknown z
+      fail("sigmaZ is 0, but must be positive; leave z empty where it is unknown");
+    }
   }
   checkCollision(collision);
   return collision;

@@ -93,6 +93,13 @@ std::string unitOf(std::string_view heading)
   return lowerCase(trimmed(heading.substr(std::min(heading.find_first_of("(["), heading.size())), " ()[]"));
 }
 
+// "time bins" may also be "bins" or "time_bin".
+bool isSpellingOf(std::string_view stated, std::string_view unit)
+{
+  const std::string plain = plainName(stated);
+  return unit == "time bins" ? plain == "timebins" || plain == "timebin" || plain == "bins" || plain == "bin" : stated == unit;
+}
+
 size_t cellsWithoutTrailingEmpty(const std::vector<std::string>& cells)
 {
   return cells.rend() - std::find_if(cells.rbegin(), cells.rend(), [](const std::string& cell) { return !cell.empty(); });
@@ -182,7 +189,7 @@ void CsvTable::placeColumns(const std::vector<std::string>& header)
     if (std::exchange(mPlaces[column - mWanted.begin()], place)) {
       fail("two columns are named \"{}\"", column->name);
     }
-    if (const std::string unit = unitOf(header[place]); !unit.empty() && !column->unit.empty() && unit != column->unit) {
+    if (const std::string unit = unitOf(header[place]); !unit.empty() && !column->unit.empty() && !isSpellingOf(unit, column->unit)) {
       fail("the column {} must be in {}", inQuotes(header[place]), column->unit);
     }
   }

@@ -1,6 +1,8 @@
 // The C API. No exception leaves it.
+#include <algorithm>
 #include <array>
 #include <cstdio>
+#include <functional>
 
 #include "Interface/CStructs.h"
 #include "gputpc/Frame.h"
@@ -15,14 +17,18 @@ struct gputpc_tracker {
 
 struct gputpc_frame {
   gputpc::Frame frame;
-  std::vector<gputpc_pad_row> rows{};
+  gputpc::internal::DetectorLists lists{};
   std::vector<const char*> warnings{};
   gputpc::Event lastEvent{};
 };
 
 struct gputpc_loaded_detector {
   gputpc::Detector detector;
-  std::vector<gputpc_pad_row> rows;
+  gputpc::internal::DetectorLists lists;
+};
+
+struct gputpc_loaded_collisions {
+  std::vector<gputpc_collision> collisions;
 };
 
 struct gputpc_pin {
@@ -73,9 +79,9 @@ void release(Handle* handle)
 
 Tracker& trackerOf(gputpc_tracker* handle) { return required(handle, "tracker").tracker; }
 
-gputpc_tracks keep(gputpc_tracker& handle, Tracks tracks)
+gputpc_tracks_v2 keep(gputpc_tracker& handle, Tracks tracks)
 {
-  const gputpc_tracks view = toC(tracks, handle.tracker.statistics());
+  const gputpc_tracks_v2 view = toC(tracks, handle.tracker.statistics());
   auto omissions = toC(tracks.omissions);
   handle.warnings = toC(tracks.warnings);
   handle.omissions = std::move(omissions); // from here on nothing throws, and a vector's move leaves its strings in place
@@ -108,10 +114,11 @@ gputpc_options defaultOptions()
 
 gputpc_detector_v2 defaultDetector()
 {
-  std::vector<gputpc_pad_row> noRows;
-  gputpc_detector_v2 detector = toC(Detector(), noRows);
+  DetectorLists empty;
+  gputpc_detector_v2 detector = toC(Detector(), empty);
   detector.base.name = "";
   detector.base.rows = nullptr;
+  detector.material = nullptr;
   return detector;
 }
 
@@ -137,24 +144,67 @@ gputpc_status setCalibration(gputpc_tracker* tracker, const gputpc_calibration* 
   return attempt([&] { trackerOf(tracker).setCalibration(fromC(required(calibration, "calibration"))); });
 }
 
-gputpc_status process(gputpc_tracker* tracker, const gputpc_clusters* clusters, gputpc_tracks* tracks)
+void handOut(const gputpc_tracks_v2& view, gputpc_tracks_v2& tracks) { tracks = view; }
+void handOut(const gputpc_tracks_v2& view, gputpc_tracks& tracks) { tracks = view.base; }
+
+template <class CClusters, class CTracks>
+gputpc_status process(gputpc_tracker* tracker, const CClusters* clusters, CTracks* tracks)
 {
   return attempt([&] {
     required(tracks, "tracks") = {};
     keep(required(tracker, "tracker"), {}); // so that the last tracks' memory is used again
-    *tracks = keep(*tracker, tracker->tracker.process(fromC(required(clusters, "clusters"))));
+    handOut(keep(*tracker, tracker->tracker.process(fromC(required(clusters, "clusters")))), *tracks);
   });
+}
+
+// None unless the tracks are all or a part of `last`.
+std::span<const gputpc_track_extras> extrasOf(std::span<const gputpc_track> tracks, const Tracks& last)
+{
+  const std::less isBefore; // unlike <, it also orders pointers into different arrays
+  if (tracks.empty() || last.extras.empty() || isBefore(tracks.data(), last.tracks.data()) ||
+      isBefore(&last.tracks.back(), &tracks.back())) {
+    return {};
+  }
+  return last.extras.subspan(tracks.data() - last.tracks.data(), tracks.size());
 }
 
 gputpc_status refit(gputpc_tracker* tracker, const gputpc_clusters* clusters, uint32_t flags, gputpc_tracks* tracks)
 {
   return attempt([&] {
-    checkRange("flags", flags, 0, GPUTPC_REFIT_TRACK_PAR_COV | GPUTPC_REFIT_OUTWARD | GPUTPC_REFIT_KEEP_COVARIANCE);
-    const RefitOptions options{.trackParCov = (flags & GPUTPC_REFIT_TRACK_PAR_COV) != 0,
-                               .outward = (flags & GPUTPC_REFIT_OUTWARD) != 0,
-                               .resetCovariance = (flags & GPUTPC_REFIT_KEEP_COVARIANCE) == 0};
+    const RefitOptions options = refitOptionsFromC(flags);
+    Tracks given = fromC(required(tracks, "tracks"));
+    given.extras = extrasOf(given.tracks, required(tracker, "tracker").lastTracks);
+    *tracks = keep(*tracker, tracker->tracker.refit(fromC(required(clusters, "clusters")), given, options)).base;
+  });
+}
+
+gputpc_status refitV2(gputpc_tracker* tracker, const gputpc_clusters_v2* clusters, uint32_t flags, const gputpc_hypothesis* hypotheses,
+                      size_t nHypotheses, gputpc_tracks_v2* tracks)
+{
+  return attempt([&] {
+    RefitOptions options = refitOptionsFromC(flags);
+    options.hypotheses = arrayOf(hypotheses, nHypotheses, UINT32_MAX, "hypotheses");
     const Tracks refitted = trackerOf(tracker).refit(fromC(required(clusters, "clusters")), fromC(required(tracks, "tracks")), options);
     *tracks = keep(*tracker, refitted);
+  });
+}
+
+gputpc_status getStates(const gputpc_tracks_v2* tracks, int32_t outer, gputpc_state* states, size_t nStates)
+{
+  return attempt([&] {
+    const Tracks given = fromC(required(tracks, "tracks"));
+    if (arrayOf(states, nStates, UINT32_MAX, "states").size() != given.tracks.size()) {
+      fail("there is room for {} states, but there are {} tracks", nStates, given.tracks.size());
+    }
+    std::ranges::copy(given.states(outer != 0), states);
+  });
+}
+
+gputpc_status carry(gputpc_tracker* tracker, gputpc_state* states, size_t nStates, const gputpc_target* targets, size_t nTargets)
+{
+  return attempt([&] {
+    const std::span<const gputpc_state> before = arrayOf(states, nStates, UINT32_MAX, "states");
+    std::ranges::copy(trackerOf(tracker).carry(before, arrayOf(targets, nTargets, UINT32_MAX, "targets")), states);
   });
 }
 
@@ -178,20 +228,33 @@ gputpc_status loadDetectorForC(const char* source, gputpc_loaded_detector** load
     required(detector, "detector") = {};
     return gputpc_loaded_detector{loadDetector(&required(source, "source")), {}};
   };
-  return makeHandle(loaded, load, [&](gputpc_loaded_detector& made) { *detector = toC(made.detector, made.rows); });
+  return makeHandle(loaded, load, [&](gputpc_loaded_detector& made) { *detector = toC(made.detector, made.lists); });
+}
+
+gputpc_status loadCollisionsForC(const char* file, const int64_t* eventNumber, gputpc_loaded_collisions** loaded,
+                                 gputpc_clusters_v2* clusters)
+{
+  const auto load = [&] {
+    required(clusters, "clusters");
+    return gputpc_loaded_collisions{
+        loadCollisions(&required(file, "file"), eventNumber != nullptr ? std::optional(*eventNumber) : std::nullopt)};
+  };
+  return makeHandle(loaded, load, [&](gputpc_loaded_collisions& made) {
+    *clusters = {clusters->base, made.collisions.data(), made.collisions.size()};
+  });
 }
 
 void describeFrame(gputpc_frame& opened, gputpc_frame_info_v2& info)
 {
   opened.warnings = toC(opened.frame.warnings());
-  info = {toC(opened.frame.detector(), opened.rows), toC(opened.frame.calibration()), opened.frame.eventCount(), opened.warnings.data(),
+  info = {toC(opened.frame.detector(), opened.lists), toC(opened.frame.calibration()), opened.frame.eventCount(), opened.warnings.data(),
           opened.warnings.size()};
 }
 
 void describeFrame(gputpc_frame& opened, gputpc_frame_info& info)
 {
   within(opened.frame.folder(), [&] { checkFitsVersion1(opened.frame.detector()); });
-  info = {toC(opened.frame.detector(), opened.rows).base, toC(opened.frame.calibration()), opened.frame.eventCount()};
+  info = {toC(opened.frame.detector(), opened.lists).base, toC(opened.frame.calibration()), opened.frame.eventCount()};
 }
 
 template <class Info>
@@ -227,7 +290,7 @@ constexpr gputpc_api kTable{.version = version,
                             .get_device = getDevice,
                             .configure = configure<gputpc_detector>,
                             .set_calibration = setCalibration,
-                            .process = process,
+                            .process = process<gputpc_clusters, gputpc_tracks>,
                             .refit = refit,
                             .pin = pin,
                             .unpin = release<gputpc_pin>,
@@ -239,7 +302,13 @@ constexpr gputpc_api kTable{.version = version,
                             .open_frame_v2 = openFrame<gputpc_frame_info_v2>,
                             .load_detector = loadDetectorForC,
                             .release_detector = release<gputpc_loaded_detector>,
-                            .get_remarks = getRemarks};
+                            .get_remarks = getRemarks,
+                            .process_v2 = process<gputpc_clusters_v2, gputpc_tracks_v2>,
+                            .refit_v2 = refitV2,
+                            .get_states = getStates,
+                            .carry = carry,
+                            .load_collisions = loadCollisionsForC,
+                            .release_collisions = release<gputpc_loaded_collisions>};
 
 // Hosts step through arrays of these records, so they never grow.
 static_assert(sizeof(gputpc_cluster) == 12 && sizeof(gputpc_space_point) == 32 && sizeof(gputpc_track) == 212);

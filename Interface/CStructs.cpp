@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "IO/checks/DetectorChecks.h"
+#include "IO/checks/RecordChecks.h"
 
 namespace gputpc::internal {
 namespace {
@@ -11,18 +12,6 @@ namespace {
 static_assert(sizeof(gputpc_detector::fieldShape) == sizeof(Detector::fieldShape));
 static_assert(RowShape{GPUTPC_ROWS_STRAIGHT} == RowShape::Straight && RowShape{GPUTPC_ROWS_ARC} == RowShape::Arc);
 static_assert(Sides{GPUTPC_SIDES_BOTH} == Sides::Both && Sides{GPUTPC_SIDE_A} == Sides::A && Sides{GPUTPC_SIDE_C} == Sides::C);
-
-template <class T>
-std::span<const T> arrayOf(const T* first, size_t count, size_t most, const char* name)
-{
-  if (count > most) {
-    fail("{} has {} elements, but the limit is {}", name, count, most);
-  }
-  if (reinterpret_cast<uintptr_t>(first) % alignof(T) != 0) {
-    fail("{} is not aligned to {} bytes", name, alignof(T));
-  }
-  return count == 0 ? std::span<const T>() : std::span(&required(first, name), count);
-}
 
 template <class T>
 std::vector<T> copyOf(std::span<const T> values)
@@ -53,13 +42,16 @@ gputpc_field_map fieldMapToC(const FieldMap& map)
 Response responseFromC(const gputpc_response& response)
 {
   const auto stated = [](float value) { return value == GPUTPC_UNSTATED ? std::nullopt : std::optional(value); };
-  return {stated(response.chargePerElectron), stated(response.electronsPerCm), stated(response.padWidth2), stated(response.timeWidth2)};
+  return {stated(response.chargePerElectron), stated(response.electronsPerCm), stated(response.padWidth2),   stated(response.timeWidth2),
+          stated(response.threshold),         stated(response.dEdxOfMip),      stated(response.dEdxPlateau), stated(response.dEdxExponent)};
 }
 
 gputpc_response responseToC(const Response& response)
 {
   return {response.chargePerElectron.value_or(GPUTPC_UNSTATED), response.electronsPerCm.value_or(GPUTPC_UNSTATED),
-          response.padWidth2.value_or(GPUTPC_UNSTATED), response.timeWidth2.value_or(GPUTPC_UNSTATED)};
+          response.padWidth2.value_or(GPUTPC_UNSTATED),         response.timeWidth2.value_or(GPUTPC_UNSTATED),
+          response.threshold.value_or(GPUTPC_UNSTATED),         response.dEdxOfMip.value_or(GPUTPC_UNSTATED),
+          response.dEdxPlateau.value_or(GPUTPC_UNSTATED),       response.dEdxExponent.value_or(GPUTPC_UNSTATED)};
 }
 
 } // namespace
@@ -119,6 +111,9 @@ Detector fromC(const gputpc_detector_v2& detector)
   result.zOverA = detector.zOverA;
   result.excitationEnergy = detector.excitationEnergy;
   result.response = responseFromC(detector.response);
+  for (const gputpc_material_layer& layer : arrayOf(detector.material, detector.nMaterial, limits::kMaterialLayers, "material")) {
+    result.material.push_back({layer.radius, layer.radiationLengths, layer.gramsPerCm2});
+  }
   return result;
 }
 
@@ -141,10 +136,33 @@ Clusters fromC(const gputpc_clusters& clusters)
           arrayOf(clusters.points, clusters.nPoints, limits::kClusters, "points")};
 }
 
+Clusters fromC(const gputpc_clusters_v2& clusters)
+{
+  Clusters result = fromC(clusters.base);
+  result.collisions = arrayOf(clusters.collisions, clusters.nCollisions, kMostCollisions, "collisions");
+  return result;
+}
+
 Tracks fromC(const gputpc_tracks& tracks)
 {
   return {arrayOf(tracks.tracks, tracks.nTracks, UINT32_MAX, "tracks"), arrayOf(tracks.hits, tracks.nHits, UINT32_MAX, "hits"),
           tracks.sliceBins};
+}
+
+Tracks fromC(const gputpc_tracks_v2& tracks)
+{
+  Tracks result = fromC(tracks.base);
+  result.extras = arrayOf(tracks.extras, tracks.nExtras, UINT32_MAX, "extras");
+  return result;
+}
+
+RefitOptions refitOptionsFromC(uint32_t flags)
+{
+  checkRange("flags", flags, 0, GPUTPC_REFIT_TRACK_PAR_COV | GPUTPC_REFIT_OUTWARD | GPUTPC_REFIT_KEEP_COVARIANCE | GPUTPC_REFIT_BOTH_ENDS);
+  return {.trackParCov = (flags & GPUTPC_REFIT_TRACK_PAR_COV) != 0,
+          .outward = (flags & GPUTPC_REFIT_OUTWARD) != 0,
+          .resetCovariance = (flags & GPUTPC_REFIT_KEEP_COVARIANCE) == 0,
+          .bothEnds = (flags & GPUTPC_REFIT_BOTH_ENDS) != 0};
 }
 
 gputpc_device toC(const Device& device)
@@ -152,19 +170,22 @@ gputpc_device toC(const Device& device)
   return {backendName(device.backend), device.platform, device.index, device.name.c_str(), device.memoryBytes, device.isGPU ? 1 : 0};
 }
 
-gputpc_detector_v2 toC(const Detector& detector, std::vector<gputpc_pad_row>& rows)
+gputpc_detector_v2 toC(const Detector& detector, DetectorLists& lists)
 {
-  rows.clear();
+  lists = {};
+  for (const MaterialLayer& layer : detector.material) {
+    lists.material.push_back({layer.radius, layer.radiationLengths, layer.gramsPerCm2});
+  }
   for (const PadRow& row : detector.rows) {
-    rows.push_back({row.x, row.height, row.padWidth, row.pads});
+    lists.rows.push_back({row.x, row.height, row.padWidth, row.pads});
   }
   gputpc_detector base{.name = detector.name.c_str(),
                        .sectorsPerSide = detector.sectorsPerSide,
                        .halfLength = detector.halfLength,
                        .hasFirstSectorAngle = detector.firstSectorAngle ? 1 : 0,
                        .firstSectorAngle = detector.firstSectorAngle.value_or(0),
-                       .rows = rows.data(),
-                       .nRows = rows.size(),
+                       .rows = lists.rows.data(),
+                       .nRows = lists.rows.size(),
                        .fieldShape = {},
                        .radiationLength = detector.radiationLength,
                        .density = detector.density,
@@ -177,7 +198,9 @@ gputpc_detector_v2 toC(const Detector& detector, std::vector<gputpc_pad_row>& ro
           .fieldMap = fieldMapToC(detector.fieldMap),
           .zOverA = detector.zOverA,
           .excitationEnergy = detector.excitationEnergy,
-          .response = responseToC(detector.response)};
+          .response = responseToC(detector.response),
+          .material = lists.material.data(),
+          .nMaterial = lists.material.size()};
 }
 
 gputpc_calibration toC(const Calibration& calibration)
@@ -202,9 +225,18 @@ gputpc_clusters toC(const Clusters& clusters)
           clusters.nativeInRow.size(), clusters.points.data(), clusters.points.size()};
 }
 
-gputpc_tracks toC(const Tracks& tracks, const Statistics& statistics)
+gputpc_tracks_v2 toC(const Tracks& tracks, const Statistics& statistics)
 {
-  return {tracks.tracks.data(), tracks.tracks.size(), tracks.hits.data(), tracks.hits.size(), tracks.sliceBins, statistics.peakDeviceBytes};
+  return {.base = {tracks.tracks.data(), tracks.tracks.size(), tracks.hits.data(), tracks.hits.size(), tracks.sliceBins,
+                   statistics.peakDeviceBytes},
+          .extras = tracks.extras.data(),
+          .nExtras = tracks.extras.size(),
+          .beam = tracks.beam.data(),
+          .nBeam = tracks.beam.size(),
+          .vertices = tracks.vertices.data(),
+          .nVertices = tracks.vertices.size(),
+          .residuals = tracks.residuals.data(),
+          .nResiduals = tracks.residuals.size()};
 }
 
 std::vector<gputpc_omission> toC(const std::vector<Omission>& omissions)
@@ -225,8 +257,10 @@ std::vector<const char*> toC(const std::vector<std::string>& lines)
 
 void checkFitsVersion1(const Detector& detector)
 {
-  std::vector<gputpc_pad_row> rows;
-  if (fromC(toC(detector, rows).base) != detector) {
+  DetectorLists lists;
+  Detector held = fromC(toC(detector, lists).base);
+  held.material = detector.material;
+  if (held != detector) {
     fail(
         "the detector states rowShape, sides, fieldMap, zOverA, excitationEnergy or response, which a gputpc_detector cannot hold; "
         "use open_frame_v2 and configure_v2 of the C API's version 2");

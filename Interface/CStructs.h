@@ -16,24 +16,47 @@ T& required(T* pointer, const char* name)
   return *pointer;
 }
 
+template <class T>
+std::span<const T> arrayOf(const T* first, size_t count, size_t most, const char* name)
+{
+  if (count > most) {
+    fail("{} has {} elements, but the limit is {}", name, count, most);
+  }
+  if (reinterpret_cast<uintptr_t>(first) % alignof(T) != 0) {
+    fail("{} is not aligned to {} bytes", name, alignof(T));
+  }
+  return count == 0 ? std::span<const T>() : std::span(&required(first, name), count);
+}
+
+// What a gputpc_detector_v2 points into, beside its Detector.
+struct DetectorLists {
+  std::vector<gputpc_pad_row> rows;
+  std::vector<gputpc_material_layer> material;
+};
+
 Options optionsFromC(const gputpc_options& options);
 Settings settingsFromC(const gputpc_options& options);
 Detector fromC(const gputpc_detector& detector);
 Detector fromC(const gputpc_detector_v2& detector);
 Calibration fromC(const gputpc_calibration& calibration);
 Clusters fromC(const gputpc_clusters& clusters);
+Clusters fromC(const gputpc_clusters_v2& clusters);
 Tracks fromC(const gputpc_tracks& tracks);
+// Only what a refit reads.
+Tracks fromC(const gputpc_tracks_v2& tracks);
+RefitOptions refitOptionsFromC(uint32_t flags);
 
 gputpc_device toC(const Device& device);
-// Fills `rows`, and points into them.
-gputpc_detector_v2 toC(const Detector& detector, std::vector<gputpc_pad_row>& rows);
+// Fills `lists`, and points into them.
+gputpc_detector_v2 toC(const Detector& detector, DetectorLists& lists);
 gputpc_calibration toC(const Calibration& calibration);
 gputpc_clusters toC(const Clusters& clusters);
-gputpc_tracks toC(const Tracks& tracks, const Statistics& statistics);
+gputpc_tracks_v2 toC(const Tracks& tracks, const Statistics& statistics);
 std::vector<gputpc_omission> toC(const std::vector<Omission>& omissions);
 std::vector<const char*> toC(const std::vector<std::string>& lines);
 
-// Throws if the detector has anything that a plain gputpc_detector would lose.
+// Throws if the detector has anything that a plain gputpc_detector would lose. Material is let pass: a host of version 1 gets nothing
+// that lies outside the gas.
 void checkFitsVersion1(const Detector& detector);
 
 } // namespace gputpc::internal

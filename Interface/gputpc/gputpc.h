@@ -29,6 +29,7 @@ typedef struct gputpc_tracker gputpc_tracker;
 typedef struct gputpc_frame gputpc_frame;
 typedef struct gputpc_pin gputpc_pin;
 typedef struct gputpc_loaded_detector gputpc_loaded_detector;
+typedef struct gputpc_loaded_collisions gputpc_loaded_collisions;
 
 typedef struct gputpc_setting {
   const char* name;
@@ -95,7 +96,16 @@ typedef struct gputpc_response {
   float chargePerElectron;     /* ADC counts */
   float electronsPerCm;        /* left by a minimum-ionising particle */
   float padWidth2, timeWidth2; /* the squared r.m.s. width of a point charge, in pads and in time bins */
+  float threshold;             /* ADC counts; a pad's smaller charge in one time bin is lost */
+  float dEdxOfMip;             /* the dEdx of a minimum-ionising particle */
+  float dEdxPlateau;           /* that of a very fast particle over it */
+  float dEdxExponent;          /* a slow particle's dEdx goes as its energy loss to this power */
 } gputpc_response;
+
+/* A thin cylinder about the z axis, as a track that crosses it at right angles meets it. */
+typedef struct gputpc_material_layer {
+  float radius, radiationLengths, gramsPerCm2;
+} gputpc_material_layer;
 
 /* Any detector. Start from default_detector_v2(), which has straight rows on both sides and states no response. */
 typedef struct gputpc_detector_v2 {
@@ -105,6 +115,8 @@ typedef struct gputpc_detector_v2 {
   gputpc_field_map fieldMap;      /* in place of base.fieldShape */
   float zOverA, excitationEnergy; /* of the gas; the second in eV */
   gputpc_response response;
+  const gputpc_material_layer* material; /* outside the gas, in any order */
+  size_t nMaterial;
 } gputpc_detector_v2;
 
 /* Start from default_calibration(): a triggered event without a field. */
@@ -130,6 +142,12 @@ typedef struct gputpc_clusters {
   size_t nPoints;
 } gputpc_clusters;
 
+typedef struct gputpc_clusters_v2 {
+  gputpc_clusters base;
+  const gputpc_collision* collisions; /* those that another detector has seen, in any order; only with the setting atBeam */
+  size_t nCollisions;
+} gputpc_clusters_v2;
+
 /* In the tracker's memory, until its next process, refit or destroy. */
 typedef struct gputpc_tracks {
   const gputpc_track* tracks;
@@ -139,6 +157,19 @@ typedef struct gputpc_tracks {
   uint32_t sliceBins;
   size_t peakDeviceBytes;
 } gputpc_tracks;
+
+/* Likewise. An array that was not asked for has a count of 0. */
+typedef struct gputpc_tracks_v2 {
+  gputpc_tracks base;
+  const gputpc_track_extras* extras; /* by track */
+  size_t nExtras;
+  const gputpc_beam_track* beam; /* by track, with the setting atBeam */
+  size_t nBeam;
+  const gputpc_vertex* vertices; /* likewise; in the order of time */
+  size_t nVertices;
+  const gputpc_residual* residuals; /* by entry of the hits, with the setting residuals */
+  size_t nResiduals;
+} gputpc_tracks_v2;
 
 /* A place where the tracker bounded its work, and so may have lost tracks. */
 typedef struct gputpc_omission {
@@ -178,7 +209,7 @@ typedef struct gputpc_event {
   int64_t number;
 } gputpc_event;
 
-enum { GPUTPC_REFIT_TRACK_PAR_COV = 1, GPUTPC_REFIT_OUTWARD = 2, GPUTPC_REFIT_KEEP_COVARIANCE = 4 };
+enum { GPUTPC_REFIT_TRACK_PAR_COV = 1, GPUTPC_REFIT_OUTWARD = 2, GPUTPC_REFIT_KEEP_COVARIANCE = 4, GPUTPC_REFIT_BOTH_ENDS = 8 };
 
 /* One thread at a time may use a tracker or a frame. Functions that release take NULL too. */
 typedef struct gputpc_api {
@@ -202,7 +233,8 @@ typedef struct gputpc_api {
   gputpc_status (*set_calibration)(gputpc_tracker* tracker, const gputpc_calibration* calibration);
 
   gputpc_status (*process)(gputpc_tracker* tracker, const gputpc_clusters* clusters, gputpc_tracks* tracks);
-  /* Replaces `tracks`, which may be the tracker's last output, with their new fit. `flags` are GPUTPC_REFIT_*. */
+  /* Replaces `tracks`, which may be the tracker's last output, with their new fit. `flags` are GPUTPC_REFIT_*.
+   * Tracks that lie in the last output are refitted with their extras. */
   gputpc_status (*refit)(gputpc_tracker* tracker, const gputpc_clusters* clusters, uint32_t flags, gputpc_tracks* tracks);
 
   /* Pinned memory reaches a GPU several times faster. Unpin it before you free it. */
@@ -224,6 +256,22 @@ typedef struct gputpc_api {
   void (*release_detector)(gputpc_loaded_detector* loaded);
 
   gputpc_status (*get_remarks)(const gputpc_tracker* tracker, gputpc_remarks* remarks);
+
+  gputpc_status (*process_v2)(gputpc_tracker* tracker, const gputpc_clusters_v2* clusters, gputpc_tracks_v2* tracks);
+  /* Of `tracks` it reads `base` and the extras. There is one hypothesis per track, or none. */
+  gputpc_status (*refit_v2)(gputpc_tracker* tracker, const gputpc_clusters_v2* clusters, uint32_t flags,
+                            const gputpc_hypothesis* hypotheses, size_t nHypotheses, gputpc_tracks_v2* tracks);
+
+  /* Writes one state per track: at its first cluster or, if `outer` is not 0, at its last. */
+  gputpc_status (*get_states)(const gputpc_tracks_v2* tracks, int32_t outer, gputpc_state* states, size_t nStates);
+  /* Moves the states, in place: all to one target, or each to its own. The tracker's last tracks stay valid. */
+  gputpc_status (*carry)(gputpc_tracker* tracker, gputpc_state* states, size_t nStates, const gputpc_target* targets, size_t nTargets);
+
+  /* Reads a CSV, and sets the collisions of `clusters`, which point into `loaded` until release_collisions.
+   * `eventNumber` may be NULL, unless the file has a column `event`. */
+  gputpc_status (*load_collisions)(const char* file, const int64_t* eventNumber, gputpc_loaded_collisions** loaded,
+                                   gputpc_clusters_v2* clusters);
+  void (*release_collisions)(gputpc_loaded_collisions* loaded);
 } gputpc_api;
 
 /* NULL for a version that this library does not have. */

@@ -20,6 +20,7 @@ constexpr const char* kRunExamples = R"(Every cut and switch is a flag too, such
 
 Examples:
   gputpc run frames/tiny --output tracks                           # tracks/tiny/tracks.npy and hits.npy
+  gputpc run frames/tiny --output tracks --atBeam --residuals      # also beam.npy, vertices.npy and residuals.npy
   gputpc run frames/pbpb --gpuType CUDA --runs 10 --report t.json  # the median time of ten runs
   gputpc run frames/pbpb -g --debug 1                              # the time of each kernel
   gputpc run -e events -s 100 -n 20 -c --omp 4                     # twenty events on four CPU threads
@@ -82,6 +83,9 @@ class TaskFlags {
     for (const auto& [name, value] : mSettings) {
       task.settings.set(name, value);
     }
+    if (!mCollisionsFile.empty()) {
+      addCollisions(task);
+    }
     if (!mRefitMode.empty()) {
       task.refit = RefitOptions{mRefitMode == "trackparcov", mRefitOutward, mRefitResetsCovariance, mRefitBothEnds};
     }
@@ -89,12 +93,26 @@ class TaskFlags {
   }
 
  private:
+  void addCollisions(Task& task) const
+  {
+    if (task.frames.size() > 1) {
+      throw Error("--collisions gives the collisions of one frame, but several are named; run each with its own file");
+    }
+    if (mSettings.contains("atBeam") && mSettings.at("atBeam") == 0) {
+      throw Error("--collisions contradicts --atBeam=0");
+    }
+    task.settings.set("atBeam", 1);
+    task.collisions = GivenCollisions(mCollisionsFile);
+  }
+
   void addInput(CLI::App& command)
   {
     command.add_option("FRAME", mFrames, "Folders with a frame.json")->type_name("");
     command.add_option("-e,--events", mFlaggedFrames, "A frame's folder, like FRAME")->allow_extra_args(false)->type_name("DIR");
     command.add_option("-s,--firstEvent", mTask.firstEvent, "Start each frame at the event of this number");
     command.add_option("-n,--nEvents", mTask.mostEvents, "Take at most so many events of each frame")->check(between(1, 1'000'000'000));
+    command.add_option("--collisions", mCollisionsFile, "A CSV of the frame's collision times from another detector; implies --atBeam")
+        ->type_name("FILE");
   }
 
   void addDevice(CLI::App& command)
@@ -148,7 +166,7 @@ class TaskFlags {
   Task mTask;
   std::vector<std::string> mFrames, mFlaggedFrames;
   double mMemoryBytes = 0;
-  std::string mSettingsFile, mRefitMode;
+  std::string mSettingsFile, mCollisionsFile, mRefitMode;
   std::map<std::string, double> mSettings;
   bool mRefitOutward = false, mRefitBothEnds = false, mRefitResetsCovariance = true;
 };

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "Standalone/Program/GivenCollisions.h"
 #include "gputpc/Tracker.h"
 
 namespace gputpc::program {
@@ -25,6 +26,7 @@ struct Task {
   Options options;
   Settings settings;
   std::optional<RefitOptions> refit;
+  GivenCollisions collisions;
 };
 
 struct RunRequest {

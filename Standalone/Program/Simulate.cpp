@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char* kParticleType =
     "[('x', '<f4'), ('y', '<f4'), ('z', '<f4'), ('px', '<f4'), ('py', '<f4'), ('pz', '<f4'), ('mass', '<f4'), ('time0', '<f4'), "
-    "('eta', '<f4'), ('charge', '<i4'), ('primary', '<i4')]";
+    "('eta', '<f4'), ('charge', '<i4'), ('primary', '<i4'), ('birthZ', '<f4'), ('birthPt', '<f4')]";
 
 } // namespace
 

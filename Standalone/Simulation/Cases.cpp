@@ -63,11 +63,12 @@ const std::vector<Case>& cases()
       {"uncalibrated",
        {"dNdEta=1000", "gain=8", "collection=0.45", "blur=2", "driftError=0.015", "delay=8"},
        "ALICE with a response and a drift that the frame does not state"},
-      {"pileup", {"us=300", "randomTimes=1"}, "pbpb with collisions at random times"}};
+      {"pileup", {"us=300", "randomTimes=1"}, "pbpb with collisions at random times"},
+      {"vertices", {"us=300", "randomTimes=1", "material=1"}, "pileup with a true inner wall, for run --atBeam"}};
   return all;
 }
 
-constexpr std::array<Parameter, 25> kParameters{{
+constexpr std::array<Parameter, 26> kParameters{{
     {"seed", 1, 0, 1e15, true, "of the random numbers"},
     {"us", 0, 0, 52000, false, "length of a continuous frame in microseconds; 0: one triggered event"},
     {"kHz", 50, 0, 1e4, false, "rate of collisions or muons in a continuous frame"},
@@ -81,6 +82,7 @@ constexpr std::array<Parameter, 25> kParameters{{
     {"usPerBin", kDetectorsOwn, 1e-4, 100, false, "microseconds per time bin; 0.1996 for a file"},
     {"distortion", 0, -3, 3, false, "strength of the space charge; 1 shifts clusters by up to 3 cm"},
     {"dead", 0, 0, 1, true, "1: dead front-end cards and two dead stacks"},
+    {"material", 0, 0, 1, true, "1: the inner wall is thicker for a slanted track, as a detector's own material always is"},
     {"sectors", 0, 0, limits::kSectorsPerSide, true, "sectors per side of a TPC with equal rows; 0: ALICE's"},
     {"rows", 72, 10, limits::kRows, true, "rows of that TPC"},
     {"uneven", 0, 0, 1, true, "1: a TPC of 45 unevenly spaced rows"},
@@ -163,6 +165,9 @@ Chamber chamberOf(const Values& values)
   chamber.amplification.collection = values.at("collection");
   chamber.amplification.padVariance *= values.at("blur");
   chamber.amplification.timeVariance *= values.at("blur");
+  if (values.at("material") != 0 && chamber.material.empty()) {
+    chamber.material = {chamber.wall()};
+  }
   chamber.cutsLastStep |= values.at("delay") != 0;
   return chamber;
 }

@@ -88,6 +88,7 @@ Chamber::Chamber(const Detector& detector)
       sides(detector.sides),
       rowShape(detector.rowShape),
       halfLength(decimal(detector.halfLength)),
+      material(detector.material),
       radiationLength(decimal(detector.radiationLength)),
       density(decimal(detector.density)),
       zOverA(decimal(detector.zOverA)),
@@ -123,7 +124,9 @@ Chamber::Chamber(const Detector& detector)
 Chamber Chamber::load(const std::filesystem::path& source)
 {
   if (source == "alice-run3") {
-    return alice();
+    Chamber chamber = alice();
+    chamber.material = loadDetector(source).material;
+    return chamber;
   }
   Chamber chamber(loadDetector(source));
   chamber.cutsLastStep = true;
@@ -141,6 +144,7 @@ Chamber Chamber::load(const std::filesystem::path& source)
 Chamber Chamber::alice()
 {
   Chamber chamber(loadDetector("alice-run3"));
+  chamber.material.clear();
   chamber.innerWall = 78;
   chamber.outerWall = 258;
   chamber.bz = -5.00668;
@@ -230,6 +234,7 @@ Detector Chamber::description() const
   }
   detector.fieldMap = fieldMap;
   detector.response = statedResponse;
+  detector.material = material;
   detector.zOverA = narrow(zOverA);
   detector.excitationEnergy = narrow(excitationEnergy);
   detector.radiationLength = narrow(radiationLength);

@@ -21,6 +21,8 @@ struct Amplification {
 };
 
 struct Chamber {
+  static constexpr double kWallRadiationLengths = 0.03, kWallGrams = 0.9;
+
   struct Row {
     double x, height, padWidth;
     int pads;
@@ -32,7 +34,7 @@ struct Chamber {
   // A detector's file, or a built-in one with its usual field, sampling and amplification.
   static Chamber load(const std::filesystem::path& source);
 
-  // ALICE's TPC of Run 3, at -0.5 T.
+  // ALICE's TPC of Run 3, at -0.5 T, with a plain wall in place of its material.
   static Chamber alice();
   // Equal rows in a uniform field.
   static Chamber generic(int sectorsPerSide, int rowCount, RowShape rowShape = RowShape::Straight);
@@ -44,6 +46,7 @@ struct Chamber {
   static Chamber collider(RowShape rowShape = RowShape::Arc);
 
   Detector description() const;
+  MaterialLayer wall() const { return {static_cast<float>(innerWall), kWallRadiationLengths, kWallGrams}; }
 
   int sectors() const { return 2 * sectorsPerSide; }
   bool hasSector(int sector) const { return sides != (sector < sectorsPerSide ? Sides::C : Sides::A); }
@@ -72,6 +75,8 @@ struct Chamber {
   double rotation = 0; // of all sectors, from where the first begins at azimuth 0
   double halfLength;
   double innerWall = 0, outerWall = 0;
+  // Crossed with its slant. Where there is none, the inner wall is wall(), and is as thick at every angle.
+  std::vector<MaterialLayer> material;
   double radiationLength, density;
   double zOverA, excitationEnergy; // the second in eV
   double diffusionT, diffusionL;

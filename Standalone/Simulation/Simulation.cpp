@@ -246,6 +246,9 @@ SimulatedFrame simulate(const Recipe& recipe, const ProgressCallback& progress)
   const int threads = readoutThreads(recipe);
   SimulatedFrame frame;
   frame.detector = chamber.description();
+  if (chamber.material.empty() && recipe.processes.matter) {
+    frame.detector.material = {chamber.wall()};
+  }
   frame.calibration.bz = static_cast<float>(chamber.bz);
   frame.calibration.continuous = recipe.microseconds > 0;
   frame.calibration.timeBins = recipe.timeBins();

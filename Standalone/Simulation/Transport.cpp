@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 namespace gputpc::simulation {
 
@@ -9,8 +10,7 @@ namespace {
 
 constexpr double kCurvaturePerField = 2.99792458e-4; // 1/cm, at 1 kG and 1 GeV/c
 constexpr double kLongestPath = 1500;                // cm
-constexpr double kWallRadiationLengths = 0.03, kWallGrams = 0.9;
-constexpr double kLargestSideShift = 3; // cm; a generous bound on the azimuthal distortion of strength 1
+constexpr double kLargestSideShift = 3;              // cm; a generous bound on the azimuthal distortion of strength 1
 
 float narrow(double value) { return static_cast<float>(value); }
 
@@ -38,8 +38,8 @@ class Flight {
   Flight(const Chamber& chamber, const TransportOptions& options, const Particle& particle, Random& random, Trails& trails)
       : mChamber(chamber),
         mOptions(options),
+        mAtBirth(particle),
         mParticle(particle),
-        mEtaAtBirth(std::asinh(particle.momentum.z / particle.momentum.perp())),
         mLeastStoppingPower(stoppingPower(chamber, 3.6, 1)),
         mRandom(random),
         mTrails(trails)
@@ -82,7 +82,7 @@ class Flight {
     const double momentum = mParticle.momentum.norm();
     const Vector before = mParticle.momentum * (1 / momentum);
     const Vector turn = mChamber.fieldAt(mParticle.position + before * 0.5) * (-kCurvaturePerField * mParticle.charge / momentum);
-    const double length = std::min((wasInGas ? 1 : 3) * mChamber.stepInGas, 0.3 / (turn.norm() + 1e-9));
+    const double length = std::min({(wasInGas ? 1 : 3) * mChamber.stepInGas, 0.3 / (turn.norm() + 1e-9), wayThroughNextLayer(before)});
     const Vector halfTurn = turn * (length / 2);
     const Vector after = before + halfTurn.cross(before + halfTurn.cross(before)) * (2 / (1 + halfTurn.dot(halfTurn)));
     const Vector nextPosition = mParticle.position + (before + after) * (length / 2);
@@ -91,13 +91,45 @@ class Flight {
     } else {
       mLastStep = {};
     }
-    mParticle.position = nextPosition;
+    const Vector lastPosition = std::exchange(mParticle.position, nextPosition);
     mParticle.momentum = after * momentum;
     if (mOptions.processes.matter) {
-      const bool wall = wasInGas != isInGas();
-      crossMatter(wall ? kWallRadiationLengths : length / mChamber.radiationLength, wall ? kWallGrams : length * mChamber.density);
+      const bool wall = mChamber.material.empty() && wasInGas != isInGas();
+      crossMatter(wall ? Chamber::kWallRadiationLengths : length / mChamber.radiationLength,
+                  wall ? Chamber::kWallGrams : length * mChamber.density);
+      crossLayersSince(lastPosition);
     }
     return length;
+  }
+
+  // A step ends just behind a layer, so that the particle scatters at the layer's radius. The way is taken to be straight.
+  double wayThroughNextLayer(Vector direction) const
+  {
+    constexpr double kBehind = 0.01; // cm
+    const Vector at = mParticle.position;
+    const double speed2 = direction.x * direction.x + direction.y * direction.y, outward = direction.x * at.x + direction.y * at.y;
+    double nearest = kLongestPath;
+    for (const MaterialLayer& layer : mChamber.material) {
+      const double discriminant = outward * outward + speed2 * (std::pow(layer.radius, 2) - at.x * at.x - at.y * at.y);
+      for (const double root : {-1, 1}) {
+        const double way = discriminant > 0 ? (root * std::sqrt(discriminant) - outward) / speed2 : 0;
+        nearest = way > 0 ? std::min(nearest, way + kBehind) : nearest;
+      }
+    }
+    return nearest;
+  }
+
+  void crossLayersSince(Vector lastPosition)
+  {
+    constexpr double kLeastCosine = 0.1; // a grazing track leaves a curved layer after a finite way
+    const Vector at = mParticle.position;
+    for (const MaterialLayer& layer : mChamber.material) {
+      if ((lastPosition.perp() < layer.radius) != (at.perp() < layer.radius) && !hasStopped()) {
+        const double cosine = std::abs(mParticle.momentum.unit().dot(Vector{at.x, at.y, 0}.unit()));
+        const double slant = 1 / std::max(cosine, kLeastCosine);
+        crossMatter(slant * layer.radiationLengths, slant * layer.gramsPerCm2);
+      }
+    }
   }
 
   Vector beforePadPlane(Vector next) const
@@ -211,10 +243,11 @@ class Flight {
 
   void recordTruth(Vector position, Vector momentum)
   {
+    const double eta = std::asinh(mAtBirth.momentum.z / mAtBirth.momentum.perp());
     mIndex = static_cast<int32_t>(mTrails.particles.size());
     mTrails.particles.push_back({narrow(position.x), narrow(position.y), narrow(position.z), narrow(momentum.x), narrow(momentum.y),
-                                 narrow(momentum.z), narrow(mParticle.mass), narrow(mOptions.time0), narrow(mEtaAtBirth), mParticle.charge,
-                                 mParticle.primary ? 1 : 0});
+                                 narrow(momentum.z), narrow(mParticle.mass), narrow(mOptions.time0), narrow(eta), mParticle.charge,
+                                 mParticle.primary ? 1 : 0, narrow(mAtBirth.position.z), narrow(mAtBirth.momentum.perp())});
   }
 
   // Joins a piece to the one before it where both lie under one row, to save memory.
@@ -238,8 +271,8 @@ class Flight {
 
   const Chamber& mChamber;
   const TransportOptions& mOptions;
-  Particle mParticle;
-  double mEtaAtBirth, mLeastStoppingPower;
+  Particle mAtBirth, mParticle;
+  double mLeastStoppingPower;
   int32_t mIndex = -1; // in the trails' particles, once a row has seen it
   Turn mTurn;          // kept from step to step, for speed
   StepEnd mLastStep;   // likewise

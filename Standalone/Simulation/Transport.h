@@ -23,6 +23,7 @@ struct TrueParticle {
   float x, y, z, px, py, pz, mass, time0;
   float eta; // at its birth
   int32_t charge, primary;
+  float birthZ, birthPt;
 };
 
 struct Trails {

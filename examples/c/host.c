@@ -56,7 +56,7 @@ int main(int argc, char** argv)
   }
   load(argv[1]);
 
-  const gputpc_setting settings[] = {{"dEdx", 0}};
+  const gputpc_setting settings[] = {{"atBeam", 1}};
   gputpc_options options = api->default_options();
   options.settings = settings;
   options.nSettings = 1;
@@ -76,10 +76,14 @@ int main(int argc, char** argv)
 
   for (size_t i = 0; i < info.nEvents; i++) {
     gputpc_event event;
-    gputpc_tracks found;
+    gputpc_tracks_v2 found;
     check(api->read_event(frame, i, &event));
-    check(api->process(tracker, &event.clusters, &found));
-    printf("%zu tracks with %zu clusters\n", found.nTracks, found.nHits);
+    const gputpc_clusters_v2 clusters = {.base = event.clusters};
+    check(api->process_v2(tracker, &clusters, &found));
+    printf("%zu tracks with %zu clusters\n", found.base.nTracks, found.base.nHits);
+    for (size_t k = 0; k < found.nVertices; k++) {
+      printf("a collision at z = %.2f cm, with %" PRIu32 " tracks\n", found.vertices[k].z, found.vertices[k].nTracks);
+    }
     print_omissions(tracker);
   }
 

@@ -1,4 +1,4 @@
-// Reconstructs every event of a frame, and prints the longest track of each.
+// Reconstructs every event of a frame, and prints the longest track and the collisions of each.
 //   cmake -S . -B build -DCMAKE_PREFIX_PATH=<where gputpc is installed> && cmake --build build && build/reconstruct FRAME
 #include <algorithm>
 #include <iostream>
@@ -14,6 +14,9 @@ static void print(const gputpc::Tracks& found)
     const gputpc_track& longest = *std::max_element(found.tracks.begin(), found.tracks.end(), isShorter);
     std::cout << "the longest has q/pT = " << longest.qpt << " c/GeV, and starts at cluster " << found.hitsOf(longest).front() << "\n";
   }
+  for (const gputpc_vertex& vertex : found.vertices) {
+    std::cout << "a collision at z = " << vertex.z << " cm, with " << vertex.nTracks << " tracks\n";
+  }
 }
 
 int main(int argc, char** argv)
@@ -25,7 +28,7 @@ int main(int argc, char** argv)
   try {
     const gputpc::Frame frame(argv[1]);
     const gputpc::Options options{.log = [](const std::string& message) { std::cerr << message << "\n"; }};
-    gputpc::Tracker tracker(options, gputpc::Settings().set("dEdx", 0));
+    gputpc::Tracker tracker(options, gputpc::Settings().set("atBeam", 1));
     tracker.configure(frame.detector(), frame.calibration());
 
     for (size_t i = 0; i < frame.eventCount(); i++) {

@@ -33,9 +33,10 @@ recorded() { sed -n "s/^ *\"$1\": \([0-9]*\),/\1/p" "${2:-expected/frame}/result
 
 expect_same_result_from() {
   rm -rf result
-  quietly "$1" run frame -c --dEdx 0 --output result
+  quietly "$1" run frame -c --atBeam --output result
   cmp expected/frame/tracks.npy result/frame/tracks.npy
   cmp expected/frame/hits.npy result/frame/hits.npy
+  cmp expected/frame/beam.npy result/frame/beam.npy
 }
 
 # Builds the examples that an install carries, and runs them and the program.
@@ -51,9 +52,11 @@ use_install() {
   quietly configure user -S "$examples/cpp" -DCMAKE_PREFIX_PATH="$1" -DCMAKE_CXX_FLAGS="-Wall -Wextra -Werror"
   quietly cmake --build user
   expect "$summary" user/reconstruct frame
+  expect "a collision at z = " user/reconstruct frame
 
   quietly cc -std=c99 -pedantic -Wall -Wextra -Werror -I"$1/include" "$examples/c/host.c" -o host
   expect "$summary" ./host "$library" frame
+  expect "a collision at z = " ./host "$library" frame
 
   # Without its own plugins it must fail, or it has been using the build folder's.
   rm -r "$(dirname "$library")/gputpc"
@@ -112,6 +115,11 @@ check_root() {
   ROOT_INCLUDE_PATH=$scratch/for-root/include quietly "${root[@]}" -l -b -q "$macro(\"$library\", \"tracks.root\", {\"frame\", \"second\"})"
   expect "$summary" "${root[@]}" -l -b -q -e 'TFile file("tracks.root"); auto tree = file.Get<TTree>("tracks");
     printf("%lld tracks with %lld clusters\n", tree->GetEntries("frame == 1"), tree->Draw("clusters", "frame == 1", "goff")); gSystem->Exit(0);'
+  expect "$(recorded hits) residuals, 1 vertex with its tracks" "${root[@]}" -l -b -q -e 'TFile file("tracks.root");
+    auto tracks = file.Get<TTree>("tracks"), vertices = file.Get<TTree>("vertices");
+    TString count = Form("frame == 1 && index == 0 && nTracks == %lld", tracks->GetEntries("frame == 1 && vertex == 0 && mass > 0"));
+    printf("%lld residuals, %lld vertex with its tracks\n", tracks->Draw("resY", "frame == 1", "goff"), vertices->GetEntries(count));
+    gSystem->Exit(0);'
 }
 
 check_deb() {
@@ -140,7 +148,7 @@ check_fetch() {
 }
 
 quietly "$build/bin/gputpc" simulate tiny frame
-quietly "$build/bin/gputpc" run frame -c --dEdx 0 --output expected
+quietly "$build/bin/gputpc" run frame -c --atBeam --output expected
 (($(recorded tracks) > 100)) || fail "the build's own program finds too few tracks to compare with"
 summary="$(recorded tracks) tracks with $(recorded hits) clusters"
 

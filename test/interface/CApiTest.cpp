@@ -1,4 +1,5 @@
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <thread>
 
@@ -103,14 +104,24 @@ TEST_F(CApi, Version2CarriesTheWholeDetector)
   detector.fieldMap = slopedField();
   detector.zOverA = 0.45F;
   detector.excitationEnergy = 188;
-  detector.response = {.chargePerElectron = 4, .electronsPerCm = {}, .padWidth2 = 0, .timeWidth2 = 0.5F};
+  detector.response = {.chargePerElectron = 4,
+                       .electronsPerCm = {},
+                       .padWidth2 = 0,
+                       .timeWidth2 = 0.5F,
+                       .threshold = 2,
+                       .dEdxPlateau = 1.5F,
+                       .dEdxExponent = 0.75F};
+  detector.material = {{20, 0.02F, 0.5F}};
   const HelixEvent helices;
   internal::writeFrame(folder, detector, smallCalibration(), helices.asNative());
   check(api.open_frame_v2(folder.c_str(), &frame, &infoV2));
   const gputpc_detector_v2& seen = infoV2.detector;
   EXPECT_EQ(std::tuple(seen.rowShape, seen.sides, seen.zOverA, seen.excitationEnergy),
             std::tuple(GPUTPC_ROWS_ARC, GPUTPC_SIDE_A, 0.45F, 188));
-  EXPECT_EQ((std::bit_cast<std::array<float, 4>>(seen.response)), (std::array<float, 4>{4, GPUTPC_UNSTATED, 0, 0.5F}));
+  EXPECT_EQ((std::bit_cast<std::array<float, 8>>(seen.response)),
+            (std::array<float, 8>{4, GPUTPC_UNSTATED, 0, 0.5F, 2, GPUTPC_UNSTATED, 1.5F, 0.75F}));
+  ASSERT_EQ(seen.nMaterial, 1);
+  EXPECT_EQ((MaterialLayer{seen.material->radius, seen.material->radiationLengths, seen.material->gramsPerCm2}), detector.material[0]);
   const gputpc_field_map& map = seen.fieldMap;
   EXPECT_EQ((FieldMap{std::to_array(map.knots), std::to_array(map.min), std::to_array(map.max), {map.values, map.values + map.nValues}}),
             detector.fieldMap);
@@ -205,6 +216,7 @@ TEST_F(CApi, LoadsDetectorsAndRefusesBadOnes)
   EXPECT_REFUSED(configureWith([](auto& detector) { detector.sides = -1; }), "sides is -1");
   EXPECT_REFUSED(configureWith([](auto& detector) { detector.response.padWidth2 = -2; }), "response.padWidth2 is -2");
   EXPECT_REFUSED(configureWith([](auto& detector) { detector.fieldMap.nValues = 24; }), "fieldMap.values is null");
+  EXPECT_REFUSED(configureWith([](auto& detector) { detector.nMaterial = 65; }), "material has 65");
   EXPECT_REFUSED(check(api.get_remarks(tracker, nullptr)), "remarks is null");
 }
 
@@ -240,6 +252,90 @@ TEST_F(CApi, GivesTheBytesOfTheCppApi)
   EXPECT_EQ(foundBytes(), rawBytes(cpp.refit(helices.asNative(), expected, {.outward = true})));
 }
 
+// The same event and detector, with material, in a C and a C++ tracker that are asked for everything.
+class CApiWithAllArrays : public CApi {
+ protected:
+  CApiWithAllArrays()
+  {
+    Detector detector = smallDetector();
+    detector.material = {{20, 0.02F, 0.5F}};
+    cpp.configure(detector, smallCalibration());
+    const std::array<gputpc_setting, 2> settings{{{"atBeam", 1}, {"residuals", 1}}};
+    options.settings = settings.data();
+    options.nSettings = settings.size();
+    check(api.create(&options, &tracker));
+    internal::writeFrame(folder, detector, smallCalibration(), helices.asNative());
+    check(api.open_frame_v2(folder.c_str(), &frame, &infoV2));
+    check(api.configure_v2(tracker, &infoV2.detector, &infoV2.calibration));
+    check(api.read_event(frame, 0, &event));
+    clusters.base = event.clusters;
+    check(api.process_v2(tracker, &clusters, &all));
+    expected = cpp.process(helices.asNative());
+  }
+  std::string bytesOfAll() const
+  {
+    return allBytes({.tracks = {all.base.tracks, all.base.nTracks},
+                     .hits = {all.base.hits, all.base.nHits},
+                     .extras = {all.extras, all.nExtras},
+                     .beam = {all.beam, all.nBeam},
+                     .vertices = {all.vertices, all.nVertices},
+                     .residuals = {all.residuals, all.nResiduals}});
+  }
+
+  const HelixEvent helices;
+  Tracker cpp = smallTracker(Settings().set("atBeam", 1).set("residuals", 1));
+  Tracks expected;
+  gputpc_clusters_v2 clusters{};
+  gputpc_tracks_v2 all{};
+};
+
+TEST_F(CApiWithAllArrays, GivesThemWithTheCollisionsOfAFile)
+{
+  EXPECT_EQ(std::tuple(all.nExtras, all.nBeam, all.nVertices, all.nResiduals), std::tuple(12, 12, 1, all.base.nHits));
+  EXPECT_EQ(bytesOfAll(), allBytes(expected));
+
+  const fs::path file = write("collisions.csv", "event,time0,sigmaTime0\n6,9,1\n7,500,1\n7,0,0.1\n");
+  gputpc_loaded_collisions* collisions = nullptr;
+  EXPECT_REFUSED(check(api.load_collisions(file.c_str(), nullptr, &collisions, &clusters)), "which event");
+  const int64_t number = 7;
+  check(api.load_collisions(file.c_str(), &number, &collisions, &clusters));
+  check(api.process_v2(tracker, &clusters, &all));
+  api.release_collisions(collisions);
+  ASSERT_EQ(all.nVertices, 1);
+  EXPECT_EQ(all.vertices[0].collision, 1);
+}
+
+TEST_F(CApiWithAllArrays, RefitsWithHypotheses)
+{
+  const std::vector<gputpc_hypothesis> protons(HelixEvent::kTracks, {NAN, 0, 0.938F, 1});
+  EXPECT_REFUSED(check(api.refit_v2(tracker, &clusters, 0, protons.data(), 3, &all)), "hypotheses has 3");
+  check(api.refit_v2(tracker, &clusters, GPUTPC_REFIT_BOTH_ENDS, protons.data(), protons.size(), &all));
+  ASSERT_EQ(all.nExtras, HelixEvent::kTracks);
+  EXPECT_EQ(all.extras[0].mass, 0.938F);
+  expected = cpp.refit(helices.asNative(), expected, {.bothEnds = true, .hypotheses = protons});
+  EXPECT_EQ(bytesOfAll(), allBytes(expected));
+
+  // Version 1 has no place for the extras, and yet a refit of a part of the last tracks reads theirs.
+  found = all.base;
+  found.tracks += 2, found.nTracks = 3;
+  check(api.refit(tracker, &event.clusters, 0, &found));
+  const Tracks part{.tracks = expected.tracks.subspan(2, 3), .hits = expected.hits, .extras = expected.extras.subspan(2, 3)};
+  EXPECT_EQ(foundBytes(), rawBytes(cpp.refit(helices.asNative(), part)));
+}
+
+TEST_F(CApiWithAllArrays, CarriesStatesInPlace)
+{
+  std::vector<gputpc_state> states(HelixEvent::kTracks);
+  EXPECT_REFUSED(check(api.get_states(&all, 1, states.data(), 5)), "room for 5 states");
+  check(api.get_states(&all, 1, states.data(), states.size()));
+  const gputpc_target target{GPUTPC_TO_RADIUS, 10, {}, {}};
+  EXPECT_REFUSED(check(api.carry(tracker, states.data(), states.size(), nullptr, 1)), "targets is null");
+  check(api.carry(tracker, states.data(), states.size(), &target, 1));
+  EXPECT_NEAR(std::hypot(states[0].x, states[0].y), 10, 1e-3);
+  EXPECT_EQ(rawBytes<gputpc_state>(states), rawBytes<gputpc_state>(cpp.carry(expected.states(true), {&target, 1})));
+  EXPECT_EQ(bytesOfAll(), allBytes(expected));
+}
+
 TEST_F(CApi, ListsTheDeviceThatItUses)
 {
   std::string names;
@@ -265,7 +361,7 @@ TEST_F(CApi, RefusesBadArgumentsAndGoesOn)
   EXPECT_REFUSED(check(api.process(tracker, &bad, &found)), "points has", "limit");
   bad = {nullptr, 5, nullptr, 0, nullptr, 0};
   EXPECT_REFUSED(check(api.process(tracker, &bad, &found)), "native is null");
-  EXPECT_REFUSED(check(api.refit(tracker, &event.clusters, 8, &found)), "flags is 8");
+  EXPECT_REFUSED(check(api.refit(tracker, &event.clusters, 16, &found)), "flags is 16");
   info.detector.halfLength = -1;
   EXPECT_REFUSED(check(api.configure(tracker, &info.detector, &info.calibration)), "halfLength is -1");
   std::thread([this] { EXPECT_STREQ(api.last_error(), "") << "each thread has its own"; }).join();

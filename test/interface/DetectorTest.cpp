@@ -1,6 +1,7 @@
 // Arcs, rings, one side, field maps, the gas and the response in files, and the detectors that are built in.
 #include <cmath>
 #include <numbers>
+#include <set>
 
 #include "Fixtures.h"
 #include "IO/FrameFiles.h"
@@ -22,7 +23,15 @@ class DetectorInFile : public InScratchFolder {
     detector.rows = {{40, 1, 0.25F, 1005}, {42, 1, 0.25F, 1000}, {50, 1, 0.25F, 1000}};
     detector.zOverA = 0.45F;
     detector.excitationEnergy = 188;
-    detector.response = {.chargePerElectron = 3.5F, .electronsPerCm = {}, .padWidth2 = 0.25F, .timeWidth2 = 0};
+    detector.response = {.chargePerElectron = 3.5F,
+                         .electronsPerCm = {},
+                         .padWidth2 = 0.25F,
+                         .timeWidth2 = 0,
+                         .threshold = 2.5F,
+                         .dEdxOfMip = 51,
+                         .dEdxPlateau = 1.6F,
+                         .dEdxExponent = 0.9F};
+    detector.material = {{70, 0.125F, 4}, {12.5F, 0.01F, 0.3F}};
     detector.fieldMap = {{2, 3, 4}, {-60, -55, -100}, {60, 55, 0}, {}};
     for (int knot = 0; knot < 2 * 3 * 4; knot++) {
       detector.fieldMap.values.insert(detector.fieldMap.values.end(), {knot / 256.F, 0, 1});
@@ -63,9 +72,37 @@ TEST_F(DetectorInFile, ComesBackAsWritten) { EXPECT_EQ(written(rings()).detector
 TEST_F(DetectorInFile, HasNoKeyThatTheFirstReleaseRefusesUnlessItIsNeeded)
 {
   written(smallDetector());
-  for (const char* key : {"rowShape", "sides", "zOverA", "excitationEnergy", "response", "fieldMap"}) {
+  for (const char* key : {"rowShape", "sides", "zOverA", "excitationEnergy", "response", "fieldMap", "material"}) {
     EXPECT_EQ(contentOf(folder / "frame.json").find(key), std::string::npos) << key;
   }
+}
+
+TEST(InputHash, SeesMaterialResponseAndCollisions)
+{
+  std::set<std::string> hashes{hashInput(smallDetector(), smallCalibration(), {})};
+  for (const auto key : {&Response::threshold, &Response::dEdxOfMip, &Response::dEdxPlateau, &Response::dEdxExponent}) {
+    Detector detector = smallDetector();
+    detector.response.*key = 1.5F;
+    hashes.insert(hashInput(detector, smallCalibration(), {}));
+  }
+  for (const float value : {1.F, 2.F}) {
+    Detector detector = smallDetector();
+    detector.material = {{10, 0.01F, value}};
+    hashes.insert(hashInput(detector, smallCalibration(), {}));
+    hashes.insert(hashInput(smallDetector(), smallCalibration(), {.collisions = std::array{gputpc_collision{value, 1, 0, 0}}}));
+  }
+  EXPECT_EQ(hashes.size(), 9);
+}
+
+TEST(AliceRun3, HasSomeEightPercentOfARadiationLengthBeforeItsGas)
+{
+  float radiationLengths = 0;
+  for (const MaterialLayer& layer : loadDetector("alice-run3").material) {
+    EXPECT_LT(layer.radius, 80);
+    EXPECT_NEAR(layer.gramsPerCm2 / layer.radiationLengths, 45, 25) << "g/cm2 per radiation length, between silicon's and beryllium's";
+    radiationLengths += layer.radiationLengths;
+  }
+  EXPECT_NEAR(radiationLengths, 0.08, 0.01);
 }
 
 TEST_F(DetectorInFile, FindsItsFieldMapBesideItself)
@@ -90,6 +127,13 @@ TEST_F(DetectorInFile, RefusesBadValues)
                                 {"0.45", "18", "zOverA is 18"},
                                 {"188", "1.88e-7", "from 10 to 1000 eV"},
                                 {"3.5", "0", "response.chargePerElectron is 0"},
+                                {R"("threshold": 2.5)", R"("threshold": -1)", "response.threshold is -1"},
+                                {R"("dEdxOfMip": 51)", R"("dEdxOfMip": 0)", "response.dEdxOfMip is 0"},
+                                {R"("dEdxPlateau": 1.6)", R"("dEdxPlateau": 80)", "response.dEdxPlateau is 80"},
+                                {R"("dEdxExponent": 0.9)", R"("dEdxExponent": -1)", "response.dEdxExponent is -1"},
+                                {"12.5", "45", "material[1]: radius is 45, but material must lie outside the rows"},
+                                {"0.125", "12.5", "material[0]: radiationLengths is 12.5"},
+                                {R"(, "gramsPerCm2": 4)", "", "material[0].gramsPerCm2"},
                                 {"timeWidth2", "timeWidth", R"(did you mean "timeWidth2"?)"},
                                 {"[-60, -55, -100]", "[-0.6, -0.55, -1]", "must cover the gas"},
                                 {"[-60, -55, -100]", "[-60, -55]", "fieldMap.min is a list of 2"},

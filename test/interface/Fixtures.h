@@ -27,6 +27,10 @@ std::string rawBytes(std::span<const T> values)
   return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
 }
 inline std::string rawBytes(const Tracks& tracks) { return rawBytes(tracks.tracks) + rawBytes(tracks.hits); }
+inline std::string allBytes(const Tracks& tracks)
+{
+  return rawBytes(tracks) + rawBytes(tracks.extras) + rawBytes(tracks.beam) + rawBytes(tracks.vertices) + rawBytes(tracks.residuals);
+}
 
 class InScratchFolder : public testing::Test {
  protected:

@@ -28,6 +28,14 @@ class Results : public InScratchFolder {
     EXPECT_TRUE(finishedResult(result));
     EXPECT_EQ(rawBytes(readResult(result).view()), rawBytes(stored.view()));
   }
+  // Each value is another, so that none can pass for its neighbour.
+  void addAllArrays()
+  {
+    stored.extras = {{1, -1, 0.14F, 1, 2, 3, 4, {5, 6, 7, 8, 9, 10}, {11, 12, 13, 14, 15, 16}}, {17, 1, 2.8F, 2, 18, 19, 20, {21}, {22}}};
+    stored.beam = {{23, 24, 2.5F, 26, 27, {28, 29}, -1, 0}, {30, 31, -3, 33, 34, {35}, 0, 1}};
+    stored.vertices = {{36, 37, 38, 39, {40, 41}, 42, 43, 21, 5}};
+    stored.residuals.assign(stored.hits.size(), {44, 45, 46, 47, 48, 49, 50, 0.5F, 52, 53, 54, 1, 0});
+  }
   static Names namesIn(const fs::path& parent)
   {
     Names names;
@@ -88,13 +96,13 @@ TEST_F(Results, AreTheBytesThatNumPyWrites)
 
 TEST_F(Results, RecordHowTheyWereMade)
 {
-  const Settings settings = Settings().set("mass", 0.493);
+  const Settings settings = Settings().set("mass", 0.493).set("atBeam", 1).set("residuals", 1);
   Tracker tracker = smallTracker(settings);
   const HelixEvent event;
   const Tracks tracks = tracker.process(event.asNative());
   writeResult(result, tracks, describeRun(tracker, smallDetector(), smallCalibration(), event.asNative()));
   const StoredResult back = readResult(result);
-  EXPECT_EQ(rawBytes(back.view()), rawBytes(tracks));
+  EXPECT_EQ(allBytes(back.view()), allBytes(tracks));
   EXPECT_EQ(back.provenance->version, version());
   EXPECT_EQ(back.provenance->backend, "CPU");
   EXPECT_EQ(back.provenance->inputHash, hashInput(smallDetector(), smallCalibration(), event.asNative()));
@@ -216,6 +224,94 @@ TEST_F(Results, MoreArraysAreCheckedAndLeaveWithTheirResult)
   write("result/refit.npy", "mine");
   writeStored(result);
   EXPECT_EQ(namesIn(result), (Names{"hits.npy", "refit.npy", "result.json", "tracks.npy"}));
+}
+
+TEST_F(Results, AllArraysComeBackAndLeaveWithTheirResult)
+{
+  addAllArrays();
+  writeStored(result);
+  EXPECT_EQ(namesIn(result), (Names{"beam.npy", "extras.npy", "hits.npy", "residuals.npy", "result.json", "tracks.npy", "vertices.npy"}));
+  EXPECT_EQ(allBytes(readResult(result).view()), allBytes(stored.view()));
+  writeLarger();
+  EXPECT_EQ(namesIn(result), (Names{"hits.npy", "result.json", "tracks.npy"}));
+
+  writeStored(result);
+  EXPECT_TRUE(setResultAside(result, folder));
+  EXPECT_EQ(namesIn(result), Names{".stale"});
+  writeStored(result);
+  fs::resize_file(result / "result.json", 20);
+  writeStored(result);
+  EXPECT_EQ(allBytes(readResult(result).view()), allBytes(stored.view()));
+}
+
+TEST_F(Results, ArraysThatWereAskedForAreThereWhenEmpty)
+{
+  addAllArrays();
+  stored.beam[1].vertex = -1;
+  stored.vertices.clear();
+  writeStored(result);
+  EXPECT_EQ(finishedResult(result).value().arrays.at("vertices.npy"), 0);
+
+  stored.provenance->settings = {{"atBeam", 1}, {"residuals", 0}};
+  writeResult(result, {}, *stored.provenance);
+  EXPECT_EQ(namesIn(result), (Names{"beam.npy", "extras.npy", "hits.npy", "result.json", "tracks.npy", "vertices.npy"}));
+  stored.provenance->settings = {{"atBeam", 0}, {"residuals", 1}};
+  writeResult(result, {}, *stored.provenance);
+  EXPECT_EQ(namesIn(result), (Names{"extras.npy", "hits.npy", "residuals.npy", "result.json", "tracks.npy"}));
+}
+
+TEST_F(Results, AProgramThatKnowsOnlyTracksAndHitsKeepsItsWays)
+{
+  addAllArrays();
+  Tracks tracks{.tracks = stored.tracks, .hits = stored.hits, .extras = stored.extras};
+  const std::vector<float> values{1, 2, 3};
+  const NamedArray extras{"extras.npy", "'<f4'", {3}, std::as_bytes(std::span(values))};
+  writeResult(result, tracks, *stored.provenance, {&extras, 1});
+  write("result/vertices.npy", "mine");
+  EXPECT_TRUE(contentOf(result / "extras.npy").ends_with(rawBytes<float>(values)));
+  EXPECT_EQ(allBytes(readResult(result).view()), rawBytes(tracks));
+  EXPECT_REFUSED(writeStored(result), "vertices.npy is in the way");
+
+  tracks.tracks = tracks.tracks.last(1);
+  writeResult(result, tracks, *stored.provenance);
+  EXPECT_EQ(allBytes(readResult(result).view()), rawBytes(tracks));
+}
+
+TEST_F(Results, DamageToTheOtherArraysIsNamed)
+{
+  addAllArrays();
+  writeStored(result);
+  fs::resize_file(result / "residuals.npy", 400);
+  EXPECT_FALSE(finishedResult(result));
+  EXPECT_REFUSED(readResult(result), "residuals.npy", "truncated");
+  writeStored(result);
+  write("result/beam.npy", replaced(contentOf(result / "beam.npy"), "'dca'", "'DCA'"));
+  EXPECT_REFUSED(readResult(result), "beam.npy", "\"dca\" is missing");
+
+  stored.vertices[0].cov[9] = INFINITY;
+  writeStored(result);
+  EXPECT_REFUSED(readResult(result), "vertex 0: cov is inf");
+  fs::remove(result / "result.json");
+  fs::remove(result / "vertices.npy");
+  EXPECT_REFUSED(readResult(result), "beam track 1: it names vertex 0, but there are 0");
+  stored.residuals.pop_back();
+  EXPECT_REFUSED(writeStored(folder / "other"), "residuals has 5 entries, but there are 6 hits");
+}
+
+TEST_F(Results, OptionalFieldsOfTheOtherArraysHaveDefaults)
+{
+  addAllArrays();
+  writeStored(result);
+  write("result/beam.npy", replaced(contentOf(result / "beam.npy"), "'ok'", "'no'"));
+  write("result/vertices.npy", replaced(contentOf(result / "vertices.npy"), "'collision'", "'something'"));
+  const StoredResult back = readResult(result);
+  EXPECT_EQ(std::tuple(back.beam.at(0).ok, back.beam.at(0).qpt, back.vertices.at(0).collision), std::tuple(1U, 27.F, -1));
+}
+
+TEST(RecordType, IsSpeltAsNumPyDoes)
+{
+  EXPECT_EQ(recordType("target"), "[('kind', '<i4'), ('radius', '<f4'), ('point', '<f4', (3,)), ('normal', '<f4', (3,))]");
+  EXPECT_REFUSED(recordType("cluster"), "no record");
 }
 
 TEST_F(Results, ReplacingKeepsTheUsersFiles)

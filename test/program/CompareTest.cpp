@@ -2,9 +2,12 @@
 
 #include <numeric>
 
+#include "Standalone/Program/compare/CommonPlane.h"
 #include "Standalone/Program/compare/StageComparison.h"
 #include "Standalone/Program/compare/TrackComparison.h"
 #include "Standalone/Simulation/Cases.h"
+#include "gputpc/Results.h"
+#include "gputpc/TrackParCov.h"
 
 namespace gputpc::program {
 namespace {
@@ -105,6 +108,45 @@ TEST(CompareTracks, MatchesByClustersWhateverTheOrder)
   EXPECT_THAT(comparison.otherParameters, ElementsAre(3));
   EXPECT_THAT(comparison.lost, ElementsAre(2));
   EXPECT_THAT(comparison.gained, ElementsAre(0, 4));
+}
+
+TEST(CompareTracks, SeesEveryArrayThatBothResultsHave)
+{
+  const MadeUpResult madeUp({{0, 5}, {10, 15}, {20, 25}, {30, 35}});
+  StoredResult before;
+  before.tracks = madeUp.tracks, before.hits = madeUp.hits;
+  before.extras.resize(4), before.beam.resize(4), before.vertices.resize(1), before.residuals.resize(20);
+  StoredResult after = before;
+  after.vertices[0].z = 1;
+  EXPECT_TRUE(TrackComparer().compare(before.view(), after.view()).differs());
+  after.extras[0].nSigma[5] = after.beam[1].cov[14] = after.residuals[19].y = 1;
+  EXPECT_THAT(TrackComparer().compare(before.view(), after.view()).otherParameters, ElementsAre(0, 1, 3));
+
+  const TrackComparison withBare = TrackComparer().compare({madeUp.tracks, madeUp.hits}, after.view());
+  EXPECT_FALSE(withBare.differs());
+  EXPECT_THAT(describe(withBare), HasSubstr("not compared: extras, beam, vertices, residuals"));
+}
+
+TEST(CompareTracks, MovesATrackAlongItsHelixToTheOthersPlane)
+{
+  const simulation::SimulatedFrame frame = simulate(simulation::recipeOf("tiny", {"dNdEta=10"}));
+  Tracker tracker({.backend = Backend::CPU});
+  tracker.configure(frame.detector, frame.calibration);
+  const Tracks found = tracker.process(frame.view());
+  const float bz = fieldOfTracks(found.tracks);
+  EXPECT_NEAR(bz, frame.calibration.bz, 0.1);
+
+  gputpc_track reference = *std::ranges::find_if(found.tracks, [](const auto& t) { return std::abs(t.qpt) > 2 && std::abs(t.snp) < 0.5; });
+  TrackParCov further = TrackParCov::innerOf(reference);
+  ASSERT_TRUE(further.rotate(reference.alpha + 0.2F, frame.calibration.bz) && further.propagateTo(further.x + 5, frame.calibration.bz));
+  gputpc_track track = reference;
+  track.x = further.x, track.alpha = further.alpha, track.y = further.y, track.z = further.z, track.snp = further.snp;
+  const gputpc_track back = onPlaneOf(reference, track, bz).value();
+  EXPECT_NEAR(back.y, reference.y, 0.003);
+  EXPECT_NEAR(back.z, reference.z, 0.003);
+  EXPECT_NEAR(back.snp, reference.snp, 0.001);
+  track.z += 50;
+  EXPECT_FALSE(onPlaneOf(reference, track, bz));
 }
 
 } // namespace

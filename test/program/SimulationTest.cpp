@@ -149,6 +149,41 @@ TEST(Simulation, TheGasSetsTheLossOfEnergy)
   EXPECT_NEAR(lossWith(0.5F, 390) / lossWith(0.5F, 130), 1 - std::log(9) / 17.25, 0.005); // 17.25: Bethe's bracket at 130 eV
 }
 
+TEST(Simulation, DeclaredMaterialIsCrossedWithItsSlant)
+{
+  const auto energyLoss = [](const std::vector<MaterialLayer>& material, double eta) {
+    Detector detector = rings(0.3F);
+    detector.density = 0;
+    detector.response.electronsPerCm = 100;
+    detector.material = material;
+    Recipe recipe = withOnly(primary(1 / std::cosh(eta), 1, eta), Chamber(detector));
+    recipe.processes.matter = true;
+    const SimulatedFrame frame = simulate(recipe);
+    EXPECT_EQ(frame.detector.material, (material.empty() ? std::vector<MaterialLayer>{{18, 0.03F, 0.9F}} : material));
+    const TrueParticle seen = frame.particles.at(0);
+    EXPECT_FLOAT_EQ(seen.birthPt, 1 / std::cosh(eta));
+    return std::hypot(1, kPion) - std::hypot(std::hypot(seen.px, seen.py, seen.pz), kPion);
+  };
+  const double inWall = energyLoss({}, 1);
+  EXPECT_NEAR(inWall, 0.0014, 0.0003);
+  const std::vector<MaterialLayer> twoWalls{{12, 0, 0.9F}, {2, 0, 0.9F}, {45, 0, 50}}; // the last lies behind the rows
+  EXPECT_NEAR(energyLoss(twoWalls, 0.01) / inWall, 2, 0.01);
+  EXPECT_NEAR(energyLoss(twoWalls, 1) / inWall, 2 * std::cosh(1), 0.01);
+}
+
+TEST(Simulation, ParticlesScatterAtTheRadiusOfTheLayer)
+{
+  Detector detector = rings(0.3F);
+  detector.radiationLength = 1e30F;
+  detector.material = {{2.2F, 0.1F, 0}};
+  Recipe recipe = withOnly(primary(0.2, 0, 0.5), Chamber(detector));
+  recipe.chamber.bz = 0;
+  recipe.processes.matter = true;
+  const TrueParticle seen = simulate(recipe).particles.at(0);
+  ASSERT_GT(std::abs(seen.py / seen.px), 1e-3);
+  EXPECT_NEAR(seen.x - seen.y * seen.px / seen.py, 2.2, 0.02);
+}
+
 TEST(Simulation, ClustersHaveTheChargeAndTheWidthsOfTheResponse)
 {
   Detector detector = rings(0.3F);
@@ -237,6 +272,7 @@ TEST(Simulation, CollisionsComeFromTheGivenVertex)
   for (const TrueParticle& particle : simulate(recipe).particles) {
     if (particle.primary != 0) {
       EXPECT_NEAR(particle.z - std::hypot(particle.x, particle.y) * std::sinh(particle.eta), -50, 0.1);
+      EXPECT_EQ(particle.birthZ, -50);
       primaries++;
     }
   }

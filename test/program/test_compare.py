@@ -1,5 +1,7 @@
 """`gputpc compare`."""
 
+import re
+
 import numpy as np
 from program import ProgramTest
 
@@ -47,6 +49,18 @@ class Results(ProgramTest):
         self.assertIn("other parameters only: 3\n  lost: 5\n", printed)
         self.assertRegex(printed, rf"tgl +{self.count - 1} .* 0\.25\n")
         self.assertIn("gained: 5\n", self.gputpc("compare new old", code=1).stdout)
+
+    def test_shifts_are_measured_across_calibrations(self):
+        frame = self.folder / "a"
+        correction = np.zeros((36, 152, 2, 2, 3), np.float32)
+        correction[..., 0], correction[..., 2] = 0.3, 0.5  # the first moves the plane of every track's parameters
+        np.save(frame / "correction.npy", correction)
+        self.describe(frame, correction="correction.npy")
+        self.run_on_cpu("a --output new")
+        table = self.gputpc("compare old new", code=1).stdout
+        tracks, median = re.search(r"  z \(cm\) +(\d+) +(\S+)", table).groups()
+        self.assertGreater(int(tracks), 0.8 * self.count)
+        self.assertAlmostEqual(float(median), 0.5, delta=0.15)
 
     def test_a_result_on_one_side_only_is_a_difference(self):
         self.frame("b")

@@ -24,7 +24,8 @@ class Resume(ProgramTest):
 
     def test_results_of_other_settings_are_made_again(self):
         self.frame("a")
-        for flags in ("", "--mass 0.3", "--refit gpu", "--refit gpu --refitOutward", "--refit gpu --refitOutward --refitDebug"):
+        refits = (f"--refit gpu {more}" for more in ("", "--refitBothEnds", "--refitOutward", "--refitOutward --refitDebug"))
+        for flags in ("", "--mass 0.3", "--atBeam", "--residuals", *refits):
             with self.subTest(flags):
                 self.assertEqual(self.resume(f"a {flags}"), ["done"])
                 self.assertEqual(self.resume(f"a {flags}"), ["skipped"])

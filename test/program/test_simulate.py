@@ -14,7 +14,20 @@ class Simulate(ProgramTest):
         self.assertAlmostEqual(len(labels), 96797, delta=20)  # maths libraries differ in the last bit
         self.assertEqual(np.fromfile(self.folder / "a/event.0.dump", "<u4", count=4)[3], len(labels))
         self.assertEqual((labels.min(), labels.max()), (-1, 569))
-        self.assertEqual(particles.dtype.names, ("x", "y", "z", "px", "py", "pz", "mass", "time0", "eta", "charge", "primary"))
+        self.assertEqual(" ".join(particles.dtype.names), "x y z px py pz mass time0 eta charge primary birthZ birthPt")
+        self.assertEqual(self.json("a/frame.json")["detector"]["material"], [{"radius": 78, "radiationLengths": 0.03, "gramsPerCm2": 0.9}])
+
+    def test_k0s_and_lambdas_decay_on_their_way(self):
+        self.gputpc("simulate tiny a dNdEta=200 field=0 detector=alice-run3")
+        self.assertGreater(len(self.json("a/frame.json")["detector"]["material"]), 10)
+        particles = np.load(self.folder / "a/particles.npy")
+        first, second = particles[:-1], particles[1:]  # a decay's daughters follow each other
+        paired = (first["birthZ"] == second["birthZ"]) & (first["primary"] == 0) & (first["mass"] > 0.1)
+        momenta = [np.stack([one["px"], one["py"], one["pz"]]) for one in (first, second)]
+        energy = sum(np.sqrt((p**2).sum(0) + one["mass"] ** 2) for p, one in zip(momenta, (first, second), strict=True))
+        mass = np.sqrt((energy**2 - (sum(momenta) ** 2).sum(0))[paired])
+        self.assertGreater(np.sum(abs(mass - 0.4976) < 0.02), 10)
+        self.assertGreater(np.sum(abs(mass - 1.1157) < 0.02), 3)
 
     def test_every_kind_of_frame_can_be_reconstructed(self):
         recipes = {

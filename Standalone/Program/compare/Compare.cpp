@@ -40,7 +40,9 @@ class BackendComparer {
       const Frame frame(folder);
       ExitCode code = kSuccess;
       for (const size_t index : chosenEvents(frame, mTask)) {
-        code = std::max(code, compareEvent(frame, frame.read(index), eventLabel(name, frame.eventNumber(index))));
+        Event event = frame.read(index);
+        event.clusters.collisions = mTask.collisions.of(frame.eventNumber(index));
+        code = std::max(code, compareEvent(frame, event, eventLabel(name, frame.eventNumber(index))));
       }
       return code;
     } catch (const std::exception& failure) {
@@ -123,7 +125,8 @@ bool resultsDiffer(const fs::path& firstFolder, const fs::path& secondFolder, co
 {
   const StoredResult first = readResult(firstFolder), second = readResult(secondFolder);
   if (first.provenance && second.provenance && first.provenance->inputHash != second.provenance->inputHash) {
-    console.print(fmt::format("{}: the inputs differ; the matching holds only if their clusters are in the same order", label));
+    console.print(fmt::format(
+        "{}: the inputs differ, perhaps only in the calibration; the matching needs the same clusters in the same order", label));
   }
   const TrackComparison comparison = comparer.compare(first.view(), second.view());
   console.print(fmt::format("{}: {}", label, describe(comparison)));

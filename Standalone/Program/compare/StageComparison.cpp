@@ -96,6 +96,10 @@ void showTracks(std::string_view stage, const Tracks& tracks, const StageObserve
 {
   observer({stage, "tracks", sizeof(gputpc_track), std::as_bytes(tracks.tracks)});
   observer({stage, "hits", sizeof(uint32_t), std::as_bytes(tracks.hits)});
+  observer({stage, "extras", sizeof(gputpc_track_extras), std::as_bytes(tracks.extras)});
+  observer({stage, "beam", sizeof(gputpc_beam_track), std::as_bytes(tracks.beam)});
+  observer({stage, "vertices", sizeof(gputpc_vertex), std::as_bytes(tracks.vertices)});
+  observer({stage, "residuals", sizeof(gputpc_residual), std::as_bytes(tracks.residuals)});
 }
 
 } // namespace

@@ -26,7 +26,7 @@ struct StageComparison {
 // Compares each contender with the first.
 StageComparison compareStages(std::span<const Contender> contenders);
 
-// Shows the stages' buffers, and then the tracks and hits as the stage "output".
+// Shows the stages' buffers, and then all arrays of the tracks as the stage "output".
 void runObserved(Tracker& tracker, const Clusters& clusters, const std::optional<RefitOptions>& refit, const StageObserver& observer);
 
 } // namespace gputpc::program

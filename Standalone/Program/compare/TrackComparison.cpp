@@ -4,10 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <optional>
+
+#include "Standalone/Program/compare/CommonPlane.h"
 
 namespace gputpc::program {
 
@@ -34,6 +36,9 @@ constexpr std::array<Quantity, 9> kQuantities{{{"y (cm)", field<&gputpc_track::y
                                                {"chi2", field<&gputpc_track::chi2>, false},
                                                {"dEdx", field<&gputpc_track::dEdx>, false},
                                                {"nHits", field<&gputpc_track::nHits>, false}}};
+
+constexpr std::array<std::pair<const char*, float gputpc_beam_track::*>, 3> kQuantitiesAtBeam{
+    {{"beam dca (cm)", &gputpc_beam_track::dca}, {"beam z (cm)", &gputpc_beam_track::z}, {"beam qpt", &gputpc_beam_track::qpt}}};
 
 struct Candidate {
   uint32_t shared, unshared, first, second;
@@ -79,12 +84,63 @@ std::vector<Candidate> candidatesOf(const Tracks& first, const Tracks& second)
   return candidates;
 }
 
-// Apart from where their hits are stored.
-bool haveSameBytes(gputpc_track first, const gputpc_track& second)
+template <class Record>
+bool haveSameBytes(std::span<const Record> first, std::span<const Record> second)
 {
-  using Bytes = std::array<std::byte, sizeof(gputpc_track)>;
-  first.firstHit = second.firstHit;
-  return std::bit_cast<Bytes>(first) == std::bit_cast<Bytes>(second);
+  return std::ranges::equal(std::as_bytes(first), std::as_bytes(second));
+}
+
+// Of two tracks with the same clusters, in all arrays that both results have, and apart from where their hits are stored.
+bool haveSameValues(const Tracks& first, uint32_t inFirst, const Tracks& second, uint32_t inSecond)
+{
+  const auto agree = [](auto one, size_t oneStart, auto other, size_t otherStart, size_t count) {
+    return one.empty() || other.empty() || haveSameBytes(one.subspan(oneStart, count), other.subspan(otherStart, count));
+  };
+  const gputpc_track &before = first.tracks[inFirst], &after = second.tracks[inSecond];
+  gputpc_track moved = before;
+  moved.firstHit = after.firstHit;
+  return haveSameBytes<gputpc_track>({&moved, 1}, {&after, 1}) && agree(first.extras, inFirst, second.extras, inSecond, 1) &&
+         agree(first.beam, inFirst, second.beam, inSecond, 1) &&
+         agree(first.residuals, before.firstHit, second.residuals, after.firstHit, after.nHits);
+}
+
+TrackComparison compareWholeArrays(const Tracks& first, const Tracks& second)
+{
+  TrackComparison comparison;
+  const auto noteIfOneLacks = [&](const char* name, auto one, auto other) {
+    if (one.empty() != other.empty() && !first.tracks.empty() && !second.tracks.empty()) {
+      comparison.uncompared.emplace_back(name);
+    }
+  };
+  noteIfOneLacks("extras", first.extras, second.extras);
+  noteIfOneLacks("beam, vertices", first.beam, second.beam);
+  noteIfOneLacks("residuals", first.residuals, second.residuals);
+  comparison.vertices = {first.vertices.size(), second.vertices.size()};
+  comparison.verticesDiffer = !first.beam.empty() && !second.beam.empty() && !haveSameBytes(first.vertices, second.vertices);
+  return comparison;
+}
+
+// A few soft spirals can rule the mean and the rms, so the median and the size that 68% stay within come first.
+std::string tableRow(const char* name, Shifts shifts)
+{
+  const std::string start = fmt::format("\n  {:<14}{:9}", name, shifts.size());
+  if (shifts.empty()) {
+    return start;
+  }
+  const auto count = static_cast<double>(shifts.size());
+  const auto quantile = [&](double share, auto of) {
+    const auto place = shifts.begin() + std::lround(share * (count - 1));
+    std::ranges::nth_element(shifts, place, {}, of);
+    return *place;
+  };
+  const auto size = [](float shift) { return std::abs(shift); };
+  double sum = 0, sumOfSquares = 0;
+  for (const double shift : shifts) {
+    sum += shift;
+    sumOfSquares += shift * shift;
+  }
+  return start + fmt::format("{:12.3g}{:12.3g}{:12.3g}{:12.3g}{:12.3g}", quantile(0.5, std::identity()), size(quantile(0.68, size)),
+                             sum / count, std::sqrt(sumOfSquares / count), quantile(1, size));
 }
 
 std::string listed(std::string_view label, std::span<const uint32_t> tracks)
@@ -99,14 +155,6 @@ std::string listed(std::string_view label, std::span<const uint32_t> tracks)
 
 } // namespace
 
-void Shift::add(double shift)
-{
-  count++;
-  sum += shift;
-  sumOfSquares += shift * shift;
-  largest = std::abs(shift) > std::abs(largest) ? shift : largest;
-}
-
 TrackComparison TrackComparer::compare(const Tracks& first, const Tracks& second)
 {
   std::vector<std::optional<uint32_t>> partners(first.tracks.size());
@@ -118,7 +166,8 @@ TrackComparison TrackComparer::compare(const Tracks& first, const Tracks& second
     }
   }
 
-  TrackComparison comparison;
+  TrackComparison comparison = compareWholeArrays(first, second);
+  const float secondBz = fieldOfTracks(second.tracks);
   for (uint32_t track = 0; track < partners.size(); track++) {
     const std::optional<uint32_t> partner = partners[track];
     if (!partner) {
@@ -126,10 +175,13 @@ TrackComparison TrackComparer::compare(const Tracks& first, const Tracks& second
       continue;
     }
     const gputpc_track &before = first.tracks[track], &after = second.tracks[*partner];
-    addShifts(before, after);
+    addShifts(before, after, secondBz);
+    if (!first.beam.empty() && !second.beam.empty()) {
+      addShifts(first.beam[track], second.beam[*partner]);
+    }
     if (!std::ranges::equal(first.hitsOf(before), second.hitsOf(after))) {
       comparison.otherClusters.push_back(track);
-    } else if (!haveSameBytes(before, after)) {
+    } else if (!haveSameValues(first, track, second, *partner)) {
       comparison.otherParameters.push_back(track);
     } else {
       comparison.identical++;
@@ -143,38 +195,51 @@ TrackComparison TrackComparer::compare(const Tracks& first, const Tracks& second
   return comparison;
 }
 
-void TrackComparer::addShifts(const gputpc_track& first, const gputpc_track& second)
+void TrackComparer::addShifts(const gputpc_track& first, const gputpc_track& second, float secondBz)
 {
-  constexpr float kSameX = 0.01F, kSameAlpha = 1e-5F;
-  const bool samePlane = std::abs(first.x - second.x) < kSameX && std::abs(first.alpha - second.alpha) < kSameAlpha;
+  const std::optional<gputpc_track> moved = onPlaneOf(first, second, secondBz);
   for (size_t i = 0; i < kQuantities.size(); i++) {
-    if (samePlane || !kQuantities[i].needsSamePlane) {
-      mShifts[i].add(kQuantities[i].of(second) - kQuantities[i].of(first));
+    if (moved || !kQuantities[i].needsSamePlane) {
+      mShifts[i].push_back(static_cast<float>(kQuantities[i].of(moved.value_or(second)) - kQuantities[i].of(first)));
     }
+  }
+}
+
+void TrackComparer::addShifts(const gputpc_beam_track& first, const gputpc_beam_track& second)
+{
+  for (size_t i = 0; first.ok != 0 && second.ok != 0 && i < kQuantitiesAtBeam.size(); i++) {
+    mShiftsAtBeam[i].push_back(second.*kQuantitiesAtBeam[i].second - first.*kQuantitiesAtBeam[i].second);
   }
 }
 
 std::string TrackComparer::describeShifts() const
 {
-  std::string table = "Shifts of matched tracks, second less first (y, z and snp where both are given on one plane):\n";
-  table += fmt::format("  {:<14}{:>9}{:>12}{:>12}{:>12}", "", "tracks", "mean", "rms", "largest");
+  std::string table = "Shifts of matched tracks, second less first (y, z and snp on the first's plane, where the second begins near it):\n";
+  table += fmt::format("  {:<14}{:>9}{:>12}{:>12}{:>12}{:>12}{:>12}", "", "tracks", "median", "68% within", "mean", "rms", "largest");
   for (size_t i = 0; i < kQuantities.size(); i++) {
-    const Shift& shift = mShifts[i];
-    const auto count = static_cast<double>(std::max<size_t>(shift.count, 1));
-    table += fmt::format("\n  {:<14}{:9}{:12.3g}{:12.3g}{:12.3g}", kQuantities[i].name, shift.count, shift.sum / count,
-                         std::sqrt(shift.sumOfSquares / count), shift.largest);
+    table += tableRow(kQuantities[i].name, mShifts[i]);
+  }
+  for (size_t i = 0; i < kQuantitiesAtBeam.size() && !mShiftsAtBeam[i].empty(); i++) {
+    table += tableRow(kQuantitiesAtBeam[i].first, mShiftsAtBeam[i]);
   }
   return table;
 }
 
 std::string describe(const TrackComparison& comparison)
 {
-  return fmt::format("{} identical, {} changed, {} lost, {} gained", comparison.identical,
-                     comparison.otherClusters.size() + comparison.otherParameters.size(), comparison.lost.size(),
-                     comparison.gained.size()) +
-         listed(fmt::format("{} with other clusters", comparison.otherClusters.size()), comparison.otherClusters) +
-         listed(fmt::format("{} with other parameters only", comparison.otherParameters.size()), comparison.otherParameters) +
-         listed("lost", comparison.lost) + listed("gained", comparison.gained);
+  std::string text =
+      fmt::format("{} identical, {} changed, {} lost, {} gained", comparison.identical,
+                  comparison.otherClusters.size() + comparison.otherParameters.size(), comparison.lost.size(), comparison.gained.size()) +
+      listed(fmt::format("{} with other clusters", comparison.otherClusters.size()), comparison.otherClusters) +
+      listed(fmt::format("{} with other parameters only", comparison.otherParameters.size()), comparison.otherParameters) +
+      listed("lost", comparison.lost) + listed("gained", comparison.gained);
+  if (comparison.verticesDiffer) {
+    text += fmt::format("\n  the vertices differ: {} and {}", comparison.vertices[0], comparison.vertices[1]);
+  }
+  if (!comparison.uncompared.empty()) {
+    text += fmt::format("\n  in one result only, and not compared: {}", fmt::join(comparison.uncompared, ", "));
+  }
+  return text;
 }
 
 } // namespace gputpc::program

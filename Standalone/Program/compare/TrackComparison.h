@@ -10,19 +10,17 @@
 namespace gputpc::program {
 
 // Of one quantity over matched tracks: the second result's value less the first's.
-struct Shift {
-  size_t count = 0;
-  double sum = 0, sumOfSquares = 0, largest = 0;
-
-  void add(double shift);
-};
+using Shifts = std::vector<float>;
 
 struct TrackComparison {
   size_t identical = 0;
   // Indices in the first result, but for those of gained tracks.
   std::vector<uint32_t> otherClusters, otherParameters, lost, gained;
+  std::array<size_t, 2> vertices{}; // their number in each result
+  bool verticesDiffer = false;
+  std::vector<std::string> uncompared; // the arrays that only one result has
 
-  bool differs() const { return !(otherClusters.empty() && otherParameters.empty() && lost.empty() && gained.empty()); }
+  bool differs() const { return verticesDiffer || !(otherClusters.empty() && otherParameters.empty() && lost.empty() && gained.empty()); }
 };
 
 // Pools the shifts of any number of events.
@@ -35,9 +33,11 @@ class TrackComparer {
   std::string describeShifts() const;
 
  private:
-  void addShifts(const gputpc_track& first, const gputpc_track& second);
+  void addShifts(const gputpc_track& first, const gputpc_track& second, float secondBz);
+  void addShifts(const gputpc_beam_track& first, const gputpc_beam_track& second);
 
-  std::array<Shift, 9> mShifts;
+  std::array<Shifts, 9> mShifts;
+  std::array<Shifts, 3> mShiftsAtBeam;
 };
 
 std::string describe(const TrackComparison& comparison);

@@ -25,10 +25,16 @@ void retire(const fs::path& result, const fs::path& frame, Outcome& outcome)
   }
 }
 
-bool isInputOf(const Provenance& made, const Frame& frame, size_t eventIndex)
+bool isInputOf(const Provenance& made, const Task& task, const Frame& frame, size_t eventIndex)
 {
   try {
-    return made.inputHash == hashInput(frame.detector(), frame.calibration(), frame.read(eventIndex).clusters);
+    Event event = frame.read(eventIndex);
+    const auto hasHash = [&] { return made.inputHash == hashInput(frame.detector(), frame.calibration(), event.clusters); };
+    if (hasHash()) {
+      return true;
+    }
+    event.clusters.collisions = task.collisions.of(frame.eventNumber(eventIndex));
+    return !event.clusters.collisions.empty() && hasHash();
   } catch (const Error&) {
     return false;
   }
@@ -58,7 +64,7 @@ void retireResultOfFailure(const RunRequest& request, const Frame& frame, size_t
 {
   const fs::path result = internal::resultFolder(request.output, outcome.name, outcome.event);
   const auto earlier = request.output.empty() ? std::nullopt : internal::finishedResult(result);
-  if (earlier && !isInputOf(earlier->provenance, frame, eventIndex)) {
+  if (earlier && !isInputOf(earlier->provenance, request.task, frame, eventIndex)) {
     retire(result, frame.folder(), outcome);
   }
 }

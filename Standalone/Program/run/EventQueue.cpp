@@ -20,6 +20,7 @@ std::vector<size_t> chosenEvents(const Frame& frame, const Task& task)
     throw Error(fmt::format("{}: -s asks for event {}, but the last is {}", frame.folder().string(), first,
                             frame.eventNumber(frame.eventCount() - 1).value_or(0)));
   }
+  task.collisions.checkFit(frame, chosen.size());
   return chosen;
 }
 

@@ -67,6 +67,9 @@ std::string describe(const Outcome& outcome)
   std::string text = fmt::format("{}: {} from {} in {:.2f} ms{}, {:.2f} M clusters/s, {}", label, counted(outcome.tracks, "track"),
                                  counted(outcome.clusters, "cluster"), outcome.medianMs(), median, outcome.clustersPerSecond() / 1e6,
                                  describeBytes(outcome.peakDeviceBytes));
+  if (outcome.vertices > 0) {
+    text += fmt::format(", {}", counted(outcome.vertices, "collision"));
+  }
   if (outcome.sliceBins > 0) {
     text += fmt::format(", in slices of {} time bins", outcome.sliceBins);
   }

@@ -23,7 +23,7 @@ struct Outcome {
   std::vector<std::string> warnings;
 
   std::string backend, device;
-  size_t clusters = 0, tracks = 0, hits = 0;
+  size_t clusters = 0, tracks = 0, hits = 0, vertices = 0;
   uint32_t sliceBins = 0;
   std::vector<double> runsMs; // from clusters in pinned memory to tracks in host memory
   size_t peakDeviceBytes = 0;

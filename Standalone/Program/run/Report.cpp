@@ -14,7 +14,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Omission, name, meaning, count)
 namespace gputpc::program {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, frame, name, shareOfFrame, rank, status, error, omissions, warnings, backend, device, clusters,
-                                   tracks, hits, sliceBins, runsMs, peakDeviceBytes, kernels, refitMs, refitFailures)
+                                   tracks, hits, vertices, sliceBins, runsMs, peakDeviceBytes, kernels, refitMs, refitFailures)
 
 namespace {
 
@@ -29,6 +29,7 @@ Json measurementsOf(const Outcome& outcome)
              {"clusters", outcome.clusters},
              {"tracks", outcome.tracks},
              {"hits", outcome.hits},
+             {"vertices", outcome.vertices},
              {"sliceBins", outcome.sliceBins},
              {"medianMs", outcome.medianMs()},
              {"runsMs", outcome.runsMs},

@@ -29,7 +29,8 @@ Outcome Worker::process(Job job)
 
 void Worker::reconstruct(const Frame& frame, size_t eventIndex, Outcome& outcome)
 {
-  const Event event = readPinned(frame, eventIndex);
+  Event event = readPinned(frame, eventIndex);
+  event.clusters.collisions = mRequest.task.collisions.of(frame.eventNumber(eventIndex));
   const bool writes = !mRequest.output.empty();
   const std::filesystem::path folder = internal::resultFolder(mRequest.output, outcome.name, outcome.event);
   Provenance provenance = writes ? describeRun(mInstances.first(), frame, event.clusters) : Provenance{};
@@ -115,6 +116,7 @@ Tracks Worker::timedRuns(Tracker& tracker, const Clusters& clusters, Outcome& ou
   outcome.tracks = tracks.tracks.size();
   outcome.hits = tracks.hits.size();
   outcome.sliceBins = tracks.sliceBins;
+  outcome.vertices = tracks.vertices.size();
   return tracks;
 }
 
@@ -131,6 +133,7 @@ Tracks Worker::refit(Tracker& tracker, const Clusters& clusters, const Tracks& t
   Tracks refitted = tracker.refit(clusters, tracks, options);
   outcome.refitMs = stopwatch.milliseconds();
   record(refitted, 1);
+  outcome.vertices = refitted.vertices.size();
 
   const Statistics statistics = tracker.statistics();
   outcome.kernels.insert(outcome.kernels.end(), statistics.kernels.begin(), statistics.kernels.end());
