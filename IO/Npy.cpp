@@ -10,6 +10,8 @@ namespace gputpc::internal {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr std::string_view kVersion{"\1\0", 2}; // the one that is written
+constexpr size_t kBeforeHeader = kMagic.size() + kVersion.size() + sizeof(uint16_t);
 constexpr uint64_t kLargestNpy = uint64_t{64} << 30;
 constexpr size_t kLongestHeader = 65535;
 constexpr size_t kMostDimensions = 32, kMostFields = 1024;
@@ -130,12 +132,20 @@ void NpyFile::addField(std::string name, const std::string& type, const Shape& s
 
 void writeNpy(const std::filesystem::path& file, std::string_view type, const Shape& shape, Bytes data)
 {
-  constexpr std::string_view kVersion{"\1\0", 2};
-  constexpr size_t kAlignment = 64, kBeforeHeader = kMagic.size() + kVersion.size() + sizeof(uint16_t);
+  constexpr size_t kAlignment = 64;
   std::string header = fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': {}, }}", type, shapeText(shape));
   header.append(kAlignment - 1 - (kBeforeHeader + header.size()) % kAlignment, ' ').append("\n");
   const std::array length{static_cast<uint16_t>(header.size())};
   within(file, [&] { writeFile(file, {bytesOf(kMagic), bytesOf(kVersion), std::as_bytes(std::span(length)), bytesOf(header), data}); });
+}
+
+bool startsAsNpy(const std::filesystem::path& file, std::string_view type)
+{
+  const std::string header = fmt::format("{{'descr': {},", type);
+  const InputFile input(file, kLargestNpy);
+  std::string start(std::min<uint64_t>(input.size(), kBeforeHeader + header.size()), '\0');
+  input.read(0, std::as_writable_bytes(std::span(start)));
+  return kMagic.starts_with(start.substr(0, kMagic.size())) && header.starts_with(start.erase(0, kBeforeHeader));
 }
 
 void writeNamedArray(const std::filesystem::path& folder, const NamedArray& array)

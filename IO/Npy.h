@@ -57,6 +57,8 @@ class NpyFile {
 
 // `type` is as NumPy spells it in a header: "'<f4'", or "[('x', '<f4'), ('cov', '<f4', (15,))]" for records.
 void writeNpy(const std::filesystem::path& file, std::string_view type, const Shape& shape, Bytes data);
+// Whether the file begins as writeNpy() begins one of this type, as far as the file goes.
+bool startsAsNpy(const std::filesystem::path& file, std::string_view type);
 // A caller's array, whose name, type and size are checked. It must not exist yet.
 void writeNamedArray(const std::filesystem::path& folder, const NamedArray& array);
 

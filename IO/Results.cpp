@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
 
 #include "IO/FrameDescription.h"
 #include "IO/Npy.h"
@@ -81,13 +82,22 @@ FileNames filesOfResult(const ResultRecord& record)
   return files;
 }
 
-// The files that every result has, and those that the record's text still names.
-FileNames filesOfDamagedResult(std::string_view recordText)
+// Also if it is cut short, as after a power cut.
+template <class Record>
+bool startsAsArrayOf(const fs::path& file)
+{
+  return unlessUnreadable([&] { return startsAsNpy(file, npyType(fieldsOf<Record>())); }).value_or(false);
+}
+
+// Its record no longer tells which arrays it has, so they are known by their fields.
+FileNames filesOfDamagedResult(const fs::path& folder)
 {
   FileNames files = filesOfResult({});
-  files.insert(kExtrasFile);
-  for (const char* file : {kBeamFile, kVerticesFile, kResidualsFile}) {
-    if (recordText.find(file) != std::string_view::npos) {
+  for (const auto& [file, isOwn] : std::map<std::string, bool (*)(const fs::path&)>{{kExtrasFile, &startsAsArrayOf<gputpc_track_extras>},
+                                                                                    {kBeamFile, &startsAsArrayOf<gputpc_beam_track>},
+                                                                                    {kVerticesFile, &startsAsArrayOf<gputpc_vertex>},
+                                                                                    {kResidualsFile, &startsAsArrayOf<gputpc_residual>}}) {
+    if (isOwn(folder / file)) {
       files.insert(file);
     }
   }
@@ -106,7 +116,7 @@ FileNames replaceableResultFiles(const fs::path& folder, const Provenance& prove
   const std::optional<ResultRecord> earlier = unlessUnreadable([&] { return readRecord(folder); });
   if (!earlier) {
     const std::optional<std::string> text = unlessUnreadable([&] { return readText(folder / kRecordFile, kLargestRecord); });
-    return text && looksLikeRecord(*text) ? filesOfDamagedResult(*text) : FileNames{};
+    return text && looksLikeRecord(*text) ? filesOfDamagedResult(folder) : FileNames{};
   }
   if (earlier->provenance.inputHash != provenance.inputHash && isOfAnotherFrame(earlier->provenance, provenance.frame)) {
     fail("it holds the result of another frame, {}; remove it, or write to another folder", earlier->provenance.frame);

@@ -31,7 +31,7 @@ class DetectorInFile : public InScratchFolder {
                          .dEdxOfMip = 51,
                          .dEdxPlateau = 1.6F,
                          .dEdxExponent = 0.9F};
-    detector.material = {{70, 0.125F, 4}, {12.5F, 0.01F, 0.3F}};
+    detector.material = {{70, 0.125F, 4}, {7.5F, 0.01F, 0.3F}};
     detector.fieldMap = {{2, 3, 4}, {-60, -55, -100}, {60, 55, 0}, {}};
     for (int knot = 0; knot < 2 * 3 * 4; knot++) {
       detector.fieldMap.values.insert(detector.fieldMap.values.end(), {knot / 256.F, 0, 1});
@@ -131,7 +131,7 @@ TEST_F(DetectorInFile, RefusesBadValues)
                                 {R"("dEdxOfMip": 51)", R"("dEdxOfMip": 0)", "response.dEdxOfMip is 0"},
                                 {R"("dEdxPlateau": 1.6)", R"("dEdxPlateau": 80)", "response.dEdxPlateau is 80"},
                                 {R"("dEdxExponent": 0.9)", R"("dEdxExponent": -1)", "response.dEdxExponent is -1"},
-                                {"12.5", "45", "material[1]: radius is 45, but material must lie outside the rows"},
+                                {"7.5", "45", "material[1]: radius is 45, but material must lie outside the rows"},
                                 {"0.125", "12.5", "material[0]: radiationLengths is 12.5"},
                                 {R"(, "gramsPerCm2": 4)", "", "material[0].gramsPerCm2"},
                                 {"timeWidth2", "timeWidth", R"(did you mean "timeWidth2"?)"},

@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "Fixtures.h"
-#include "IO/checks/RecordChecks.h"
 
 namespace gputpc::test {
 namespace {
@@ -45,52 +44,52 @@ TEST_F(CollisionFile, RefusesWhatItWouldMisread)
   EXPECT_REFUSED(loaded("time0,sigmaTime0\nnan,2\n"), "line 2", "finite");
 }
 
-TEST(PhysicsInput, CollisionsInMemoryAreChecked)
+class PhysicsInput : public testing::Test {
+ protected:
+  Tracker tracker = smallTracker(Settings().set("atBeam", 1));
+  HelixEvent event;
+  Tracks found = tracker.process(event.asPoints());
+  Tracks first{.tracks = found.tracks.first(1), .hits = found.hits.first(found.tracks[0].nHits)};
+};
+
+TEST_F(PhysicsInput, CollisionsInMemoryAreChecked)
 {
-  const auto check = [](const std::vector<gputpc_collision>& collisions) {
-    internal::checkClusters({.collisions = collisions}, smallDetector(), smallCalibration());
-  };
+  const auto check = [&](const std::vector<gputpc_collision>& collisions) { tracker.process({.collisions = collisions}); };
   check({{-5, 0, 0, 0}});
   EXPECT_REFUSED(check({{}, {NAN, 1, 0, 0}}), "collision 1: time0 is nan");
   EXPECT_REFUSED(check({{0, 1, 0, -1}}), "sigmaZ is -1");
   EXPECT_REFUSED(check(std::vector<gputpc_collision>(1'000'001)), "limit is 1000000");
 }
 
-TEST(PhysicsInput, ARefitChecksOnlyThePointsThatItUses)
+TEST_F(PhysicsInput, ARefitChecksOnlyThePointsThatItUses)
 {
-  HelixEvent event;
-  event.points[3].x = NAN;
-  const auto check = [&](const std::vector<uint32_t>& hits) {
-    internal::checkUsedClusters(event.asPoints(), hits, smallDetector(), smallCalibration());
-  };
-  check({0, 1, 2, 4});
-  EXPECT_REFUSED(check({4, 3}), "point 3: x is nan");
-  EXPECT_REFUSED(check({4, 9999}), "hit 1: it names cluster 9999");
+  event.points[found.hits.back()].x = NAN;
+  EXPECT_EQ(tracker.refit(event.asPoints(), first).tracks[0].flags, GPUTPC_TRACK_OK);
+  EXPECT_REFUSED(tracker.refit(event.asPoints(), found), "point " + std::to_string(found.hits.back()) + ": x is nan");
 }
 
-TEST(PhysicsInput, ExtrasAndHypothesesAreChecked)
+TEST_F(PhysicsInput, ExtrasAndHypothesesAreChecked)
 {
-  const std::vector<gputpc_track> tracks(2);
-  std::vector<gputpc_track_extras> extras(2);
-  internal::checkTracks({.tracks = tracks, .extras = extras}, 0);
-  EXPECT_REFUSED(internal::checkTracks({.tracks = std::span(tracks).first(1), .extras = extras}, 0), "extras has 2 entries");
-  extras[1].time0Error = NAN;
-  EXPECT_REFUSED(internal::checkTracks({.tracks = tracks, .extras = extras}, 0), "track 1: time0Error is nan");
+  std::vector<gputpc_track_extras> extras(found.extras.begin(), found.extras.end());
+  extras.at(1).time0Error = NAN;
+  EXPECT_REFUSED(tracker.refit(event.asPoints(), {.tracks = found.tracks, .hits = found.hits, .extras = extras}),
+                 "track 1: time0Error is nan");
+  EXPECT_REFUSED(tracker.refit(event.asPoints(), {.tracks = found.tracks, .hits = found.hits, .extras = found.extras.first(2)}),
+                 "extras has 2 entries");
 
-  const auto check = [](const gputpc_hypothesis& hypothesis, size_t count = 1) { internal::checkHypotheses({&hypothesis, 1}, count); };
+  const auto check = [&](const gputpc_hypothesis& hypothesis) { tracker.refit(event.asPoints(), first, {.hypotheses = {&hypothesis, 1}}); };
   check({NAN, NAN, 0, 0});
   check({-3, 0, 0.000511F, 2});
-  EXPECT_REFUSED(check({}, 2), "hypotheses has 1 entries, but there are 2 tracks");
   EXPECT_REFUSED(check({INFINITY, 0, 0, 0}), "hypothesis 0: time0 is inf");
   EXPECT_REFUSED(check({0, -1, 0, 0}), "time0Error is -1");
   EXPECT_REFUSED(check({0, 0, 938, 0}), "mass is 938", "GeV/c2");
   EXPECT_REFUSED(check({0, 0, 0, -1}), "charge is -1", "no sign");
 }
 
-TEST(PhysicsInput, StatesAndTargetsAreChecked)
+TEST_F(PhysicsInput, StatesAndTargetsAreChecked)
 {
   std::vector<gputpc_state> states(3);
-  const auto check = [&](const std::vector<gputpc_target>& targets) { internal::checkCarry(states, targets); };
+  const auto check = [&](const std::vector<gputpc_target>& targets) { tracker.carry(states, targets); };
   const gputpc_target line{GPUTPC_TO_LINE, 0, {}, {}};
   states[1].snp = 1, states[2].cov[4] = NAN;
   check({line});

@@ -240,8 +240,13 @@ TEST_F(Results, AllArraysComeBackAndLeaveWithTheirResult)
   EXPECT_EQ(namesIn(result), Names{".stale"});
   writeStored(result);
   fs::resize_file(result / "result.json", 20);
+  fs::resize_file(result / "beam.npy", 0);
+  fs::resize_file(result / "extras.npy", 40);
   writeStored(result);
   EXPECT_EQ(allBytes(readResult(result).view()), allBytes(stored.view()));
+  fs::resize_file(result / "result.json", 20);
+  write("result/vertices.npy", contentOf(result / "hits.npy"));
+  EXPECT_REFUSED(writeStored(result), "vertices.npy is in the way");
 }
 
 TEST_F(Results, ArraysThatWereAskedForAreThereWhenEmpty)

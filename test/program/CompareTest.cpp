@@ -136,7 +136,8 @@ TEST(CompareTracks, MovesATrackAlongItsHelixToTheOthersPlane)
   const float bz = fieldOfTracks(found.tracks);
   EXPECT_NEAR(bz, frame.calibration.bz, 0.1);
 
-  gputpc_track reference = *std::ranges::find_if(found.tracks, [](const auto& t) { return std::abs(t.qpt) > 2 && std::abs(t.snp) < 0.5; });
+  gputpc_track reference =
+      *std::ranges::find_if(found.tracks, [](const auto& t) { return std::abs(std::abs(t.qpt) - 3) < 1 && std::abs(t.snp) < 0.5; });
   TrackParCov further = TrackParCov::innerOf(reference);
   ASSERT_TRUE(further.rotate(reference.alpha + 0.2F, frame.calibration.bz) && further.propagateTo(further.x + 5, frame.calibration.bz));
   gputpc_track track = reference;
