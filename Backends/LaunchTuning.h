@@ -24,6 +24,8 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     case KernelName::extrapolateInAny:
       return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 16};
     case KernelName::testLegPairs:
+    case KernelName::carryToBeam:
+    case KernelName::carryTracks:
     case KernelName::refitResumed:
     case KernelName::refitTrackParCov:
       return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 32};
@@ -35,6 +37,7 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     // With many waves, the blocks that run at one time work on neighbouring tracks, whose hits then stay in the cache.
     case KernelName::claimHits:
     case KernelName::noteOwnedHits:
+    case KernelName::placeHits:
     case KernelName::collectHits:
     case KernelName::countBorrowedHits:
     case KernelName::removeClones:
@@ -54,6 +57,9 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     case KernelName::locateTurns:
     case KernelName::pairLegs:
     case KernelName::enlistTracks:
+    case KernelName::planRefit:
+    case KernelName::splitLegs:
+    case KernelName::findPeaks:
     case KernelName::writeTracks:
       return {.blockSize = 64, .waves = 32};
     default:

@@ -70,6 +70,18 @@ Growing Schedule::growing(const std::string& name, double perCluster)
   return {capacity, counter()};
 }
 
+bool Schedule::grow(Capacities& capacities, std::span<const uint32_t> counters) const
+{
+  bool grown = false;
+  for (const Counter& growing : mGrowing) {
+    if (const uint64_t need = counters[growing.index]; need > growing.capacity) {
+      capacities.known[growing.name] = static_cast<uint32_t>(std::min<uint64_t>(need + need / 16, UINT32_MAX));
+      grown = true;
+    }
+  }
+  return grown;
+}
+
 Span<uint32_t> Schedule::omission(std::string name, std::string meaning)
 {
   mOmissions.push_back({std::move(name), std::move(meaning), mUsedCounters, 0});

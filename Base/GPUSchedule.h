@@ -102,6 +102,8 @@ class Schedule {
   // Counters start as zeros. Any stage may add to them, and the host gets them all.
   Span<uint32_t> counter();
   Growing growing(const std::string& name, double perCluster);
+  // After a run: makes room for what the counters show. Returns false if all had found room.
+  bool grow(Capacities& capacities, std::span<const uint32_t> counters) const;
   // Counts what a bound on the work leaves out. `meaning` is a phrase that follows the number.
   Span<uint32_t> omission(std::string name, std::string meaning);
 

@@ -49,6 +49,9 @@ Span<std::byte> ScheduleRunner::placed(Span<std::byte> span) const
 
 void ScheduleRunner::uploadBytes(Span<std::byte> to, std::span<const std::byte> from, size_t asideFrom)
 {
+  if (to.size == 0) {
+    return;
+  }
   if (mRec.sharesHostMemory()) {
     mStarts.at(Schedule::placeOf(to).buffer) = {const_cast<std::byte*>(from.data()), 0, GPUReconstruction::kArenas}; // NOLINT(*-const-cast)
     return;

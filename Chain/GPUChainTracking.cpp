@@ -8,27 +8,15 @@
 #include <utility>
 
 #include "Chain/GPUConditions.h"
-#include "Chain/GPUResultBlocks.h"
+#include "Chain/GPUDEdxScale.h"
 #include "Chain/GPUTimeSlices.h"
+#include "Chain/GPUTrackPasses.h"
 #include "Detector/GPUParamBuilder.h"
 
 namespace gputpc::gpu {
 namespace {
 
 constexpr uint32_t kFewestClusters = 1 << 16, kManyClusters = 1 << 21;
-
-// Makes room for what the counters show. Returns false if all had found room.
-bool grow(Capacities& capacities, const Schedule& schedule, std::span<const uint32_t> counters)
-{
-  bool grown = false;
-  for (const Schedule::Counter& growing : schedule.growingCounters()) {
-    if (const uint64_t need = counters[growing.index]; need > growing.capacity) {
-      capacities.known[growing.name] = static_cast<uint32_t>(std::min<uint64_t>(need + need / 16, UINT32_MAX));
-      grown = true;
-    }
-  }
-  return grown;
-}
 
 std::vector<Omission> omissionsOf(const Schedule& schedule, std::span<const uint32_t> counters)
 {
@@ -73,6 +61,7 @@ struct GPUChainTracking::State {
   std::optional<Ready> ready;
   ResultBlocks results;
   StageObserver observer;
+  TrackPasses passes{rec, workspace, settings, param, observer};
   std::map<std::string, uint32_t> forcedCapacities;
 
   State(GPUReconstruction& dispatcher, const GPUSettings& chosen, size_t memoryLimit)
@@ -84,13 +73,12 @@ struct GPUChainTracking::State {
   Stages stages() const { return {rec, settings, param.detector, workspace.maps()}; }
   bool fits(const FrameShape& shape) const { return workspace.fits(stages().scheduleTracking(shape).schedule); }
 
-  // Returns the ticks that its clusters may have.
-  TickRange startFrame(const TrackingInput& input)
+  void startFrame(bool nativeClusters)
   {
     conditions.restore();
     const Calibration& calibration = conditions.calibration();
-    describeFrame(param, {calibration.driftPerBin, calibration.timeOffset}, input.points.empty());
-    return ticksOf(input, param, calibration.timeBins);
+    describeFrame(param, {calibration.driftPerBin, calibration.timeOffset}, nativeClusters);
+    param.frame.dEdxOfMip = conditions.detector().value().response.dEdxOfMip.value_or(FrameParam::kUnknownScale);
   }
 
   FrameShape exactShape(uint32_t nClusters) const
@@ -123,11 +111,7 @@ struct GPUChainTracking::State {
     for (auto& [name, capacity] : shape.capacities.known) {
       capacity = static_cast<uint32_t>(std::min<double>(kHeadroom * capacity, INT32_MAX));
     }
-    refuse(stages().scheduleTracking(shape).schedule, nClusters);
-  }
-  [[noreturn]] void refuse(const Schedule& schedule, uint32_t nClusters) const
-  {
-    if (const size_t bytes = workspace.bytesFor(schedule); bytes > workspace.limit()) {
+    if (const size_t bytes = workspace.bytesFor(stages().scheduleTracking(shape).schedule); bytes > workspace.limit()) {
       throw NotEnoughMemory(fmt::format("not enough memory: up to {} bytes are needed for {} clusters, but the limit is {}", bytes,
                                         nClusters, workspace.limit()));
     }
@@ -179,7 +163,7 @@ struct GPUChainTracking::State {
     return work.schedule;
   }
 
-  TrackingOutput processWhole(const TrackingInput& input, TickRange filled, TickRange wanted)
+  TrackingOutput processWhole(const TrackingInput& input, TickRange filled, TickRange wanted, DEdxScale* scale = nullptr)
   {
     param.frame.filled = filled;
     param.frame.wanted = wanted;
@@ -187,33 +171,45 @@ struct GPUChainTracking::State {
     for (const auto& [name, elements] : std::exchange(forcedCapacities, {})) {
       shape.capacities.known[name] = elements;
     }
-    while (grow(shape.capacities, attempt(input, shape, {}), message.counters)) {
+    while (attempt(input, shape, {}).grow(shape.capacities, message.counters)) {
     }
     // What a run without enough room leaves behind is not the same everywhere, so an observer gets a run of its own.
     if (observer) {
       attempt(input, shape, observer);
     }
     auto& [work, runner, layout] = prepare(shape, input.size());
-    const ResultBlocks::Result result = results.take(rec, message.counters[Schedule::indexOf(work.output.trackCounter)],
-                                                     message.counters[Schedule::indexOf(work.output.clusterCounter)]);
-    runner.fetch(result.tracks, work.output.tracks);
-    runner.fetch(result.hits, work.output.clusters);
+    const size_t nTracks = message.counters[Schedule::indexOf(work.output.trackCounter)];
+    const size_t nHits = message.counters[Schedule::indexOf(work.output.clusterCounter)];
+    ResultBlock block = results.take(rec, nTracks * (sizeof(gputpc_track) + sizeof(gputpc_track_extras)) + nHits * sizeof(uint32_t));
+    TrackingOutput output{.tracks = block.fetch(runner, work.output.tracks, nTracks),
+                          .extras = block.fetch(runner, work.output.extras, nTracks),
+                          .hits = block.fetch(runner, work.output.clusters, nHits),
+                          .storage{block.storage, block.storage, {}},
+                          .omissions = omissionsOf(work.schedule, message.counters)};
     rec.synchronize();
-    return {result.tracks, result.hits, 0, result.storage, omissionsOf(work.schedule, message.counters)};
+    if (scale != nullptr) {
+      scale->add(rec, runner, work.output.dEdxHistogram);
+    }
+    return output;
   }
 
   TrackingOutput processInSlices(const TimeSlices& slices, uint32_t sliceBins)
   {
-    return slices.process(sliceBins, [&](const TrackingInput& slice, TickRange filled, TickRange wanted) {
-      try {
-        return processWhole(slice, filled, wanted);
-      } catch (const NotEnoughMemory&) {
-        if (const FrameShape fullest = exactShape(slices.mostClustersInSlice(sliceBins)); !fits(fullest)) {
-          refuse(fullest); // a size that suits only this slice would fail at a later one
+    TrackingOutput output;
+    DEdxScale::runWithOneScale(param.frame, sliceBins < slices.frameBins(), [&](DEdxScale& scale) {
+      output = {};
+      output = slices.process(sliceBins, [&](const TrackingInput& slice, TickRange filled, TickRange wanted) {
+        try {
+          return processWhole(slice, filled, wanted, &scale);
+        } catch (const NotEnoughMemory&) {
+          if (const FrameShape fullest = exactShape(slices.mostClustersInSlice(sliceBins)); !fits(fullest)) {
+            refuse(fullest); // a size that suits only this slice would fail at a later one
+          }
+          throw;
         }
-        throw;
-      }
+      });
     });
+    return output;
   }
 
   // In as few slices as the memory allows.
@@ -232,6 +228,23 @@ struct GPUChainTracking::State {
         }
       }
     }
+  }
+
+  TrackingOutput findTracks(const TrackingInput& input)
+  {
+    const Calibration& calibration = conditions.calibration();
+    const TickRange ticks = ticksOf(input, param, calibration.timeBins);
+    if (calibration.continuous && settings.sliceBins > 0) {
+      return processInSlices(TimeSlices(input, param, ticks), settings.sliceBins);
+    }
+    try {
+      return processWhole(input, ticks, {INT32_MIN, INT32_MAX});
+    } catch (const NotEnoughMemory&) {
+      if (!calibration.continuous) {
+        throw;
+      }
+    }
+    return processInFittingSlices(TimeSlices(input, param, ticks));
   }
 };
 
@@ -263,42 +276,35 @@ TrackingOutput GPUChainTracking::process(const TrackingInput& input)
   if (input.size() == 0) {
     return {};
   }
-  const TickRange ticks = state.startFrame(input);
-  if (calibration().continuous && state.settings.sliceBins > 0) {
-    return state.processInSlices(TimeSlices(input, state.param, ticks), state.settings.sliceBins);
-  }
-  try {
-    return state.processWhole(input, ticks, {INT32_MIN, INT32_MAX});
-  } catch (const NotEnoughMemory&) {
-    if (!calibration().continuous) {
-      throw;
-    }
-  }
-  return state.processInFittingSlices(TimeSlices(input, state.param, ticks));
+  state.startFrame(input.points.empty());
+  TrackingOutput output = state.findTracks(input);
+  state.passes.addPhysics(input, output);
+  return output;
 }
 
-TrackingOutput GPUChainTracking::refit(const TrackingInput& input, std::span<const gputpc_track> tracks, std::span<const uint32_t> hits,
-                                       const RefitOptions& options)
+TrackingOutput GPUChainTracking::refit(const TrackingInput& input, const Tracks& given, const RefitOptions& options)
 {
   State& state = *mState;
-  if (tracks.empty()) {
+  if (given.tracks.empty()) {
     return {};
   }
-  state.param.frame.filled = state.startFrame(input);
-  const Stages::Refit work = state.stages().scheduleRefit(state.exactShape(input.size()), tracks.size(), hits.size(), options);
-  if (!state.workspace.fits(work.schedule)) {
-    state.refuse(work.schedule, input.size());
+  state.startFrame(input.points.empty());
+  const auto hits = std::make_shared<std::vector<uint32_t>>(given.hits.begin(), given.hits.end());
+  TrackingOutput output{.tracks = given.tracks, .extras = given.extras, .hits = *hits, .storage{hits, {}, {}}};
+  const RefitMode mode{options.trackParCov, options.outward, options.resetCovariance, options.bothEnds || state.settings.atBeam != 0,
+                       state.settings.mass.isAuto()};
+  state.passes.refit(input, mode, options.hypotheses, output);
+  state.passes.addPhysics(input, output);
+  return output;
+}
+
+std::vector<gputpc_state> GPUChainTracking::carry(std::span<const gputpc_state> states, std::span<const gputpc_target> targets)
+{
+  if (states.empty()) {
+    return {};
   }
-  ScheduleRunner runner = state.workspace.place(work.schedule);
-  state.upload(runner, work.input, input, false);
-  runner.upload(work.tracks, tracks);
-  runner.upload(work.clustersOfTracks, hits);
-  runner.runOnce(state.observer);
-  const ResultBlocks::Result result = state.results.take(state.rec, tracks.size(), hits.size());
-  runner.fetch(result.tracks, work.output);
-  std::ranges::copy(hits, result.hits.begin());
-  state.rec.synchronize();
-  return {result.tracks, result.hits, 0, result.storage};
+  mState->startFrame(true);
+  return mState->passes.carry(states, targets);
 }
 
 void GPUChainTracking::observeStages(StageObserver observer) { mState->observer = std::move(observer); }

@@ -5,7 +5,7 @@
 
 #include "Base/GPUScheduleRunner.h"
 #include "Chain/GPUFrameData.h"
-#include "Chain/GPUStages.h"
+#include "Chain/GPUSettings.h"
 
 namespace gputpc::gpu {
 
@@ -27,10 +27,11 @@ class GPUChainTracking {
 
   TrackingOutput process(const TrackingInput& input);
 
-  // Fits `tracks` again from their clusters in `input`, with today's calibration. They may be this chain's own output,
+  // Fits tracks again from their clusters in `input`, with today's calibration. They may be this chain's own output,
   // as long as its storage is held.
-  TrackingOutput refit(const TrackingInput& input, std::span<const gputpc_track> tracks, std::span<const uint32_t> hits,
-                       const RefitOptions& options);
+  TrackingOutput refit(const TrackingInput& input, const Tracks& given, const RefitOptions& options);
+
+  std::vector<gputpc_state> carry(std::span<const gputpc_state> states, std::span<const gputpc_target> targets);
 
   // Shows every stage's buffers to `observer`, which slows the chain down. An empty function ends that.
   void observeStages(StageObserver observer);

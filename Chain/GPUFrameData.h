@@ -15,17 +15,26 @@ struct TrackingInput {
   std::span<const gputpc_cluster> clusters;
   std::span<const uint32_t> clustersInRow; // [sectors, rows]
   std::span<const gputpc_space_point> points;
+  std::span<const gputpc_collision> collisions{};
 
   uint32_t size() const { return static_cast<uint32_t>(clusters.size() + points.size()); }
 };
 
 // The chain uses its memory again once nobody holds `storage`.
 struct TrackingOutput {
+  struct Storage {
+    std::shared_ptr<const void> hits, tracks, residuals; // the second also holds what there is by track, and the vertices
+  };
+
   std::span<const gputpc_track> tracks{};
+  std::span<const gputpc_track_extras> extras{};
   std::span<const uint32_t> hits{};
   uint32_t sliceBins = 0; // the length of the time slices; 0 if the frame was processed whole
-  std::shared_ptr<const void> storage{};
+  Storage storage{};
   std::vector<Omission> omissions{};
+  std::span<const gputpc_beam_track> beam{};
+  std::span<const gputpc_vertex> vertices{};
+  std::span<const gputpc_residual> residuals{};
 };
 
 } // namespace gputpc::gpu

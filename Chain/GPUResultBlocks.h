@@ -3,32 +3,45 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
-#include "Base/GPUReconstruction.h"
-#include "gputpc/records.h"
+#include "Base/GPUScheduleRunner.h"
 
 namespace gputpc::gpu {
 
-// Pinned memory is slow to get, so results take turns in two blocks: the caller may still hold the last one.
+// Memory that is handed out piece by piece. All records of a result consist of words.
+struct ResultBlock {
+  std::shared_ptr<std::byte[]> storage;
+  size_t used = 0;
+
+  template <class T>
+  std::span<T> next(size_t count)
+  {
+    static_assert(alignof(T) == alignof(uint32_t));
+    return {reinterpret_cast<T*>(storage.get() + std::exchange(used, used + count * sizeof(T))), count};
+  }
+  // Queues a copy into the next piece.
+  template <class T>
+  std::span<const T> fetch(ScheduleRunner& runner, Span<const T> from, size_t count)
+  {
+    const std::span<T> to = next<T>(count);
+    runner.fetch(to, from);
+    return to;
+  }
+};
+
+// Pinned memory is slow to get, so results take turns in a few blocks: the caller may still hold the last one.
 class ResultBlocks {
  public:
-  struct Result {
-    std::span<gputpc_track> tracks;
-    std::span<uint32_t> hits;
-    std::shared_ptr<const void> storage;
-  };
-
-  Result take(GPUReconstruction& rec, size_t nTracks, size_t nHits)
+  ResultBlock take(GPUReconstruction& rec, size_t bytes)
   {
-    const size_t bytes = nTracks * sizeof(gputpc_track) + nHits * sizeof(uint32_t);
     const auto unused = std::ranges::find_if(mBlocks, [](const Block& block) { return block.memory.use_count() <= 1; });
     Block& block = unused != mBlocks.end() ? *unused : mBlocks.back();
     if (block.memory.use_count() != 1 || block.bytes < bytes) {
       block = {};
       block = {rec.allocatePinned(bytes + bytes / 8), bytes + bytes / 8};
     }
-    const std::span tracks(reinterpret_cast<gputpc_track*>(block.memory.get()), nTracks);
-    return {tracks, {reinterpret_cast<uint32_t*>(tracks.data() + nTracks), nHits}, block.memory};
+    return {block.memory};
   }
 
  private:
@@ -36,7 +49,7 @@ class ResultBlocks {
     std::shared_ptr<std::byte[]> memory;
     size_t bytes = 0;
   };
-  std::array<Block, 2> mBlocks;
+  std::array<Block, 3> mBlocks;
 };
 
 } // namespace gputpc::gpu

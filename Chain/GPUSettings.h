@@ -6,6 +6,7 @@
 #include "Refit/GPUFitSettings.h"
 #include "SectorTracker/GPUSectorTrackerSettings.h"
 #include "TrackModel/GPUFollowSettings.h"
+#include "Vertexer/GPUVertexSettings.h"
 
 namespace gputpc::gpu {
 
@@ -21,10 +22,11 @@ namespace gputpc::gpu {
   GPUTPC_SECTOR_TRACKER_SETTINGS(PLAIN, SCALED) \
   GPUTPC_FOLLOW_SETTINGS(PLAIN, SCALED) \
   GPUTPC_MERGER_SETTINGS(PLAIN, SCALED) \
-  GPUTPC_FIT_SETTINGS(PLAIN, SCALED)
+  GPUTPC_FIT_SETTINGS(PLAIN, SCALED) \
+  GPUTPC_VERTEX_SETTINGS(PLAIN, SCALED)
 // clang-format on
 
-struct GPUSettings : ModelSettings, SectorTrackerSettings, FollowSettings, MergerSettings, FitSettings {
+struct GPUSettings : ModelSettings, SectorTrackerSettings, FollowSettings, MergerSettings, FitSettings, VertexSettings {
   GPUTPC_MEMBERS(GPUTPC_CHAIN_SETTINGS)
 };
 

@@ -1,8 +1,9 @@
-// The order of the stages:  clusters -> hits -> segments -> merged tracks -> fitted tracks.
+// The order of the stages:  clusters -> hits -> segments -> merged tracks -> fitted tracks -> vertices.
 #pragma once
 
 #include "Chain/GPUSettings.h"
-#include "Refit/GPUTPCFit.h"
+#include "Refit/GPUTPCRefit.h"
+#include "Vertexer/GPUVertexer.h"
 
 namespace gputpc::gpu {
 
@@ -13,6 +14,15 @@ struct FrameShape {
   bool sideAfterSide = false;
 
   bool operator==(const FrameShape&) const = default;
+};
+
+// The same for a refit of some of the given tracks, whose hits are a stretch of the list of all.
+struct RefitShape {
+  size_t nTracks, firstHit, nHits, nHitsOfAll;
+  uint32_t nClusters; // in the frame
+  bool nativeClusters;
+  bool picksClusters; // only those of the hits go to the device
+  bool hasExtras, hasHypotheses;
 };
 
 struct Stages {
@@ -31,14 +41,30 @@ struct Stages {
   struct Refit {
     Schedule schedule;
     ClusterInput input;
-    Span<const gputpc_track> tracks;
-    Span<const uint32_t> clustersOfTracks;
-    Span<const gputpc_track> output;
+    Span<const uint32_t> clustersOfAll;
+    GivenTracks given;
+    RefitOutput output;
   };
-  Refit scheduleRefit(const FrameShape& shape, size_t nTracks, size_t nHits, const RefitOptions& options) const;
+  Refit scheduleRefit(const Capacities& capacities, const RefitShape& shape, const RefitMode& mode) const;
+
+  // For these two, the capacity for clusters is the number of tracks.
+  struct Vertexing {
+    Schedule schedule;
+    VertexerInput input;
+    VertexedTracks output;
+  };
+  Vertexing scheduleVertexing(const Capacities& capacities, const VertexSearch& search) const;
+
+  struct Carrying {
+    Schedule schedule;
+    Span<const gputpc_state> states;
+    Span<const gputpc_target> targets;
+    Span<const gputpc_state> output;
+  };
+  Carrying scheduleCarrying(const Capacities& capacities, size_t nTargets) const;
 
  private:
-  ClusterInput declareInput(Schedule& schedule, bool nativeClusters) const;
+  ClusterInput declareInput(Schedule& schedule, bool nativeClusters, size_t count) const;
 };
 
 } // namespace gputpc::gpu

@@ -119,6 +119,7 @@ TrackingOutput TimeSlices::process(uint32_t sliceBins, const Process& processSli
 {
   struct Kept {
     std::vector<gputpc_track> tracks;
+    std::vector<gputpc_track_extras> extras;
     std::vector<uint32_t> hits;
   };
   const auto kept = std::make_shared<Kept>();
@@ -136,10 +137,11 @@ TrackingOutput TimeSlices::process(uint32_t sliceBins, const Process& processSli
       track.firstHit += static_cast<uint32_t>(kept->hits.size());
       kept->tracks.push_back(track);
     }
+    kept->extras.insert(kept->extras.end(), found.extras.begin(), found.extras.end());
     std::ranges::transform(found.hits, std::back_inserter(kept->hits), [&](uint32_t hit) { return slice.placeInFrame[hit]; });
     addOmissions(omissions, found.omissions);
   }
-  return {kept->tracks, kept->hits, sliceBins, kept, std::move(omissions)};
+  return {kept->tracks, kept->extras, kept->hits, sliceBins, {kept, kept, {}}, std::move(omissions)};
 }
 
 } // namespace gputpc::gpu

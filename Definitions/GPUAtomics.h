@@ -9,13 +9,13 @@ namespace gputpc::gpu {
 
 GPUdi() uint32_t fetchAdd(GPUglobalref() uint32_t& target, uint32_t value) { return atomic_add(&target, value); }
 GPUdi() void raiseTo(GPUglobalref() uint32_t& target, uint32_t value) { atomic_max(&target, value); }
-GPUdi() void setBits(GPUglobalref() uint32_t& target, uint32_t bits) { atomic_or(&target, bits); }
+GPUdi() uint32_t setBits(GPUglobalref() uint32_t& target, uint32_t bits) { return atomic_or(&target, bits); }
 
 #elif defined(GPUTPC_DEVICE_CODE)
 
 GPUdi() uint32_t fetchAdd(uint32_t& target, uint32_t value) { return ::atomicAdd(&target, value); }
 GPUdi() void raiseTo(uint32_t& target, uint32_t value) { ::atomicMax(&target, value); }
-GPUdi() void setBits(uint32_t& target, uint32_t bits) { ::atomicOr(&target, bits); }
+GPUdi() uint32_t setBits(uint32_t& target, uint32_t bits) { return ::atomicOr(&target, bits); }
 
 #else
 
@@ -26,7 +26,7 @@ GPUdi() void raiseTo(uint32_t& target, uint32_t value)
   while (seen < value && !__atomic_compare_exchange_n(&target, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
   }
 }
-GPUdi() void setBits(uint32_t& target, uint32_t bits) { __atomic_fetch_or(&target, bits, __ATOMIC_RELAXED); }
+GPUdi() uint32_t setBits(uint32_t& target, uint32_t bits) { return __atomic_fetch_or(&target, bits, __ATOMIC_RELAXED); }
 
 #endif
 
@@ -46,6 +46,8 @@ struct Bitmap {
 
   GPUhd() static uint32_t wordsFor(uint32_t items) { return items / 32 + 1; }
   GPUdi() void set(uint32_t item) const { setBits(words[item / 32], 1U << item % 32); }
+  // Sets it too.
+  GPUdi() bool wasSet(uint32_t item) const { return (setBits(words[item / 32], 1U << item % 32) >> item % 32 & 1) != 0; }
   GPUdi() bool operator[](uint32_t item) const { return (words[item / 32] >> item % 32 & 1) != 0; }
 };
 

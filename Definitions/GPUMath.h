@@ -137,4 +137,14 @@ GPUdi() F log(F a)
   return fma(toFloat(exponent), F(0.69314718F), 2 * t * fma(t2, fma(t2, F(0.2F), F(1.F / 3)), F(1)));
 }
 
+// Within 3e-6 of its value. It stays between about 1e-35 and 1e35.
+GPUdi() float exp(float a)
+{
+  const float x = clamp(a, -80, 80), doublings = nearestWhole(x * 1.44269504F), r = fma(doublings, -0.69314718F, x);
+  const float series = fma(r, fma(r, fma(r, fma(r, fma(r, 1.F / 120, 1.F / 24), 1.F / 6), 0.5F), 1.F), 1.F);
+  return series * floatWithBits((toInt(doublings) + 127) << 23);
+}
+
+GPUdi() bool isNaN(float a) { return (bitsOf(a) & 0x7FFFFFFF) > 0x7F800000; }
+
 } // namespace gputpc::gpu

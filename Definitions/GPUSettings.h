@@ -12,6 +12,7 @@ namespace gputpc::gpu {
 struct Scaled {
   float number, multiple;
 
+  GPUhd() bool isAuto() const { return multiple != 0; }
   GPUhd() float at(float scale) const { return number + multiple * scale; }
 };
 

@@ -112,8 +112,10 @@ struct MergedTracks {
 // Tracks of the output, with the indices of their clusters.
 struct FittedTracks {
   Span<const gputpc_track> tracks;
+  Span<const gputpc_track_extras> extras;
   Span<const uint32_t> clusters;
   Span<const uint32_t> trackCounter, clusterCounter;
+  Span<const uint32_t> dEdxHistogram; // of Refit/GPUTPCIdentity.h; empty without dE/dx
 };
 
 } // namespace gputpc::gpu

@@ -14,6 +14,15 @@ struct Streak {
   F diffusionY, diffusionZ; // the variance of one electron
 };
 
+// Of a track at z, with these slopes against the row.
+template <class F>
+GPUdi() Streak<F> streakOf(Param param, const Hit<F>& hit, const Row<F>& row, F z, const Slopes<F>& slopes)
+{
+  const float halfLength = param.detector.halfLength;
+  const F drift = clamp(halfLength - sectorsOf(param).side(hit.sector()) * z, 0, halfLength);
+  return {row.height * slopes.y, row.height * slopes.z, drift * param.detector.gas.diffusionT2, drift * param.detector.gas.diffusionL2};
+}
+
 template <class F>
 struct Variances {
   F y, z;
@@ -92,10 +101,7 @@ template <class F>
 GPUdi() Point<F> clusterPoint(Param param, const Hit<F>& hit, const Row<F>& row, const Vector<F>& at, const Slopes<F>& slopes,
                               const HitUse<F>& use)
 {
-  const float halfLength = param.detector.halfLength;
-  const F drift = clamp(halfLength - sectorsOf(param).side(hit.sector()) * at.z, 0, halfLength);
-  const Streak<F> streak{row.height * slopes.y, row.height * slopes.z, drift * param.detector.gas.diffusionT2,
-                         drift * param.detector.gas.diffusionL2};
+  const Streak<F> streak = streakOf(param, hit, row, at.z, slopes);
   const Variances<F> core = param.frame.nativeClusters ? nativeVariances(param, hit, row, streak) : pointVariances(param, row, streak);
   const F along = alongStreakVariance(param, row, streak, use.nPieces);
   const float tails = param.settings.errorTails;

@@ -74,6 +74,14 @@ GPUdi() Int<F> ticksIn(Param param, F length)
   return toInt(clamp(length * param.frame.ticksPerCm, -kMostTicks, kMostTicks));
 }
 
+// The output counts time in bins.
+GPUdi() int32_t tickOfBin(Param param, float bin)
+{
+  const float ticks = clamp(bin / param.frame.binsPerTick, -kMostTicks, kMostTicks);
+  return toInt(abs(ticks) < (1 << 22) ? nearestWhole(ticks) : ticks);
+}
+GPUdi() float driftPerBin(Param param) { return param.frame.driftPerTick / param.frame.binsPerTick; }
+
 // When the charge from z arrives at the pads of a side.
 template <class F>
 GPUdi() Int<F> tickOf(Param param, F z, F side, Int<F> time0)

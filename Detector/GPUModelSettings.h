@@ -13,7 +13,7 @@ namespace gputpc::gpu {
   PLAIN(float, beamLength, 6, 0, 1000, "cm", "The r.m.s. spread of the collisions in z") \
   SCALED(beamDistance, 0.118F, "the inner radius", 0, 1000, "cm", "A track that misses the beam by more does not tell its time0") \
   \
-  PLAIN(float, mass, 0.13957F, 0.0005F, 10, "GeV/c2", "The mass that the fit assumes") \
+  SCALED(mass, 1, "a slow track's likeliest by its dE/dx, else the pion's", 0.0005F, 10, "GeV/c2", "The mass that the fit assumes") \
   PLAIN(float, followMass, 0.5F, 0.0005F, 10, "GeV/c2", "The mass that sets the scattering while hits are collected and segments matched") \
   PLAIN(float, minBetaGamma, 0.3F, 0.05F, 100, "", "No particle is taken to be slower") \
   PLAIN(float, maxLossPerCm, 0.001F, 0, 0.01F, "1/cm", "The largest relative loss of momentum") \

@@ -9,6 +9,7 @@
 namespace gputpc::gpu {
 
 constexpr int32_t kRowBits = 12, kSectorBits = 7;
+constexpr int32_t kMostLayers = 64;
 constexpr int32_t kMostHitsInRow = 4;                     // of one track, whose streak has fallen apart
 constexpr float kCurvaturePerKilogauss = -2.99792458e-4F; // d(snp)/dx = this x bz x qpt
 constexpr float kReferenceField = 5;                      // the field that settings in GeV/c are given for
@@ -40,11 +41,21 @@ struct Gas {
   float scatteringPerCm;  // variance of the angle, times (beta p)^2
   float lossPerCm;        // the factor in front of Bethe's formula
   float excitationEnergy; // eV
+  float lossPerLogPath;   // the relative growth of the most probable loss per cm, where the path grows from 1 cm by a factor e
+};
+
+// A thin cylinder about the z axis, for a track that crosses it at right angles.
+struct Layer {
+  float radius;
+  float scattering; // variance of the angle, times (beta p)^2
+  float loss;       // the factor in front of Bethe's formula
 };
 
 struct Readout {
   float chargePerElectron, electronsPerCm;
   float padWidth2, timeWidth2; // of a point charge, in pads^2 and time bins^2
+  float threshold;
+  float slowExponent, fastExponent; // dE/dx goes as the energy loss to this power, below its minimum's speed and above
 };
 
 // The field over the nominal one, in the lab frame: a map if it has knots, else a quadratic.
@@ -69,6 +80,8 @@ struct DetectorParam {
   Gas gas;
   Readout readout;
   FieldShape field;
+  int32_t nLayers;
+  Layer layers[kMostLayers]; // from the inside out
   Axis<float> sectors[1 << kSectorBits], wedges[1 << kSectorBits];
   Row<float> rows[1 << kRowBits];
 
@@ -94,6 +107,8 @@ struct TickRange {
 };
 
 struct FrameParam {
+  static constexpr float kUnknownScale = -1; // the frame's tracks are to tell it
+
   int32_t nativeClusters; // else space points
   uint32_t nClusters;
   TickRange filled; // where the clusters lie; it only tunes the grid and other bins
@@ -103,6 +118,7 @@ struct FrameParam {
   float driftOffset;          // drift = (tick - time0) x driftPerTick - driftOffset
   Size clusterSize;           // the r.m.s. width of a radial track's cluster after the full drift: the scale of all windows
   float roundness;            // its y over its z
+  float dEdxOfMip;            // the scale of dE/dx; 0 if there is none
 };
 
 struct GPUParam {

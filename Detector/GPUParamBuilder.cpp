@@ -5,6 +5,8 @@
 #include <numbers>
 #include <span>
 
+#include "Detector/GPUGas.h"
+
 namespace gputpc::gpu {
 namespace {
 
@@ -58,17 +60,39 @@ void describeRows(DetectorParam& to, const Detector& detector, const ModelSettin
   to.rowDistance = to.depth() / std::max(nRows - 1, 1.F);
 }
 
+// Highland's formula gives 10.9 MeV for the core of the angles after 1.6 m of neon. The larger value also covers their tails.
+constexpr float kScattering = 0.0125F; // GeV
+constexpr float kBethe = 0.1535e-3F;   // GeV cm2/g
+
+// Landau's most probable loss on a path is  xi (ln(2 m_e (beta gamma)^2 xi / I^2) + 0.2 - beta^2),  where xi grows as the path.
+float lossPerLogPath(const Detector& detector)
+{
+  constexpr float kTwoElectronMasses = 1.022e6F, kPerGeV = 1e9F; // eV
+  constexpr float kLeastLogarithm = 5;                           // the formula fails in a very thin gas
+  const float xi = kPerGeV * kBethe * detector.zOverA * detector.density;
+  const float ratio = kTwoElectronMasses * kLeastIonising * xi / square(detector.excitationEnergy);
+  return 1 / max(log(max(ratio, 1.F)) + 0.2F - kLeastIonising / (1 + kLeastIonising), kLeastLogarithm);
+}
+
+void describeMaterial(DetectorParam& to, const Detector& detector)
+{
+  static_assert(kMostLayers == limits::kMaterialLayers);
+  constexpr float kZOverA = 0.5F; // of light elements
+  for (const MaterialLayer& layer : detector.material) {
+    to.layers[to.nLayers++] = {layer.radius, square(kScattering) * layer.radiationLengths, kBethe * kZOverA * layer.gramsPerCm2};
+  }
+  std::ranges::stable_sort(std::span(to.layers, to.nLayers), {}, &Layer::radius);
+}
+
 Gas gasOf(const Detector& detector)
 {
-  // Highland's formula gives 10.9 MeV for the core of the angles after 1.6 m of neon. The larger value also covers their tails.
-  constexpr float kScattering = 0.0125F; // GeV
-  constexpr float kBethe = 0.1535e-3F;   // GeV cm2/g
   return {.diffusionT2 = detector.diffusionT * detector.diffusionT,
           .diffusionL2 = detector.diffusionL * detector.diffusionL,
           .radiationLength = detector.radiationLength,
           .scatteringPerCm = kScattering * kScattering / detector.radiationLength,
           .lossPerCm = kBethe * detector.zOverA * detector.density,
-          .excitationEnergy = detector.excitationEnergy};
+          .excitationEnergy = detector.excitationEnergy,
+          .lossPerLogPath = lossPerLogPath(detector)};
 }
 
 // What the detector does not state is that of a GEM readout like ALICE's, in which the ionisation follows the gas's density.
@@ -77,12 +101,20 @@ Readout readoutOf(const Detector& detector, const ModelSettings& settings)
   constexpr float kChargePerElectron = 2.9F; // a gain of 2,000 at 20 mV/fC and 2.2 mV per count
   constexpr float kPadWidth2 = 0.2F, kTimeWidth2 = 0.28F;
   constexpr float kElectronsInNeon = 28, kDensityOfNeon = 1.025e-3F; // per cm; g/cm3
+  constexpr float kThreshold = 3;                                    // three times the noise, which is set to one count
+  constexpr float kFastest = 1e6F;                                   // (beta gamma)^2
   const Response& stated = detector.response;
   const float electrons = kElectronsInNeon * std::max(detector.density / kDensityOfNeon, 1.F);
+  // More ionisation acts as a longer path does.
+  const float exponent = 1 + lossPerLogPath(detector);
+  const float rise = betheTerm(kFastest, detector.excitationEnergy) / betheTerm(kLeastIonising, detector.excitationEnergy);
   return {.chargePerElectron = settings.chargePerElectron.at(stated.chargePerElectron.value_or(kChargePerElectron)),
           .electronsPerCm = settings.electronsPerCm.at(stated.electronsPerCm.value_or(electrons)),
           .padWidth2 = settings.responsePad.at(stated.padWidth2.value_or(kPadWidth2)),
-          .timeWidth2 = settings.responseTimeBin.at(stated.timeWidth2.value_or(kTimeWidth2))};
+          .timeWidth2 = settings.responseTimeBin.at(stated.timeWidth2.value_or(kTimeWidth2)),
+          .threshold = stated.threshold.value_or(kThreshold),
+          .slowExponent = stated.dEdxExponent.value_or(exponent),
+          .fastExponent = stated.dEdxPlateau ? log(*stated.dEdxPlateau) / log(rise) : exponent};
 }
 
 FieldShape fieldOf(const Detector& detector)
@@ -116,6 +148,7 @@ void describeDetector(GPUParam& param, const Detector& detector)
   DetectorParam& to = param.detector = {};
   describeSectors(to, detector);
   describeRows(to, detector, param.settings);
+  describeMaterial(to, detector);
   to.gas = gasOf(detector);
   to.readout = readoutOf(detector, param.settings);
   to.hasFieldMap = detector.fieldMap.values.empty() ? 0 : 1;
@@ -158,7 +191,8 @@ void describeFrame(GPUParam& param, Clock clock, bool nativeClusters)
                  .driftOffset = nativeClusters ? clock.timeOffset * clock.driftPerBin : 0,
                  .clusterSize = {width(detector.gas.diffusionT2, std::max(detector.readout.padWidth2, kLeastResponse2), detector.padWidth),
                                  width(detector.gas.diffusionL2, std::max(detector.readout.timeWidth2, kLeastResponse2), binLength)},
-                 .roundness = 0};
+                 .roundness = 0,
+                 .dEdxOfMip = FrameParam::kUnknownScale};
   param.frame.roundness = param.frame.clusterSize.y / param.frame.clusterSize.z;
 }
 

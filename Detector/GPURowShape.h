@@ -112,6 +112,17 @@ struct RowSurface {
     return {onRow.y, onRow.z, a * a * onRow.yy, a * (onRow.yz + b * onRow.yy), onRow.zz + b * (2 * onRow.yz + b * onRow.yy)};
   }
 
+  // The way back, for a difference from the hit at (x, y) with its errors.
+  GPUdi() Point<F> alongRow(F x, F y, const Point<F>& d, const Slopes<F>& inWedge) const
+  {
+    if (!isArc()) {
+      return d;
+    }
+    const Turn<F> normal = normalAt(x, y);
+    const F a = 1 / (normal.cosine + inWedge.y * normal.sine), b = -a * inWedge.z * normal.sine;
+    return {a * d.y, d.z + b * d.y, a * a * d.yy, a * (d.yz + b * d.yy), d.zz + b * (2 * d.yz + b * d.yy)};
+  }
+
   // The y on this row that lies straight ahead of a hit on another row: along x, which for arcs is along the radius.
   GPUdi() F aheadOf(F y, F otherX) const { return isArc() ? y * row.x / otherX : y; }
 

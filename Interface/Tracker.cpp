@@ -61,6 +61,8 @@ const char* stepName(gpu::RecoStep step)
       return "fit";
     case gpu::RecoStep::Refit:
       return "refit";
+    case gpu::RecoStep::Vertexing:
+      return "vertexing";
     case gpu::RecoStep::Utility:
       break;
   }
@@ -69,7 +71,11 @@ const char* stepName(gpu::RecoStep step)
 
 Tracks publicTracks(const gpu::TrackingOutput& output)
 {
-  return {output.tracks, output.hits, output.sliceBins, output.storage, output.omissions};
+  return {output.tracks,    output.hits,
+          output.sliceBins, std::make_shared<gpu::TrackingOutput::Storage>(output.storage),
+          output.omissions, {},
+          output.extras,    output.beam,
+          output.vertices,  output.residuals};
 }
 
 } // namespace
@@ -102,9 +108,11 @@ struct Tracker::State {
 
   gpu::TrackingInput startFrame(const Clusters& clusters)
   {
-    checkClusters(clusters, presentDetector(), chain.calibration());
+    if (!clusters.collisions.empty() && settings.get("atBeam") == 0) {
+      fail("collisions are given, but only the setting atBeam uses them");
+    }
     rec->resetStatistics();
-    return {clusters.native, clusters.nativeInRow, clusters.points};
+    return {clusters.native, clusters.nativeInRow, clusters.points, clusters.collisions};
   }
 };
 
@@ -141,6 +149,7 @@ void Tracker::setCalibration(const Calibration& calibration) { configure(state()
 
 Tracks Tracker::process(const Clusters& clusters)
 {
+  checkClusters(clusters, state().presentDetector(), state().chain.calibration());
   Tracks tracks = publicTracks(state().chain.process(state().startFrame(clusters)));
   tracks.warnings = warnOfContradictions(clusters, state().presentDetector(), state().chain.calibration(), state().log);
   return tracks;
@@ -149,15 +158,20 @@ Tracks Tracker::process(const Clusters& clusters)
 Tracks Tracker::refit(const Clusters& clusters, const Tracks& tracks, const RefitOptions& options)
 {
   checkTracks(tracks, clusters.size());
-  const gpu::RefitOptions chainOptions{options.trackParCov, options.outward, options.resetCovariance};
-  Tracks refitted = publicTracks(state().chain.refit(state().startFrame(clusters), tracks.tracks, tracks.hits, chainOptions));
+  checkClusters(clusters, state().presentDetector(), state().chain.calibration());
+  Tracks refitted = publicTracks(state().chain.refit(state().startFrame(clusters), tracks, options));
   refitted.sliceBins = tracks.sliceBins; // the slices in which they were found
   refitted.omissions = tracks.omissions;
   refitted.warnings = tracks.warnings;
   return refitted;
 }
 
-std::vector<gputpc_state> Tracker::carry(std::span<const gputpc_state>, std::span<const gputpc_target>) { fail("not there yet"); }
+std::vector<gputpc_state> Tracker::carry(std::span<const gputpc_state> states, std::span<const gputpc_target> targets)
+{
+  state().presentDetector();
+  state().rec->resetStatistics();
+  return state().chain.carry(states, targets);
+}
 
 std::shared_ptr<std::byte[]> Tracker::allocatePinned(size_t bytes) { return state().rec->allocatePinned(bytes); }
 

@@ -70,7 +70,7 @@ struct GPUTPCSegmentFit : GPUKernelTemplate {
                                         int32_t direction, Int<F> time0)
   {
     Track<F> track = helixThrough(param, chamber.maps, hitsSpanning(chamber, hits, entry, end), time0);
-    const Medium<F> medium = mediumAt(param, chamber.maps, track, param.settings.followMass);
+    const Medium<F> medium = mediumAt(param, chamber.maps, track, followedParticle(param));
     for (RowReader<F> reader(chamber.hits, hits, entry, direction, param.hitsPerRow > 1); any(reader.hasMore());) {
       const RowHit<F> row = reader.read(true);
       filterHit(param, chamber.maps, track, row.hit, medium, row.exists, row.use);

@@ -201,7 +201,7 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
 
   GPUdi() static bool meetHalfway(Param param, const Maps& maps, Track<float>& inner, Track<float>& outer)
   {
-    const Medium<float> medium = mediumAt(param, maps, inner, param.settings.followMass);
+    const Medium<float> medium = mediumAt(param, maps, inner, followedParticle(param));
     if (!enterWedge(param, inner, outer.wedge, medium, true)) {
       return false;
     }

@@ -16,6 +16,7 @@ namespace gputpc::gpu {
   PLAIN(int32_t, minTrackHits, 10, 3, 512, "hits", "The shortest fitted track; at most half the rows") \
   PLAIN(int32_t, dEdx, 1, 0, 1, "", "Compute the truncated mean of the charge per path length") \
   PLAIN(float, dEdxKeep, 0.7F, 0.05F, 1, "", "The share of the lowest charges that the truncated mean keeps") \
+  PLAIN(float, dEdxSystematic, 0.03F, 0.001F, 1, "", "The relative error of the expected dE/dx, which enters nSigma") \
   \
   SCALED(legMaxDistance, 3.75F, "the cluster size", 0, 100, "cm", "How well two legs of a looper must agree on where they turn; 0 joins none") \
   PLAIN(float, legMaxDeviation, 0.08F, 0.001F, 1, "", "That distance grows by this share of the unseen path; also the limit on curvature and direction") \

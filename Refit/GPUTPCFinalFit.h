@@ -21,6 +21,10 @@ struct GPUTPCLengthSorter : GPUKernelTemplate {
   };
 
   GPUhd() static uint32_t binsFor(uint32_t nTracks) { return (nTracks / kTracksSortedTogether + 1) * kLengthClasses; }
+  GPUdi() static int32_t binOf(Param param, uint32_t track, int32_t nHits)
+  {
+    return static_cast<int32_t>(binsFor(track)) - 1 - min((nHits - 1) * kLengthClasses / param.detector.nRows, kLengthClasses - 1);
+  }
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
@@ -28,8 +32,7 @@ struct GPUTPCLengthSorter : GPUKernelTemplate {
   {
     for (const uint32_t track : GPUitems(args.tracks.count())) {
       if (const int32_t nHits = args.tracks.records[track].hits.count; nHits > 0) {
-        const int32_t lengthClass = min((nHits - 1) * kLengthClasses / param.detector.nRows, kLengthClasses - 1);
-        args.byLength.enlist(track, static_cast<int32_t>(binsFor(track)) - 1 - lengthClass);
+        args.byLength.enlist(track, binOf(param, track, nHits));
       }
     }
   }
@@ -74,7 +77,8 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
         setLane(leg, i, own);
         hits.setLaneTo(i, args.fitsKinkParts ? args.legs.records[own].hits : args.tracks.records[LegIndex::trackOf(own)].hits);
       }
-      fitLegs<F>(param, args, {param, args.chamber, hits, notes, args.settings, 1, param.hitsPerRow > 1}, leg, items.active);
+      const Particle<F> particle{assumedMass(param), 1, assumedMass(param)};
+      fitLegs<F>(param, args, {param, args.chamber, hits, notes, args.settings, particle, 1, param.hitsPerRow > 1}, leg, items.active);
     }
   }
 
@@ -90,7 +94,7 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
       tally.nOwn += select(hit.kept, hit.row.nEntries - hit.row.nBorrowed, Int<F>(0));
       tally.nShared += select(hit.row.exists && hit.row.use.isShared, hit.row.nEntries, Int<F>(0));
       if (settings.dEdx) {
-        noteCharge(param, fitter.notes, hit);
+        noteCharge(param, settings, fitter.notes, hit);
       }
       for (const int32_t i : lanesOf(active && hit.row.exists && !hit.kept)) {
         reject(args, {lane(fitter.hits.first + hit.row.firstEntry, i), lane(hit.row.nEntries, i)});
@@ -107,12 +111,12 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
     const Mask<F> isLong = tally.nKept >= minHits && fitted.nRows >= min(minHits, kFewestRows);
     const Mask<F> isClone = args.fitsKinkParts != 0 && toFloat(tally.nShared) > settings.kinkMaxSharedFraction * toFloat(fitter.hits.count);
     const Mask<F> good = fitter.finish(fitted, time0.error, active && !kinked && !isClone && isLong);
-    const F dEdx = settings.dEdx ? truncatedMean(fitter.notes, fitted.steps, settings.dEdxKeep) : F(0);
+    const Ionisation<F> dEdx = settings.dEdx ? truncatedMean(fitter.notes, fitted.steps, settings.dEdxKeep) : Ionisation<F>{};
     for (const int32_t i : lanesOf(good)) {
       const HitRange kept{lane(fitter.hits.first + fitted.firstEntry, i), lane(fitted.lastEntry - fitted.firstEntry, i) + 1};
       const int32_t ndf = degreesOfFreedom(param, lane(fitted.nRows, i));
       store(param, args, lane(leg, i),
-            {kept, lane(tally.nKept, i), lane(tally.nOwn, i), 0, 0, lane(fitted.chi2, i), ndf, lane(dEdx, i), 0, 0});
+            {kept, lane(tally.nKept, i), lane(tally.nOwn, i), 0, 0, lane(fitted.chi2, i), ndf, lane(dEdx, i), lane(time0.error, i), 0, 0});
       args.legs.ends[lane(leg, i)] = {lane(fitted.first, i), lane(fitted.last, i)};
     }
   }

@@ -4,16 +4,11 @@
 
 #include "Refit/GPUTPCFinalFit.h"
 #include "Refit/GPUTPCLooperMerger.h"
+#include "Refit/GPUTPCRefit.h"
 #include "Refit/GPUTPCTrackWriter.h"
-#include "Refit/GPUTrackingRefitKernel.h"
 
 namespace gputpc::gpu {
 namespace {
-
-Span<float> notesFor(Schedule& schedule, const DetectorParam& detector, size_t workers)
-{
-  return schedule.scratch<float>("row notes", workers * mostStepsOfFit(detector.nRows) * RowNotes<float>::kPerRow);
-}
 
 GPUTPCFinalFit::Args queueLegs(Schedule& schedule, const DetectorParam& detector, const FitSettings& settings, const Chamber& chamber,
                                const MergedTracks& tracks)
@@ -33,7 +28,7 @@ GPUTPCFinalFit::Args queueLegs(Schedule& schedule, const DetectorParam& detector
       .byLength = byLength,
       .kinkParts = schedule.scratch<int32_t>("kink parts", nLegs),
       .kinkCounter = schedule.counter(),
-      .notes = notesFor(schedule, detector, schedule.workersOfForm<GPUTPCFinalFit>(detector.kind(), grid)),
+      .notes = rowNotesFor(schedule, detector, schedule.workersOfForm<GPUTPCFinalFit>(detector.kind(), grid)),
       .legs = {schedule.fill(schedule.scratch<Leg>("legs", nLegs), 0), schedule.scratch<TrackEnds>("leg ends", nLegs), tracks.counter},
       .rejected = {bitPerEntry("rejected hits"), bitPerEntry("rejected hits of kink parts")},
       .fitsKinkParts = 0,
@@ -79,7 +74,7 @@ LinkedLegs queueLooperMerger(Schedule& schedule, const DetectorParam& detector, 
 }
 
 FittedTracks queueWriter(Schedule& schedule, const DetectorParam& detector, const SortedHits& hits, const GPUTPCFinalFit::Args& fit,
-                         const LinkedLegs& linked)
+                         bool choosesMass, const LinkedLegs& linked)
 {
   const uint32_t nLegs = linked.legs.records.size;
   const Growing trackCount = schedule.growing("tracks", std::clamp(2.4 / detector.nRows, 1. / 64, 1. / 8)),
@@ -92,64 +87,34 @@ FittedTracks queueWriter(Schedule& schedule, const DetectorParam& detector, cons
                                      .byTime = schedule.bins("tracks by time", nLegs, nLegs),
                                      .positions = schedule.scratch<uint32_t>("track positions", nLegs),
                                      .hitsBefore = schedule.scratch<uint32_t>("hits before output track", nLegs + 1),
-                                     .tracks = schedule.result<gputpc_track>("tracks", trackCount.capacity),
-                                     .hits = schedule.result<uint32_t>("track hits", hitCount.capacity),
-                                     .trackCounter = trackCount.counter,
+                                     .table = {schedule.result<gputpc_track>("tracks", trackCount.capacity),
+                                               schedule.result<gputpc_track_extras>("extras", trackCount.capacity), trackCount.counter},
+                                     .requests = schedule.scratch<FitRequest>("requests", trackCount.capacity),
+                                     .hits = schedule.scratch<int32_t>("hits of tracks", hitCount.capacity),
                                      .hitCounter = hitCount.counter};
   schedule.launch<GPUTPCTrackWriter, GPUTPCTrackWriter::kEnlist>(threadPerItem(nLegs), args);
   schedule.listBins(args.byTime);
   schedule.launch<GPUTPCTrackWriter, GPUTPCTrackWriter::kRank>(threadPerItem(nLegs), args);
   schedule.exclusiveScan(args.hitsBefore);
   schedule.launch<GPUTPCTrackWriter, GPUTPCTrackWriter::kWrite>(threadPerItem(nLegs), args);
-  schedule.launch<GPUTPCClusterIndexer>(threadPerItem(args.hits.size), {hits.clusterOfHit, hitCount.counter, args.hits});
-  schedule.show(args.tracks, trackCount.counter);
-  schedule.show(args.hits, hitCount.counter);
-  return {args.tracks, args.hits, trackCount.counter, hitCount.counter};
+  const auto histogram = queueIdentity(schedule, detector, fit.settings, choosesMass, {hits.chamber, args.hits, args.table, args.requests});
+  const auto clusters = schedule.result<uint32_t>("track hits", hitCount.capacity);
+  schedule.launch<GPUTPCClusterIndexer>(threadPerItem(clusters.size), {hits.clusterOfHit, hitCount.counter, args.hits, clusters});
+  schedule.show(args.table.tracks, trackCount.counter);
+  schedule.show(args.table.extras, trackCount.counter);
+  schedule.show(clusters, hitCount.counter);
+  return {args.table.tracks, args.table.extras, clusters, trackCount.counter, hitCount.counter, histogram};
 }
 
 } // namespace
 
 FittedTracks queueFit(Schedule& schedule, const DetectorParam& detector, const FitSettings& settings, const SortedHits& hits,
-                      const MergedTracks& tracks)
+                      const MergedTracks& tracks, bool choosesMass)
 {
   schedule.beginStage("fit");
   const GPUTPCFinalFit::Args fit = queueLegs(schedule, detector, settings, hits.chamber, tracks);
-  return queueWriter(schedule, detector, hits, fit, queueLooperMerger(schedule, detector, settings, hits.chamber.maps, fit.legs));
-}
-
-Span<const gputpc_track> queueRefit(Schedule& schedule, const DetectorParam& detector, const FitSettings& settings,
-                                    const RefitOptions& options, const SortedHits& hits, Span<const gputpc_track> tracks,
-                                    Span<const uint32_t> clusters)
-{
-  using Kernel = GPUTrackingRefitKernel;
-  schedule.beginStage("refit");
-  const GPUTPCHitIndexer::Args indices{hits.chamber.hits,
-                                       hits.clusterOfHit,
-                                       hits.counter(),
-                                       clusters,
-                                       schedule.scratch<int32_t>("hit of cluster", hits.clusterOfHit.size),
-                                       schedule.scratch<int32_t>("hits of tracks", clusters.size)};
-  schedule.launch<GPUTPCHitIndexer, GPUTPCHitIndexer::kInvert>(threadPerItem(hits.clusterOfHit.size), indices);
-  schedule.launch<GPUTPCHitIndexer, GPUTPCHitIndexer::kList>(threadPerItem(clusters.size), indices);
-
-  const LaunchGrid grid = threadPerItem(tracks.size);
-  Kernel::Args args{hits.chamber,
-                    indices.pool,
-                    tracks,
-                    schedule.result<gputpc_track>("refitted tracks", tracks.size),
-                    {},
-                    options.outward ? 1 : 0,
-                    options.resetCovariance ? 1 : 0,
-                    settings};
-  if (options.trackParCov) {
-    schedule.launch<Kernel, Kernel::kTrackParCov>(grid, args);
-  } else if (options.resetCovariance) {
-    args.notes = notesFor(schedule, detector, schedule.workers<Kernel, Kernel::kFitter>(grid));
-    schedule.launch<Kernel, Kernel::kFitter>(grid, args);
-  } else {
-    schedule.launch<Kernel, Kernel::kOwnFilter>(grid, args);
-  }
-  return args.tracks;
+  return queueWriter(schedule, detector, hits, fit, choosesMass,
+                     queueLooperMerger(schedule, detector, settings, hits.chamber.maps, fit.legs));
 }
 
 } // namespace gputpc::gpu

@@ -65,6 +65,8 @@ struct SmoothedHit {
   int32_t step;
   RowHit<F> row;
   Measurement<F> measured;
+  F x;                         // the plane of that measurement
+  Slopes<F> slopes;            // the track's, against that plane
   Point<F> expected;           // from all other hits
   F forwardChi2, backwardChi2; // against each filter alone
   Mask<F> seenByBoth, kept;
@@ -88,6 +90,7 @@ struct Fitter {
   HitList<F> hits; // their rows go one way
   RowNotes<F> notes;
   const FitSettings& settings;
+  Particle<F> particle;
   F flight;       // 1 for a particle that flies outward, else -1: the sign of its energy loss
   bool hasPieces; // whether the list may hold several hits of one row
 
@@ -134,7 +137,7 @@ struct Fitter {
  private:
   GPUdi() Medium<F> mediumAhead(const Track<F>& track, F direction) const
   {
-    Medium<F> medium = mediumAt(param, chamber.maps, track, param.settings.mass, direction * (0.5F * kStepsPerMedium));
+    Medium<F> medium = mediumAt(param, chamber.maps, track, particle, direction * (0.5F * kStepsPerMedium));
     medium.loss *= flight;
     return medium;
   }
@@ -154,6 +157,7 @@ struct Fitter {
     const Arrival<F> arrival = moveToHit(param, chamber.maps, track, row.hit, row.use, medium, row.exists);
     const Point<F> measured = arrival.measured.point, expected = weightedMean(positionOf(track), forward);
     const Residual<F> residual = residualOf(measured, positionOf(track));
+    const Slopes<F> slopes = slopesOf(track);
     const F chi2 = residual.chi2(), smoothedChi2 = residualOf(measured, expected).chi2();
     const Mask<F> seenByBoth = arrival.reached && forward.yy > 0;
 
@@ -166,7 +170,7 @@ struct Fitter {
     fitted.nRows += oneIf<F>(kept);
     fitted.chi2 += select(kept, chi2, F(0));
     fitted.robustChi2 += select(kept, chi2 * weight, F(0));
-    return {step, row, arrival.measured, expected, residualOf(measured, forward).chi2(), chi2, seenByBoth, kept};
+    return {step, row, arrival.measured, track.x, slopes, expected, residualOf(measured, forward).chi2(), chi2, seenByBoth, kept};
   }
 
   GPUdi() Mask<F> finishEnd(Track<F>& track, const ThreeHits<F>& fromEnd, F time0Error, Mask<F> active) const

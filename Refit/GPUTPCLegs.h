@@ -14,6 +14,12 @@ struct LegIndex {
   GPUdi() static int32_t trackOf(int32_t leg) { return leg / kPerTrack; }
 };
 
+template <class F>
+struct Ionisation {
+  F dEdx, error;
+  Int<F> samples;
+};
+
 struct Leg {
   HitRange hits;       // in the merged tracks' pool, with rejected ones between them
   int32_t nKept, nOwn; // the second without the borrowed ones
@@ -21,7 +27,8 @@ struct Leg {
   uint32_t tag;
   float chi2;
   int32_t ndf;
-  float dEdx;
+  Ionisation<float> dEdx;
+  float time0Error; // as a drift length
   int32_t innerTick, outerTick;
 };
 

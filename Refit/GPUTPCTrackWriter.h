@@ -36,9 +36,10 @@ struct GPUTPCTrackWriter : GPUKernelTemplate {
     Bins byTime;
     Span<uint32_t> positions;  // by lowest leg: the track's place in the output
     Span<uint32_t> hitsBefore; // by that place, and one more
-    Span<gputpc_track> tracks; // out
-    Span<uint32_t> hits;       // out
-    Span<uint32_t> trackCounter, hitCounter;
+    TrackTable table;          // out
+    Span<FitRequest> requests; // out: how each track was fitted
+    Span<int32_t> hits;        // out: TrackHits
+    Span<uint32_t> hitCounter;
   };
 
   template <int iKernel, class F>
@@ -59,7 +60,7 @@ struct GPUTPCTrackWriter : GPUKernelTemplate {
       }
     }
     if (iKernel == kWrite && get_global_id(0) == 0) {
-      args.trackCounter[0] = args.byTime.count();
+      args.table.counter[0] = args.byTime.count();
       args.hitCounter[0] = args.hitsBefore[args.byTime.count()];
     }
   }
@@ -114,35 +115,43 @@ struct GPUTPCTrackWriter : GPUKernelTemplate {
     for (int32_t i = 0; i < leg.hits.count && to < args.hits.size; i++) {
       const int32_t entry = leg.hits.first + (place.inward ? leg.hits.count - 1 - i : i);
       if (const TrackHit<float> hit{args.pool[entry]}; !rejected[entry] && !(place.isJoined && hit.isBorrowed())) {
-        args.hits[to++] = hit.index();
+        args.hits[to++] = hit.index() | (hit.bits & TrackHit<float>::kShared);
       }
     }
-    if (index == place.track && position < args.tracks.size) {
-      args.tracks[position] = trackOf(param, args, LegChain(param, args.linked, index), args.hitsBefore[position]);
+    if (index == place.track && position < args.table.tracks.size) {
+      writeTrack(param, args, LegChain(param, args.linked, index), position);
     }
   }
 
-  GPUdi() static gputpc_track trackOf(Param param, const Args& args, const LegChain& chain, uint32_t firstHit)
+  GPUdi() static void writeTrack(Param param, const Args& args, const LegChain& chain, uint32_t position)
   {
     const Legs& legs = args.linked.legs;
     const TrackKey key = args.keys[chain.lowest];
     const int32_t first = key.fliesUpward ? chain.lowest : chain.highest, last = key.fliesUpward ? chain.highest : chain.lowest;
     gputpc_track track{};
-    track.firstHit = firstHit;
+    gputpc_track_extras extras{};
+    track.firstHit = args.hitsBefore[position];
     track.nHits = key.nHits;
     track.flags = chain.flags;
-    track.dEdx = legs.records[first].dEdx;
+    setDEdx(track, extras, legs.records[first].dEdx);
     for (int32_t leg = chain.lowest; leg >= 0; leg = args.linked.links.next(leg)) {
       track.chi2 += legs.records[leg].chi2;
       track.ndf += legs.records[leg].ndf;
     }
-    const int32_t time0 = clamp(int32_t{legs.ends[first].inner.time0}, chain.time0.earliest, chain.time0.latest);
-    track.time0 = toFloat(time0) * param.frame.binsPerTick;
-    track.time0Min = toFloat(chain.time0.earliest) * param.frame.binsPerTick;
-    track.time0Max = toFloat(chain.time0.latest) * param.frame.binsPerTick;
-    setInnerParameters(track, endOf(param, args, first, true, time0));
-    setOuterParameters(track, endOf(param, args, last, false, time0));
-    return track;
+    Time0<float> time0 = within(param, {legs.ends[first].inner.time0, legs.records[first].time0Error}, chain.time0);
+    const FlyingTrack start = endOf(param, args, first, true, time0.tick);
+    setInnerParameters(track, start);
+    setOuterParameters(track, endOf(param, args, last, false, time0.tick));
+    const FitRequest request = requestFor(param, time0, 0, 0);
+    if (param.calibration.continuous && (chain.flags & GPUTPC_TRACK_CROSSES_ELECTRODE) != 0) {
+      time0.error = sqrt(start.track.cov(kZ, kZ)); // its two parts meet about as well as one end is known
+    }
+    setTime0(param, track, extras, time0, chain.time0);
+    extras.side = toInt(wedgesOf(param).side(start.track.wedge));
+    extras.mass = request.mass, extras.charge = request.charge;
+    args.table.tracks[position] = track;
+    args.table.extras[position] = extras;
+    args.requests[position] = request;
   }
 
   GPUdi() static FlyingTrack endOf(Param param, const Args& args, int32_t leg, bool entry, int32_t time0)
@@ -159,7 +168,8 @@ struct GPUTPCClusterIndexer : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::Fit;
   struct Args {
     Span<const uint32_t> clusterOfHit, counter;
-    Span<uint32_t> hits;
+    Span<const int32_t> hits;
+    Span<uint32_t> clusters; // out
   };
 
   template <int iKernel, class F>
@@ -167,7 +177,7 @@ struct GPUTPCClusterIndexer : GPUKernelTemplate {
                              KernelParam param, const Args& args)
   {
     for (const uint32_t i : GPUitems(itemsIn(args.hits, args.counter[0]))) {
-      args.hits[i] = args.clusterOfHit[args.hits[i]];
+      args.clusters[i] = args.clusterOfHit[TrackHit<float>{args.hits[i]}.index()];
     }
   }
 };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "Refit/GPUFitSettings.h"
+#include "TrackModel/GPUFreeTrack.h"
 #include "TrackModel/GPUHelix.h"
 
 namespace gputpc::gpu {
@@ -31,7 +32,7 @@ GPUdi() TurningPoint turningPointOf(Param param, const Maps& maps, Track<float> 
 {
   constexpr float kGasBeyondRows = 1.F / 32; // of their depth: a field cage stands a few cm from the pads
   if (param.hasFieldMap) {
-    end.qpt *= mediumAt(param, maps, end, param.settings.mass).bend * param.calibration.qptPerCurvature; // as if in the nominal field
+    end.qpt *= mediumAt(param, maps, end, assumedParticle(param)).bend * param.calibration.qptPerCurvature; // as if in the nominal field
   }
   const Approach<float> nearest = approachTo(param, end, 0, 0);
   const float path = isOuterEnd ? kPi / abs(nearest.curvature) - nearest.path : nearest.path;
@@ -46,24 +47,6 @@ GPUdi() TurningPoint turningPointOf(Param param, const Maps& maps, Track<float> 
   return point;
 }
 
-// A track in a frame of any angle, in which it flies towards larger x.
-template <class F>
-struct FreeTrack {
-  Track<F> track;
-  Turn<F> fromLab;
-
-  GPUdi() void turnRound()
-  {
-    reverse(track);
-    fromLab = {-fromLab.cosine, -fromLab.sine};
-  }
-  GPUdi() Mask<F> turnBy(const Turn<F> turn, F bend, Mask<F> active)
-  {
-    fromLab = fromLab.then(turn);
-    return rotate(track, turn, bend, active);
-  }
-};
-
 // Carries a leg's end, with its errors, away from the leg along a path of up to half a turn. Neither the particle's mass nor its
 // direction of flight is known, so the energy that it loses only adds to the errors.
 template <class F>
@@ -76,8 +59,8 @@ GPUdi() Mask<F> flyToTurningPoint(Param param, const Maps& maps, const FitSettin
   Track<F>& track = free.track;
   const F step = path * (1.F / kSteps);
   for (int32_t i = 0; i < kSteps; i++) {
-    Medium<F> medium = mediumAt(param, maps, track, free.fromLab, param.settings.mass);
-    active = free.turnBy({cosineOf(track.snp), track.snp}, medium.bend, active);
+    Medium<F> medium = mediumAt(param, maps, track, free.fromLab, assumedParticle(param));
+    active = free.faceAhead(medium.bend, active);
     if (i == 0) {
       const F wall = select(crossesWall, F(settings.legWallThickness * param.detector.gas.radiationLength), F(0)); // as a path in gas
       track.cov(kSnp, kSnp) += medium.scattering * wall;
@@ -86,8 +69,7 @@ GPUdi() Mask<F> flyToTurningPoint(Param param, const Maps& maps, const FitSettin
       track.cov(kQpt, kQpt) += square(loss * track.qpt);
     }
     medium.loss = 0;
-    const F turn2 = square(medium.bend * track.qpt * step); // the step ahead is sin(turn) / curvature
-    active = propagate(track, track.x + step * (1 - turn2 * (1.F / 6 - turn2 * (1.F / 120))), medium, active);
+    active = free.fly(step, medium, active);
   }
   return active;
 }

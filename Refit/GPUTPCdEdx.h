@@ -7,15 +7,39 @@ namespace gputpc::gpu {
 
 constexpr int32_t kChargeNote = 0; // among a row's notes
 
+// The widths that a lone track's cluster should have, in pads and time bins.
+template <class F>
+struct ClusterShape {
+  F pads2, bins2, both; // its covariance
+
+  GPUdi() ClusterShape(Param param, const Row<F>& row, const Streak<F>& streak)
+  {
+    const F perPad = 1 / row.padWidth, pads = streak.lengthY * perPad, bins = streak.lengthZ * param.frame.binsPerCm;
+    pads2 = streak.diffusionY * square(perPad) + param.detector.readout.padWidth2 + kUniformVariance * square(pads);
+    bins2 = streak.diffusionZ * square(param.frame.binsPerCm) + param.detector.readout.timeWidth2 + kUniformVariance * square(bins);
+    both = kUniformVariance * pads * bins;
+  }
+  // A Gaussian's volume over its height. Its tails below a threshold hold this times the threshold.
+  GPUdi() F area() const { return 2 * kPi * sqrt(pads2 * bins2 - square(both)); }
+};
+
 // Notes a hit's charge per cm of path, or 0 if it tells nothing about the energy loss.
 template <class F>
-GPUdi() void noteCharge(Param param, const RowNotes<F>& notes, const SmoothedHit<F>& smoothed)
+GPUdi() void noteCharge(Param param, const FitSettings& settings, const RowNotes<F>& notes, const SmoothedHit<F>& smoothed)
 {
   const Hit<F>& hit = smoothed.row.hit;
-  const Slopes<F>& slopes = smoothed.measured.slopes;
-  const F path = rowAt(param, hit.row()).height * sqrt(1 + square(slopes.y) + square(slopes.z));
-  notes.set(smoothed.step, kChargeNote,
-            select(smoothed.kept && !hit.has(kHitCutOff) && !smoothed.row.use.isShared, hit.charge() / path, F(0)));
+  const Row<F> row = rowAt(param, hit.row());
+  const Streak<F> streak = streakOf(param, hit, row, smoothed.measured.point.z, smoothed.measured.slopes);
+  Mask<F> counts = smoothed.kept && hit.charge() > 0 && !hit.has(kHitCutOff) && !smoothed.row.use.isShared;
+  F charge = hit.charge();
+  if (param.frame.nativeClusters) {
+    const ClusterShape<F> shape(param, row, streak);
+    charge += param.detector.readout.threshold * shape.area();
+  }
+  // The most probable loss per cm grows with the logarithm of the path.
+  const F path = sqrt(square(row.height) + square(streak.lengthY) + square(streak.lengthZ));
+  const F growth = max(1 + param.detector.gas.lossPerLogPath * log(path), F(0.5F));
+  notes.set(smoothed.step, kChargeNote, select(counts, charge / (path * growth), F(0)));
 }
 
 template <class F>
@@ -36,9 +60,25 @@ GPUdi() ChargeSum<F> chargesBelow(const RowNotes<F>& notes, int32_t steps, F lim
   return below;
 }
 
+// The relative error of a truncated mean follows from the spread of the charges once those above the limit are lowered to it.
+// A few made-up samples of a gas's usual spread keep the error of a short track from vanishing.
+template <class F>
+GPUdi() F relativeErrorOfMean(const RowNotes<F>& notes, int32_t steps, F mean, F limit, F count, float keptShare)
+{
+  constexpr float kMadeUpSamples = 4, kUsualSpread = 0.4F;
+  const F inverse = 1 / max(mean, F(kTiny));
+  F sum = 0, squares = 0;
+  for (int32_t step = 0; step < steps; step++) {
+    const F charge = notes.get(step, kChargeNote), deviation = select(charge > 0, min(charge, limit) * inverse - 1, F(0));
+    sum += deviation, squares += square(deviation);
+  }
+  const F variance = (max(squares - square(sum) / count, F(0)) + kMadeUpSamples * square(kUsualSpread)) / (count - 1 + kMadeUpSamples);
+  return sqrt(variance / count) / keptShare;
+}
+
 // The limit is found by bisection, which needs no sorting. The result hardly depends on its last digits.
 template <class F>
-GPUdi() F truncatedMean(const RowNotes<F>& notes, int32_t steps, float keptShare)
+GPUdi() Ionisation<F> truncatedMean(const RowNotes<F>& notes, int32_t steps, float keptShare)
 {
   constexpr int32_t kBisections = 7;
   constexpr float kAnyCharge = 1e30F;
@@ -58,7 +98,8 @@ GPUdi() F truncatedMean(const RowNotes<F>& notes, int32_t steps, float keptShare
     low = select(enough, low, limit);
   }
   const ChargeSum<F> below = chargesBelow(notes, steps, low);
-  return fma(wanted - below.count, 0.5F * (low + high), below.sum) / wanted;
+  const F limit = 0.5F * (low + high), mean = fma(wanted - below.count, limit, below.sum) / wanted;
+  return {mean, mean * relativeErrorOfMean(notes, steps, mean, limit, max(count, F(1)), keptShare), toInt(count)};
 }
 
 } // namespace gputpc::gpu

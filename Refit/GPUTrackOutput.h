@@ -1,9 +1,48 @@
 // From the fit's description of a track to the output's.
 #pragma once
 
+#include "Refit/GPUTPCLegs.h"
 #include "TrackModel/GPUHelix.h"
 
 namespace gputpc::gpu {
+
+// Tracks in the form of the output, while this stage works on them.
+struct TrackTable {
+  Span<gputpc_track> tracks;
+  Span<gputpc_track_extras> extras;
+  Span<uint32_t> counter;
+
+  GPUdi() uint32_t count() const { return itemsIn(tracks, counter[0]); }
+};
+
+// How such a track is to be fitted again.
+struct FitRequest {
+  int32_t time0;
+  float time0Error; // as a drift length
+  float mass, charge;
+  int32_t isWanted, choosesMass, renewsBothEnds;
+};
+
+// A mass or a charge of 0 is one that nobody has named.
+GPUdi() FitRequest requestFor(Param param, const Time0<float>& time0, float mass, float charge)
+{
+  const bool choosesMass = mass == 0 && charge == 0 && Scaled(param.settings.mass).isAuto();
+  return {time0.tick, time0.error, mass > 0 ? mass : assumedMass(param), charge > 0 ? charge : 1, 1, choosesMass, 1};
+}
+
+GPUdi() void setTime0(Param param, gputpc_track& track, gputpc_track_extras& extras, const Time0<float>& time0,
+                      const Time0Range<float>& limits)
+{
+  track.time0 = toFloat(time0.tick) * param.frame.binsPerTick;
+  track.time0Min = toFloat(limits.earliest) * param.frame.binsPerTick;
+  track.time0Max = toFloat(limits.latest) * param.frame.binsPerTick;
+  extras.time0Error = time0.error / driftPerBin(param);
+}
+
+GPUdi() void setDEdx(gputpc_track& track, gputpc_track_extras& extras, const Ionisation<float>& found)
+{
+  track.dEdx = found.dEdx, extras.dEdxError = found.error, extras.dEdxSamples = found.samples;
+}
 
 // A track in a frame of any angle, in which it runs towards larger x.
 struct FlyingTrack {

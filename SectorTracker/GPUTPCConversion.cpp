@@ -1,5 +1,7 @@
 #include "SectorTracker/GPUTPCConversion.h"
 
+#include "SectorTracker/GPUTPCListConverter.h"
+
 namespace gputpc::gpu {
 
 Conversion::Conversion(Schedule& schedule, const DetectorParam& detector, const ClusterInput& input)
@@ -37,12 +39,12 @@ void Conversion::queue(SectorRange sectors) const
   mSchedule.show(mOutput.clusterOfHit, converted);
 }
 
-SortedHits queueConversion(Schedule& schedule, const DetectorParam& detector, const ClusterInput& input)
+Chamber queueListConversion(Schedule& schedule, const ClusterInput& input, Span<const uint32_t> listed, bool isPicked)
 {
   schedule.beginStage("conversion");
-  const Conversion conversion(schedule, detector, input);
-  conversion.queue({0, 2 * detector.sectorsPerSide});
-  return conversion.hits();
+  const auto hits = schedule.output<Hit<float>>("hits", size_t{listed.size} + kLanePadding);
+  schedule.launch<GPUTPCListConverter>(threadPerItem(listed.size), {input, listed, hits, isPicked ? 1 : 0});
+  return {hits, input.maps};
 }
 
 } // namespace gputpc::gpu

@@ -23,7 +23,7 @@ class Conversion {
   SortedHits mHits{};
 };
 
-// The conversion as a stage of its own.
-SortedHits queueConversion(Schedule& schedule, const DetectorParam& detector, const ClusterInput& input);
+// A stage of its own, for a refit: a hit for each of the listed clusters. With `isPicked`, `input` holds only those.
+Chamber queueListConversion(Schedule& schedule, const ClusterInput& input, Span<const uint32_t> listed, bool isPicked);
 
 } // namespace gputpc::gpu

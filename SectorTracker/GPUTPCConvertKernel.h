@@ -49,13 +49,16 @@ struct GPUTPCPointSorter : GPUKernelTemplate {
                              KernelParam param, const Args& args)
   {
     for (const uint32_t i : GPUitems(param.frame.nClusters)) {
-      const gputpc_space_point point = args.points[i];
-      const float side = param.detector.onlySide != 0 ? toFloat(param.detector.onlySide) : point.z;
-      const int32_t sector = point.sector >= 0 ? point.sector : memberAround(param, sectorsOf(param), point.x, point.y, side);
-      const Vector<float> at = Axis<float>(param.detector.sectors[sector]).fromLab()({point.x, point.y, point.z});
-      const int32_t row = point.row >= 0 ? point.row : nearestRow(param, surfaceAt<float>(param, 0).xOf(at.x, at.y));
-      args.byRow.enlist(i, sector * param.detector.nRows + row);
+      args.byRow.enlist(i, sectorRowOf(param, args.points[i]));
     }
+  }
+
+  GPUdi() static int32_t sectorRowOf(Param param, gputpc_space_point point)
+  {
+    const float side = param.detector.onlySide != 0 ? toFloat(param.detector.onlySide) : point.z;
+    const int32_t sector = point.sector >= 0 ? point.sector : memberAround(param, sectorsOf(param), point.x, point.y, side);
+    const Vector<float> at = Axis<float>(param.detector.sectors[sector]).fromLab()({point.x, point.y, point.z});
+    return sector * param.detector.nRows + (point.row >= 0 ? point.row : nearestRow(param, surfaceAt<float>(param, 0).xOf(at.x, at.y)));
   }
 
   GPUdi() static int32_t nearestRow(Param param, float x)

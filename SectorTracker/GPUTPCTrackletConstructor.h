@@ -86,7 +86,7 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
   template <class F>
   GPUdi() static Mask<F> filterThree(Param param, const Maps& maps, Track<F>& track, const ThreeHits<F>& hits)
   {
-    const Medium<F> medium = mediumAt(param, maps, track, param.settings.followMass);
+    const Medium<F> medium = mediumAt(param, maps, track, followedParticle(param));
     Mask<F> taken = false;
     for (int32_t i = 0; i < 3; i++) {
       taken = filterHit(param, maps, track, i == 0 ? hits.first : i == 1 ? hits.middle : hits.last, medium, true).taken;

@@ -133,6 +133,13 @@ struct Time0 {
   F error; // as a drift length
 };
 
+// An estimate from one leg, within the limits of the whole track.
+GPUdi() Time0<float> within(Param param, const Time0<float>& time0, const Time0Range<float>& range)
+{
+  const float spread = toFloat(range.latest - range.earliest) * (param.frame.driftPerTick * sqrt(kUniformVariance));
+  return {clamp(time0.tick, range.earliest, range.latest), min(time0.error, spread)};
+}
+
 // How far from the beam's middle a primary may seem to start: in the plane, and in z.
 GPUdi() float beamReach(Param param) { return param.settings.beamDistance.at(param.detector.innerRadius); }
 GPUdi() float beamReachZ(Param param)

@@ -124,7 +124,7 @@ struct Follower {
     active = active && (endRow - row) * direction > 0;
     for (int32_t step = 0; any(active); step++) {
       if (step % (2 * kStepsPerMedium) == 0) { // finding hits needs it less exactly than a fit
-        medium = mediumAt(param, chamber.maps, track, param.settings.followMass);
+        medium = mediumAt(param, chamber.maps, track, followedParticle(param));
       }
       now.row += select(active, I(direction), I(0));
       const RowSurface<F> surface = surfaceAt<F>(param, now.row);

@@ -94,6 +94,17 @@ GPUdi() void crossGas(Track<F>& track, const Medium<F>& medium, F path, F csp, F
   track.tgl = fma(dLambda, sec2, track.tgl);
 }
 
+// A thin layer: the variance of the scattering angle in a plane, and the relative gain in q/pT, which is negative on the way back.
+GPUdi() void crossThinLayer(Track<float>& track, float angleVariance, float gain)
+{
+  const float sec2 = secLambda2(track.tgl), qptTgl = track.qpt * track.tgl;
+  track.cov(kSnp, kSnp) += angleVariance * sec2 * (1 - square(track.snp));
+  track.cov(kTgl, kTgl) += angleVariance * sec2 * sec2;
+  track.cov(kTgl, kQpt) += angleVariance * sec2 * qptTgl;
+  track.cov(kQpt, kQpt) += angleVariance * square(qptTgl);
+  track.qpt *= 1 + gain;
+}
+
 // Along the helix to the plane x. It fails where the track turns back before that. With the curvature k, the sines and cosines
 // s, c before and s', c' after the step, and the angle psi through which the track turns:
 //   s' = s + k dx      y' = y + dx (s + s') / (c + c')      z' = z + tgl psi / k

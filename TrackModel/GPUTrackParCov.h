@@ -25,16 +25,7 @@ class TrackParCov {
   // Through vacuum, in a uniform field along z.
   GPUdi() bool propagateTo(float x, float bz) { return propagate<float>(mState, x, {kCurvaturePerKilogauss * bz, 0, 0, 0, 0}, true); }
 
-  // A thin layer: the variance of the scattering angle in a plane, and the relative loss of momentum, negative on the way back.
-  GPUdi() void correctForMaterial(float angleVariance, float loss)
-  {
-    const float tgl = mState.tgl, sec2 = secLambda2(tgl), qptTgl = mState.qpt * tgl;
-    mState.cov(kSnp, kSnp) += angleVariance * sec2 * (1 - square(mState.snp));
-    mState.cov(kTgl, kTgl) += angleVariance * sec2 * sec2;
-    mState.cov(kTgl, kQpt) += angleVariance * sec2 * qptTgl;
-    mState.cov(kQpt, kQpt) += angleVariance * square(qptTgl);
-    mState.qpt *= 1 + loss;
-  }
+  GPUdi() void correctForMaterial(float angleVariance, float loss) { crossThinLayer(mState, angleVariance, loss); }
 
   // With a position on the track's plane. A `weight` below 1 lets it count less.
   GPUdi() float chi2(const Point<float>& point) const { return residualOf(point, positionOf(mState)).chi2(); }

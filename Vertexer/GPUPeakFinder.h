@@ -1,0 +1,191 @@
+// Finds the peaks in each side's apparent times.
+//   kEnlist  a thread per track that comes from the beam adds a bump of its own width to a density;
+//   kFind    with those tracks in order, a thread per track at a local maximum fits the peak, and judges it;
+//   kList    after a scan, the peaks are packed. They stay in order: by side, then by time.
+#pragma once
+
+#include "Vertexer/GPUSightings.h"
+
+namespace gputpc::gpu {
+
+// The normal equations of a collision's place across the beam.
+struct PlaceSums {
+  float xx, xy, yy, x, y;
+
+  GPUdi() void add(const PlaceSums& more) { xx += more.xx, xy += more.xy, yy += more.yy, x += more.x, y += more.y; }
+};
+
+// A collision as one side sees it.
+struct Peak {
+  int32_t tick;
+  float offset, variance; // the apparent time lies this far after the tick
+  float side, nTracks;    // above the background
+  float delay;            // how much later than the apparent time the collision was, if tracks cross the electrode
+  float nCrossing;
+  PlaceSums place;
+};
+
+struct Peaks {
+  SortedBins tracks;
+  Span<uint32_t> before; // by place among the sorted tracks, and one more
+  Span<Peak> records;
+
+  GPUdi() uint32_t needed() const { return before[before.size - 1]; }
+  GPUdi() uint32_t count() const { return needed() <= records.size ? needed() : 0; }
+  GPUdi() IndexRange inCells(int32_t first, int32_t last) const
+  {
+    return {before[tracks.bins.starts[first]], before[tracks.bins.starts[last + 1]], 1};
+  }
+};
+
+struct GPUPeakFinder : GPUKernelTemplate {
+  static constexpr RecoStep kStep = RecoStep::Vertexing;
+  enum { kEnlist, kFind, kList };
+  struct Args {
+    Span<const gputpc_track> tracks;
+    Span<const gputpc_track_extras> extras;
+    Span<const gputpc_beam_track> beam;
+    Span<Sighting> sightings; // by track
+    Span<uint32_t> density;   // by cell
+    Span<Peak> found;         // by place among the sorted tracks
+    Peaks peaks;
+    Span<uint32_t> peakCounter;
+    TimeCells cells;
+    VertexSettings settings;
+  };
+
+  static constexpr float kCore = 2; // errors: the half width of a track's bump, and of a peak
+
+  template <int iKernel, class F>
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             KernelParam param, const Args& args)
+  {
+    for (const uint32_t i : GPUitems(iKernel == kEnlist ? args.tracks.size : args.peaks.tracks.bins.count())) {
+      if constexpr (iKernel == kEnlist) {
+        enlist(param, args, i);
+      } else if constexpr (iKernel == kFind) {
+        args.peaks.before[i] = isAtMaximum(param, args, i) && fitPeak(param, args, i);
+      } else if (args.peaks.before[i + 1] > args.peaks.before[i] && args.peaks.count() > 0) {
+        args.peaks.records[args.peaks.before[i]] = Peak(args.found[i]);
+      }
+    }
+    if (iKernel == kList && get_global_id(0) == 0) {
+      args.peakCounter[0] = args.peaks.needed();
+    }
+  }
+
+  GPUdi() static float mostError(Param param, const Args& args) { return sizeOf(param, args.settings.vertexMaxError).z; }
+  GPUdi() static float beamWidth2(Param param, const Args& args) { return square(args.settings.beamWidth.at(param.detector.innerRadius)); }
+
+  GPUdi() static void enlist(Param param, const Args& args, uint32_t track)
+  {
+    constexpr float kSigmas = 3, kHeight = 1024; // of the narrowest bump: the sum must be in integers
+    const gputpc_beam_track beam = args.beam[track];
+    const Sighting seen = sightingOf(param, args.settings, args.tracks[track], args.extras[track], beam);
+    args.sightings[track] = seen;
+    if (beam.ok == 0 || seen.variance > square(mostError(param, args)) || abs(beam.z) > 2 * param.detector.halfLength ||
+        square(seen.dca) > square(kSigmas) * (min(seen.dcaVariance, square(mostError(param, args))) + beamWidth2(param, args))) {
+      return;
+    }
+    args.peaks.tracks.enlist(track, args.cells.of(seen.tick, seen.side), seen.tick);
+    const float halfWidth = max(kCore * sqrt(seen.variance) * param.frame.ticksPerCm, toFloat(args.cells.ticksPerCell)); // in ticks
+    const int32_t last = args.cells.of(seen.tick + toInt(halfWidth), seen.side);
+    for (int32_t cell = args.cells.of(seen.tick - toInt(halfWidth), seen.side); cell <= last; cell++) {
+      const float shape = max(1 - square(toFloat(args.cells.middleOf(cell) - seen.tick) / halfWidth), 0.F);
+      fetchAdd(args.density[cell], toInt(kHeight * shape * toFloat(args.cells.ticksPerCell) / halfWidth));
+    }
+  }
+
+  // The first track of its cell speaks for it. Of two equal cells the earlier wins.
+  GPUdi() static bool isAtMaximum(Param param, const Args& args, uint32_t place)
+  {
+    const Bins& bins = args.peaks.tracks.bins;
+    const Sighting seen = args.sightings[args.peaks.tracks.sorted[place]];
+    const int32_t own = args.cells.of(seen.tick, seen.side), reach = ticksIn(param, sizeOf(param, args.settings.vertexSeparation).z);
+    bool isHighest = place == bins.starts[own];
+    for (int32_t cell = args.cells.of(seen.tick - reach, seen.side); isHighest && cell <= args.cells.of(seen.tick + reach, seen.side);
+         cell++) {
+      isHighest = bins.starts[cell + 1] == bins.starts[cell] || args.density[cell] + (cell < own ? 1 : 0) <= args.density[own];
+    }
+    return isHighest;
+  }
+
+  // Calls visit(track, distance, weight) for the tracks near a peak. Tukey's weight falls to 0 at four errors.
+  template <class Visit>
+  GPUdi() static void forTracksNear(Param param, const Args& args, const Peak& peak, const Visit& visit)
+  {
+    constexpr float kReach = 4;
+    const int32_t reach = ticksIn(param, 3 * kCore * mostError(param, args));
+    const SortedBins& tracks = args.peaks.tracks;
+    for (const uint32_t place : tracks.placesIn(args.cells.of(peak.tick - reach, peak.side), args.cells.of(peak.tick + reach, peak.side))) {
+      const Sighting seen = args.sightings[tracks.sorted[place]];
+      const float distance = lengthOf(param, seen.tick - peak.tick) - peak.offset;
+      visit(seen, distance, square(max(1 - square(distance / kReach) / seen.variance, 0.F)));
+    }
+  }
+
+  GPUdi() static bool fitPeak(Param param, const Args& args, uint32_t place)
+  {
+    constexpr int32_t kIterations = 4;
+    const Sighting seed = args.sightings[args.peaks.tracks.sorted[place]];
+    const float leash = 0.5F * sizeOf(param, args.settings.vertexSeparation).z; // so that two seeds do not run into one peak
+    Peak peak{seed.tick, 0, 0, seed.side, 0, 0, 0, {}};
+    for (int32_t i = 0; i < kIterations; i++) {
+      float pull = 0, weights = kTiny, information = kTiny;
+      forTracksNear(param, args, peak, [&](const Sighting& seen, float distance, float weight) {
+        pull += weight * distance / seen.variance, weights += weight / seen.variance, information += square(weight) / seen.variance;
+      });
+      peak.offset = clamp(peak.offset + pull / weights, -leash, leash);
+      peak.variance = 1 / information;
+    }
+    if (!standsOut(param, args, peak)) {
+      return false;
+    }
+    fitDelay(param, args, peak);
+    forTracksNear(param, args, peak, [&](const Sighting& seen, float /*distance*/, float weight) {
+      const float w = weight / seen.dcaVariance;
+      peak.place.add({w * square(seen.leftX), w * seen.leftX * seen.leftY, w * square(seen.leftY), w * seen.dca * seen.leftX,
+                      w * seen.dca * seen.leftY});
+    });
+    args.found[place] = peak;
+    return true;
+  }
+
+  // Secondaries give a large collision long tails. The background is the geometric mean of the two bands beside the core,
+  // which suits such a slope, and also a neighbour on one side.
+  GPUdi() static bool standsOut(Param param, const Args& args, Peak& peak)
+  {
+    constexpr float kSigmas = 3, kEmptyBand = 0.25F; // tracks
+    float core = 0, before = kEmptyBand, after = kEmptyBand;
+    forTracksNear(param, args, peak, [&](const Sighting& seen, float distance, float /*weight*/) {
+      if (square(distance) < square(kCore) * seen.variance) {
+        core++;
+      } else if (square(distance) < square(3 * kCore) * seen.variance) {
+        (distance < 0 ? before : after)++;
+      }
+    });
+    const float background = sqrt(before * after) - kEmptyBand;
+    peak.nTracks = core - background;
+    return core >= toFloat(args.settings.vertexMinTracks) && peak.nTracks > kSigmas * sqrt(background);
+  }
+
+  // From the mean of the tracks that know their time, by ever narrower weights of Cauchy's.
+  GPUdi() static void fitDelay(Param param, const Args& args, Peak& peak)
+  {
+    constexpr float kNarrowing = 8;
+    float width = square(kNarrowing) * kNarrowing * param.frame.clusterSize.z;
+    for (int32_t i = 0; i < 5 && (i == 0 || peak.nCrossing > 0); i++) {
+      float pull = 0;
+      peak.nCrossing = 0;
+      forTracksNear(param, args, peak, [&](const Sighting& seen, float /*distance*/, float weight) {
+        const float distance = lengthOf(param, seen.time0 - peak.tick) - peak.offset - peak.delay;
+        weight = seen.knowsTime ? weight / (1 + square(distance / width)) : 0;
+        pull += weight * distance, peak.nCrossing += weight;
+      });
+      peak.delay += pull / max(peak.nCrossing, kTiny);
+      width = max(width / kNarrowing, float{param.frame.clusterSize.z});
+    }
+  }
+};
+
+} // namespace gputpc::gpu

@@ -1,0 +1,118 @@
+// Gives tracks to vertices.
+//   kAssign  a thread per track finds its likeliest vertex, and moves the track to that time;
+//   kWrite   a thread per vertex writes it, with what its tracks have added up.
+#pragma once
+
+#include "Vertexer/GPUPeakPairer.h"
+
+namespace gputpc::gpu {
+
+struct VertexTally {
+  uint32_t nTracks[2];
+  uint32_t chi2; // in units of kChi2Unit, as the order of the sum must leave no trace
+
+  static constexpr float kChi2Unit = 1.F / 16;
+};
+
+// What the vertexer hands on.
+struct VertexedTracks {
+  Span<gputpc_track> tracks;
+  Span<gputpc_track_extras> extras;
+  Span<gputpc_beam_track> beam;
+  Span<gputpc_vertex> vertices;
+  Span<uint32_t> vertexCounter;
+};
+
+struct GPUVertexAssigner : GPUKernelTemplate {
+  static constexpr RecoStep kStep = RecoStep::Vertexing;
+  enum { kAssign, kWrite };
+  struct Args {
+    Span<const gputpc_track> tracks;
+    Span<const gputpc_track_extras> extras;
+    Span<const Sighting> sightings;
+    Span<const FoundVertex> found;
+    SortedBins byTime;
+    Span<VertexTally> tallies; // in that order
+    VertexedTracks out;
+    TimeCells cells;
+    VertexSettings settings;
+  };
+
+  template <int iKernel, class F>
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             KernelParam param, const Args& args)
+  {
+    for (const uint32_t i : GPUitems(iKernel == kAssign ? args.tracks.size : args.byTime.bins.count())) {
+      if constexpr (iKernel == kAssign) {
+        assign(param, args, i);
+      } else {
+        gputpc_vertex vertex = args.found[args.byTime.sorted[i]].record;
+        const VertexTally tally = args.tallies[i];
+        vertex.nTracks = tally.nTracks[0] + tally.nTracks[1], vertex.nTracksA = tally.nTracks[0];
+        vertex.chi2 = static_cast<float>(tally.chi2) * VertexTally::kChi2Unit;
+        args.out.vertices[i] = vertex;
+      }
+    }
+    if (iKernel == kWrite && get_global_id(0) == 0) {
+      args.out.vertexCounter[0] = args.byTime.bins.count();
+    }
+  }
+
+  struct Match {
+    float chi2, odds; // the odds are 0 if the track does not suit the vertex
+  };
+
+  GPUdi() static Match match(Param param, const Args& args, const gputpc_track& track, const Sighting& seen, const FoundVertex& vertex)
+  {
+    constexpr float kSigmas = 3;
+    const gputpc_vertex& at = vertex.record;
+    const int32_t side = seen.side > 0 ? 0 : 1;
+    const float across = seen.dca - seen.leftX * (at.x - param.settings.beamX) - seen.leftY * (at.y - param.settings.beamY);
+    const float acrossVariance =
+        seen.dcaVariance + square(seen.leftX) * at.cov[0] + 2 * seen.leftX * seen.leftY * at.cov[1] + square(seen.leftY) * at.cov[2];
+    const float along = lengthOf(param, seen.tick - vertex.tick) - vertex.apparent[side], variance = seen.variance + vertex.variance[side];
+    const float chi2 = square(across) / acrossVariance + square(along) / variance;
+    // The track's clusters must stay in the gas, and this side must know where to look.
+    const float outside = max(track.time0Min - at.time0, at.time0 - track.time0Max);
+    const bool isInGas =
+        !param.calibration.continuous || outside < kSigmas * (sqrt(at.cov[9]) + param.frame.clusterSize.z / driftPerBin(param));
+    const bool isSharp = vertex.variance[side] < square(sizeOf(param, args.settings.vertexMaxError).z);
+    return {chi2, chi2 < args.settings.vertexTrackChi2 && isInGas && isSharp ? vertex.nTracks[side] * gaussian(along, variance) : 0};
+  }
+
+  GPUdi() static void assign(Param param, const Args& args, uint32_t index)
+  {
+    gputpc_track track = args.tracks[index];
+    gputpc_track_extras extras = args.extras[index];
+    const Sighting seen = args.sightings[index];
+    const bool isFromBeam = args.out.beam[index].ok != 0 && abs(seen.dca) < beamReach(param) && seen.variance < square(beamReach(param));
+    const int32_t middle = seen.tick + ticksIn(param, seen.side * param.settings.beamZ), reach = ticksIn(param, collisionReach(param));
+    Alternatives times{};
+    for (const uint32_t i :
+         isFromBeam ? args.byTime.placesIn(args.cells.of(middle - reach), args.cells.of(middle + reach)) : IndexRange{}) {
+      const FoundVertex vertex = args.found[args.byTime.sorted[i]];
+      times.add(match(param, args, track, seen, vertex).odds, lengthOf(param, vertex.tick - middle),
+                vertex.record.cov[9] * square(driftPerBin(param)), static_cast<int32_t>(i));
+    }
+    if (const int32_t best = times.bestIndex; best >= 0) {
+      const FoundVertex vertex = args.found[args.byTime.sorted[best]];
+      fetchAdd(args.tallies[best].nTracks[seen.side > 0 ? 0 : 1], 1);
+      fetchAdd(args.tallies[best].chi2, toInt(match(param, args, track, seen, vertex).chi2 / VertexTally::kChi2Unit + 0.5F));
+      const float shift = seen.side * lengthOf(param, vertex.tick - seen.time0);
+      const bool crosses = (track.flags & GPUTPC_TRACK_CROSSES_ELECTRODE) != 0;
+      track.z += shift, track.outerZ += crosses ? -shift : shift;
+      track.time0 = vertex.record.time0;
+      if (crosses && param.calibration.continuous) {
+        track.time0Min = track.time0Max = track.time0;
+      }
+      // Other vertices that it might belong to add to the error.
+      extras.time0Error = sqrt(times.varianceAboutBest()) / driftPerBin(param);
+      args.out.beam[index].z += shift;
+      args.out.beam[index].vertex = best;
+    }
+    args.out.tracks[index] = track;
+    args.out.extras[index] = extras;
+  }
+};
+
+} // namespace gputpc::gpu
