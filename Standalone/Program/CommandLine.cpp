@@ -20,6 +20,7 @@ constexpr const char* kRunExamples = R"(Every cut and switch is a flag too, such
 
 Examples:
   gputpc run frames/tiny --output tracks                           # tracks/tiny/tracks.npy and hits.npy
+  gputpc run frames/tiny --output tracks --atBeam --residuals      # also beam.npy, vertices.npy and residuals.npy
   gputpc run frames/pbpb --gpuType CUDA --runs 10 --report t.json  # the median time of ten runs
   gputpc run frames/pbpb -g --debug 1                              # the time of each kernel
   gputpc run -e events -s 100 -n 20 -c --omp 4                     # twenty events on four CPU threads
@@ -43,6 +44,9 @@ Examples:
 CLI::Validator between(int least, int most) { return CLI::Range(least, most).description(""); }
 
 constexpr const char* kSettingsGroup = "Settings";
+
+// These settings ask for more results. They are flags without a value, and --help shows them.
+bool isRequest(std::string_view setting) { return setting == "atBeam" || setting == "residuals"; }
 
 // CLI11's own way to hide a flag would also drop its name from error messages.
 class HelpWithoutSettings final : public CLI::Formatter {
@@ -79,19 +83,36 @@ class TaskFlags {
     for (const auto& [name, value] : mSettings) {
       task.settings.set(name, value);
     }
+    if (!mCollisionsFile.empty()) {
+      addCollisions(task);
+    }
     if (!mRefitMode.empty()) {
-      task.refit = RefitOptions{mRefitMode == "trackparcov", mRefitOutward, mRefitResetsCovariance};
+      task.refit = RefitOptions{mRefitMode == "trackparcov", mRefitOutward, mRefitResetsCovariance, mRefitBothEnds};
     }
     return task;
   }
 
  private:
+  void addCollisions(Task& task) const
+  {
+    if (task.frames.size() > 1) {
+      throw Error("--collisions gives the collisions of one frame, but several are named; run each with its own file");
+    }
+    if (mSettings.contains("atBeam") && mSettings.at("atBeam") == 0) {
+      throw Error("--collisions contradicts --atBeam=0");
+    }
+    task.settings.set("atBeam", 1);
+    task.collisions = GivenCollisions(mCollisionsFile);
+  }
+
   void addInput(CLI::App& command)
   {
     command.add_option("FRAME", mFrames, "Folders with a frame.json")->type_name("");
     command.add_option("-e,--events", mFlaggedFrames, "A frame's folder, like FRAME")->allow_extra_args(false)->type_name("DIR");
     command.add_option("-s,--firstEvent", mTask.firstEvent, "Start each frame at the event of this number");
     command.add_option("-n,--nEvents", mTask.mostEvents, "Take at most so many events of each frame")->check(between(1, 1'000'000'000));
+    command.add_option("--collisions", mCollisionsFile, "A CSV of the frame's collision times from another detector; implies --atBeam")
+        ->type_name("FILE");
   }
 
   void addDevice(CLI::App& command)
@@ -117,6 +138,7 @@ class TaskFlags {
                              ->transform(CLI::IsMember({"gpu", "trackparcov"}, CLI::ignore_case).description(""))
                              ->type_name("gpu|trackparcov");
     command.add_flag("--refitOutward", mRefitOutward, "Renew the outer parameters in place of the inner ones")->needs(refit);
+    command.add_flag("--refitBothEnds", mRefitBothEnds, "Renew the inner and the outer parameters")->needs(refit);
     command.add_option("--refitResetCov", mRefitResetsCovariance, "Reset the covariance before the refit; default: 1")
         ->needs(refit)
         ->type_name("0|1");
@@ -128,6 +150,11 @@ class TaskFlags {
     command.add_option("--settings", mSettingsFile, "A JSON file of settings, or an earlier result; flags win over it")->type_name("FILE");
     for (const SettingInfo& setting : Settings::list()) {
       const std::string name = setting.name;
+      if (isRequest(name)) {
+        command.add_flag_function(
+            "--" + name, [this, name](int64_t count) { mSettings[name] = count > 0 ? 1 : 0; }, setting.help);
+        continue;
+      }
       CLI::Option* flag = command.add_option_function<double>("--" + name, [this, name](double value) { mSettings[name] = value; });
       flag->group(kSettingsGroup);
       if (setting.canBeAuto()) {
@@ -139,9 +166,9 @@ class TaskFlags {
   Task mTask;
   std::vector<std::string> mFrames, mFlaggedFrames;
   double mMemoryBytes = 0;
-  std::string mSettingsFile, mRefitMode;
+  std::string mSettingsFile, mCollisionsFile, mRefitMode;
   std::map<std::string, double> mSettings;
-  bool mRefitOutward = false, mRefitResetsCovariance = true;
+  bool mRefitOutward = false, mRefitBothEnds = false, mRefitResetsCovariance = true;
 };
 
 class RunFlags {

@@ -25,10 +25,16 @@ void retire(const fs::path& result, const fs::path& frame, Outcome& outcome)
   }
 }
 
-bool isInputOf(const Provenance& made, const Frame& frame, size_t eventIndex)
+bool isInputOf(const Provenance& made, const Task& task, const Frame& frame, size_t eventIndex)
 {
   try {
-    return made.inputHash == hashInput(frame.detector(), frame.calibration(), frame.read(eventIndex).clusters);
+    Event event = frame.read(eventIndex);
+    const auto hasHash = [&] { return made.inputHash == hashInput(frame.detector(), frame.calibration(), event.clusters); };
+    if (hasHash()) {
+      return true;
+    }
+    event.clusters.collisions = task.collisions.of(frame.eventNumber(eventIndex));
+    return !event.clusters.collisions.empty() && hasHash();
   } catch (const Error&) {
     return false;
   }
@@ -41,7 +47,8 @@ std::string describe(const std::optional<RefitOptions>& refit)
   if (!refit) {
     return "";
   }
-  return fmt::format("{}, {}, covariance {}", refit->trackParCov ? "trackparcov" : "gpu", refit->outward ? "outward" : "inward",
+  const char* direction = refit->outward ? "outward" : "inward";
+  return fmt::format("{}, {}, covariance {}", refit->trackParCov ? "trackparcov" : "gpu", refit->bothEnds ? "both ends" : direction,
                      refit->resetCovariance ? "reset" : "kept");
 }
 
@@ -57,7 +64,7 @@ void retireResultOfFailure(const RunRequest& request, const Frame& frame, size_t
 {
   const fs::path result = internal::resultFolder(request.output, outcome.name, outcome.event);
   const auto earlier = request.output.empty() ? std::nullopt : internal::finishedResult(result);
-  if (earlier && !isInputOf(earlier->provenance, frame, eventIndex)) {
+  if (earlier && !isInputOf(earlier->provenance, request.task, frame, eventIndex)) {
     retire(result, frame.folder(), outcome);
   }
 }
