@@ -212,6 +212,9 @@ StoredResult readResult(const fs::path& folder)
     return isThere ? read(folder / file) : decltype(read(folder)){};
   };
   result.extras = readIfThere(kExtrasFile, readExtras);
+  if (!result.provenance && result.extras.size() != result.tracks.size()) {
+    result.extras.clear(); // left behind by a program that rewrote the tracks, and does not know of them
+  }
   result.beam = readIfThere(kBeamFile, readBeamTracks);
   result.vertices = readIfThere(kVerticesFile, readVertices);
   result.residuals = readIfThere(kResidualsFile, readResiduals);

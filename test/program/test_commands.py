@@ -40,7 +40,7 @@ class CommandLine(ProgramTest):
             "run a --dedx 0": "--dedx",
             "run a --dEdx 2": "dEdx",
             "run a --mass nan": "mass",
-            "run a --mass auto": "--mass",
+            "run a --dEdx auto": "--dEdx",
             "run a --runs 0": "--runs",
             "run a -n -3": "--nEvents",
             "run a --gpuType VULKAN": "VULKAN",

@@ -31,7 +31,7 @@ class UsersFiles(ProgramTest):
                     self.assertEqual(self.result_bytes("out/a"), self.result_bytes(recorded))
                 self.run_on_cpu("a --dEdx 0 --output out --resume")
                 self.assertEqual(self.result_bytes("out/a"), self.result_bytes("new/a"))
-                self.assertEqual(self.names_in("out/a"), ["hits.npy", "notes.txt", "result.json", "tracks.npy"])
+                self.assertEqual(self.names_in("out/a"), ["extras.npy", "hits.npy", "notes.txt", "result.json", "tracks.npy"])
 
     def test_a_report_replaces_only_a_report(self):
         frame = self.frame("a")
@@ -60,7 +60,7 @@ class StaleResults(ProgramTest):
         self.assertEqual(self.names_in("out/a/1"), [".stale", "notes.txt"])
         shutil.copy(frame / "event.0.dump", frame / "event.2.dump")
         self.run_on_cpu("a --output out --resume")
-        self.assertEqual(self.names_in("out/a/2"), ["hits.npy", "result.json", "tracks.npy"])
+        self.assertEqual(self.names_in("out/a/2"), ["extras.npy", "hits.npy", "result.json", "tracks.npy"])
 
     def test_those_of_the_present_input_stay(self):
         frame = self.series("a", {0: 1, 1: 1})

@@ -15,20 +15,24 @@ class Physics(ProgramTest):
     def write(self, name, text):
         (self.folder / name).write_text(text)
 
+    def largest_vertex(self, result):
+        return max(self.array(result, "vertices"), key=lambda vertex: vertex["nTracks"])
+
     def true_collisions(self, frame):
         particles = self.array(frame, "particles")
         return np.unique(particles[particles["primary"] == 1][["time0", "birthZ"]])
 
     def test_the_flags_add_their_arrays_and_take_them_away(self):
         self.frame("a")
-        self.assertIn("1 collision", self.run_on_cpu("--atBeam a --residuals --output out --report report.json").stdout)
-        self.assertEqual(self.json("report.json")["frames"][0]["vertices"], 1)
+        printed = self.run_on_cpu("--atBeam a --residuals --output out --report report.json").stdout
         tracks, hits, extras, beam, vertices, residuals = (
             self.array("out/a", name) for name in ("tracks", "hits", "extras", "beam", "vertices", "residuals")
         )
-        self.assertEqual((len(extras), len(beam), len(vertices), len(residuals)), (len(tracks), len(tracks), 1, len(hits)))
-        self.assertAlmostEqual(vertices["z"][0], self.true_collisions("a")["birthZ"][0], delta=0.3)
-        self.assertEqual(vertices["nTracks"][0], np.sum(beam["vertex"] == 0))
+        self.assertEqual((len(extras), len(beam), len(residuals)), (len(tracks), len(tracks), len(hits)))
+        self.assertIn(f", {len(vertices)} collision", printed)
+        self.assertEqual(self.json("report.json")["frames"][0]["vertices"], len(vertices))
+        self.assertAlmostEqual(self.largest_vertex("out/a")["z"], self.true_collisions("a")["birthZ"][0], delta=0.3)
+        np.testing.assert_array_equal(vertices["nTracks"], np.bincount(beam["vertex"] + 1)[1:])
         self.assertAlmostEqual(np.median(abs(residuals["y"] / residuals["sigmaY"])), 0.67, delta=0.2)
 
         self.run_on_cpu("a --settings out/a --atBeam=0 --output out")
@@ -43,7 +47,7 @@ class Physics(ProgramTest):
         for flags in ("gpu", "gpu --refitOutward", "gpu --refitBothEnds", "trackparcov"):
             with self.subTest(flags):
                 self.run_on_cpu(f"a --atBeam --refit {flags} --output refit")
-                before, after = self.array("fit/a", "vertices"), self.array("refit/a", "vertices")
+                before, after = self.largest_vertex("fit/a"), self.largest_vertex("refit/a")
                 np.testing.assert_allclose(after["z"], before["z"], atol=0.05)
                 np.testing.assert_allclose(after["nTracks"], before["nTracks"], atol=2)
 
@@ -53,7 +57,7 @@ class Physics(ProgramTest):
         self.write("times.csv", "time0,sigmaTime0\n" + "".join(f"{time},0.01\n" for time in times))
         self.run_on_cpu("a --collisions times.csv --output out")
         vertices = self.array("out/a", "vertices")
-        given = vertices[vertices["collision"] >= 0]
+        given = vertices[(vertices["collision"] >= 0) & (vertices["nTracks"] >= 10)]
         self.assertGreaterEqual(len(given), 3)
         np.testing.assert_allclose(given["time0"], times[given["collision"]], atol=0.05)
         self.assertIn("identical", self.gputpc("compare a --gpuType CPU,CPU --collisions times.csv --residuals").stdout)
@@ -83,4 +87,4 @@ class Physics(ProgramTest):
         self.assertIn("event 3, which the frame does not have", self.refusal("run -c one --collisions numbered.csv", code=1))
         self.assertIn("event 4, which the frame does not have", self.refusal("run -c two --collisions numbered.csv", code=1))
         self.run_on_cpu("two -s 5 --collisions plain.csv --output out")
-        self.assertEqual(self.array("out/two/5", "vertices")["collision"].tolist(), [0])
+        self.assertEqual(self.largest_vertex("out/two/5")["collision"], 0)

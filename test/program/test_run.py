@@ -127,4 +127,4 @@ class Refit(ProgramTest):
         self.frame("a")
         self.run_on_cpu("a --output out --refit gpu --refitDebug")
         self.run_on_cpu("a --output out")
-        self.assertEqual(self.names_in("out/a"), ["hits.npy", "result.json", "tracks.npy"])
+        self.assertEqual(self.names_in("out/a"), ["extras.npy", "hits.npy", "result.json", "tracks.npy"])
