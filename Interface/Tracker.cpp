@@ -158,7 +158,8 @@ Tracks Tracker::process(const Clusters& clusters)
 Tracks Tracker::refit(const Clusters& clusters, const Tracks& tracks, const RefitOptions& options)
 {
   checkTracks(tracks, clusters.size());
-  checkClusters(clusters, state().presentDetector(), state().chain.calibration());
+  checkHypotheses(options.hypotheses, tracks.tracks.size());
+  checkUsedClusters(clusters, tracks.hits, state().presentDetector(), state().chain.calibration());
   Tracks refitted = publicTracks(state().chain.refit(state().startFrame(clusters), tracks, options));
   refitted.sliceBins = tracks.sliceBins; // the slices in which they were found
   refitted.omissions = tracks.omissions;
@@ -169,6 +170,7 @@ Tracks Tracker::refit(const Clusters& clusters, const Tracks& tracks, const Refi
 std::vector<gputpc_state> Tracker::carry(std::span<const gputpc_state> states, std::span<const gputpc_target> targets)
 {
   state().presentDetector();
+  checkCarry(states, targets);
   state().rec->resetStatistics();
   return state().chain.carry(states, targets);
 }
