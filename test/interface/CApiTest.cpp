@@ -314,12 +314,25 @@ TEST_F(CApiWithAllArrays, RefitsWithHypotheses)
   EXPECT_EQ(all.extras[0].mass, 0.938F);
   expected = cpp.refit(helices.asNative(), expected, {.bothEnds = true, .hypotheses = protons});
   EXPECT_EQ(bytesOfAll(), allBytes(expected));
+}
 
-  // Version 1 has no place for the extras, and yet a refit of a part of the last tracks reads theirs.
+// On this scale of dE/dx the tracks are not pions, and only their extras tell it.
+TEST_F(CApiWithAllArrays, Version1RefitsAPartOfTheLastTracksWithTheirExtras)
+{
+  std::vector<gputpc_track_extras> extras(all.extras, all.extras + all.nExtras);
+  for (gputpc_track_extras& one : extras) {
+    one.dEdxOfMip = all.base.tracks[0].dEdx / 2.7F;
+  }
+  all.extras = extras.data(), expected.extras = extras;
+  check(api.refit_v2(tracker, &clusters, 0, nullptr, 0, &all));
+  expected = cpp.refit(helices.asNative(), expected);
+
   found = all.base;
   found.tracks += 2, found.nTracks = 3;
   check(api.refit(tracker, &event.clusters, 0, &found));
-  const Tracks part{.tracks = expected.tracks.subspan(2, 3), .hits = expected.hits, .extras = expected.extras.subspan(2, 3)};
+  Tracks part{.tracks = expected.tracks.subspan(2, 3), .hits = expected.hits};
+  EXPECT_NE(foundBytes(), rawBytes(cpp.refit(helices.asNative(), part)));
+  part.extras = expected.extras.subspan(2, 3);
   EXPECT_EQ(foundBytes(), rawBytes(cpp.refit(helices.asNative(), part)));
 }
 

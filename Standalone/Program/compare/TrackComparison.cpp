@@ -123,7 +123,7 @@ TrackComparison compareWholeArrays(const Tracks& first, const Tracks& second)
 // A few soft spirals can rule the mean and the rms, so the median and the size that 68% stay within come first.
 std::string tableRow(const char* name, Shifts shifts)
 {
-  const std::string start = fmt::format("\n  {:<14}{:9}", name, shifts.size());
+  std::string start = fmt::format("\n  {:<14}{:9}", name, shifts.size());
   if (shifts.empty()) {
     return start;
   }
