@@ -14,7 +14,7 @@ FitSettings withoutDEdx(FitSettings settings)
 
 TrackLegs queueLegSplitter(Schedule& schedule, const TracksToFit& tracks, const std::string& name)
 {
-  constexpr double kLegsPerTrack = 1.5;
+  constexpr double kLegsPerTrack = 2.5;
   const uint32_t nTracks = tracks.table.tracks.size;
   const Growing count = schedule.growing(name, kLegsPerTrack * nTracks / std::max(schedule.capacities().clusters, 1U));
   const TrackLegs legs{schedule.scratch<TrackLeg>(name, count.capacity), schedule.scratch<HitRange>(name + " by track", nTracks),

@@ -5,7 +5,7 @@
 
 namespace gputpc::gpu {
 
-constexpr int32_t kChargeNote = 0; // among a row's notes
+constexpr int32_t kChargeNote = 0, kWidthNote = 1; // among a row's notes
 
 // The widths that a lone track's cluster should have, in pads and time bins.
 template <class F>
@@ -23,23 +23,43 @@ struct ClusterShape {
   GPUdi() F area() const { return 2 * kPi * sqrt(pads2 * bins2 - square(both)); }
 };
 
-// Notes a hit's charge per cm of path, or 0 if it tells nothing about the energy loss.
+// Notes a hit's charge per cm of path, or 0 if it tells nothing about the energy loss, and its squared width over the expected one.
 template <class F>
 GPUdi() void noteCharge(Param param, const FitSettings& settings, const RowNotes<F>& notes, const SmoothedHit<F>& smoothed)
 {
   const Hit<F>& hit = smoothed.row.hit;
   const Row<F> row = rowAt(param, hit.row());
   const Streak<F> streak = streakOf(param, hit, row, smoothed.measured.point.z, smoothed.measured.slopes);
-  Mask<F> counts = smoothed.kept && hit.charge() > 0 && !hit.has(kHitCutOff) && !smoothed.row.use.isShared;
-  F charge = hit.charge();
+  const Mask<F> counts = smoothed.kept && hit.charge() > 0 && !hit.has(kHitCutOff) && !smoothed.row.use.isShared;
+  F charge = hit.charge(), width = 0;
   if (param.frame.nativeClusters) {
     const ClusterShape<F> shape(param, row, streak);
     charge += param.detector.readout.threshold * shape.area();
+    width = max(square(hit.widthY() / row.padWidth) / (shape.pads2 + kUniformVariance),
+                square(hit.widthZ() * param.frame.binsPerCm) / (shape.bins2 + kUniformVariance));
   }
   // The most probable loss per cm grows with the logarithm of the path.
   const F path = sqrt(square(row.height) + square(streak.lengthY) + square(streak.lengthZ));
   const F growth = max(1 + param.detector.gas.lossPerLogPath * log(path), F(0.5F));
   notes.set(smoothed.step, kChargeNote, select(counts, charge / (path * growth), F(0)));
+  notes.set(smoothed.step, kWidthNote, select(counts, width, F(0)));
+}
+
+// A lone cluster is narrower than expected, as the threshold cuts its tails. A wider one holds other tracks' charge too,
+// unless the whole track is that wide: then the response is not as stated.
+template <class F>
+GPUdi() void dropOverlaps(const RowNotes<F>& notes, int32_t steps)
+{
+  constexpr float kUsualSpread = 1.2F; // of the squared widths along one track
+  F sum = 0, count = kTiny;
+  for (int32_t step = 0; step < steps; step++) {
+    sum += notes.get(step, kWidthNote);
+    count += select(notes.get(step, kChargeNote) > 0, F(1), F(0));
+  }
+  const F limit = max(kUsualSpread * sum / count, F(1));
+  for (int32_t step = 0; step < steps; step++) {
+    notes.set(step, kChargeNote, select(notes.get(step, kWidthNote) > limit, F(0), notes.get(step, kChargeNote)));
+  }
 }
 
 template <class F>
@@ -82,6 +102,7 @@ GPUdi() Ionisation<F> truncatedMean(const RowNotes<F>& notes, int32_t steps, flo
 {
   constexpr int32_t kBisections = 7;
   constexpr float kAnyCharge = 1e30F;
+  dropOverlaps(notes, steps);
   F count = 0, low = kAnyCharge, high = 0;
   for (int32_t step = 0; step < steps; step++) {
     const F charge = notes.get(step, kChargeNote);

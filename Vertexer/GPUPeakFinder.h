@@ -20,6 +20,7 @@ struct Peak {
   int32_t tick;
   float offset, variance; // the apparent time lies this far after the tick
   float side, nTracks;    // above the background
+  float purity;           // their share of the tracks near the peak
   float delay;            // how much later than the apparent time the collision was, if tracks cross the electrode
   float nCrossing;
   PlaceSums place;
@@ -47,6 +48,7 @@ struct GPUPeakFinder : GPUKernelTemplate {
     Span<const gputpc_beam_track> beam;
     Span<Sighting> sightings; // by track
     Span<uint32_t> density;   // by cell
+    Span<uint32_t> strays;    // by cell, and one more: the tracks that just miss the beam; scanned before kFind
     Span<Peak> found;         // by place among the sorted tracks
     Peaks peaks;
     Span<uint32_t> peakCounter;
@@ -54,7 +56,8 @@ struct GPUPeakFinder : GPUKernelTemplate {
     VertexSettings settings;
   };
 
-  static constexpr float kCore = 2; // errors: the half width of a track's bump, and of a peak
+  static constexpr float kCore = 2;  // errors: the half width of a track's bump, and of a peak
+  static constexpr float kBands = 6; // errors: where the bands beside a peak end
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
@@ -83,8 +86,20 @@ struct GPUPeakFinder : GPUKernelTemplate {
     const gputpc_beam_track beam = args.beam[track];
     const Sighting seen = sightingOf(param, args.settings, args.tracks[track], args.extras[track], beam);
     args.sightings[track] = seen;
-    if (beam.ok == 0 || seen.variance > square(mostError(param, args)) || abs(beam.z) > 2 * param.detector.halfLength ||
-        square(seen.dca) > square(kSigmas) * (min(seen.dcaVariance, square(mostError(param, args))) + beamWidth2(param, args))) {
+    if (beam.ok == 0 || seen.variance > square(mostError(param, args)) || abs(beam.z) > 2 * param.detector.halfLength) {
+      return;
+    }
+    // Its clusters must allow a time at which it comes from the collisions' region.
+    const int32_t pointing = seen.tick + ticksIn(param, seen.side * param.settings.beamZ),
+                  slack = ticksIn(param, kSigmas * param.settings.beamLength + mostError(param, args));
+    if (param.calibration.continuous && !seen.knowsTime &&
+        (pointing < tickOfBin(param, args.tracks[track].time0Min) - slack ||
+         pointing > tickOfBin(param, args.tracks[track].time0Max) + slack)) {
+      return;
+    }
+    const float reach = kSigmas * sqrt(min(seen.dcaVariance, square(mostError(param, args))) + beamWidth2(param, args));
+    if (abs(seen.dca) > reach) {
+      fetchAdd(args.strays[args.cells.of(seen.tick, seen.side)], abs(seen.dca) < 2 * reach ? 1 : 0);
       return;
     }
     args.peaks.tracks.enlist(track, args.cells.of(seen.tick, seen.side), seen.tick);
@@ -115,7 +130,7 @@ struct GPUPeakFinder : GPUKernelTemplate {
   GPUdi() static void forTracksNear(Param param, const Args& args, const Peak& peak, const Visit& visit)
   {
     constexpr float kReach = 4;
-    const int32_t reach = ticksIn(param, 3 * kCore * mostError(param, args));
+    const int32_t reach = ticksIn(param, kBands * mostError(param, args));
     const SortedBins& tracks = args.peaks.tracks;
     for (const uint32_t place : tracks.placesIn(args.cells.of(peak.tick - reach, peak.side), args.cells.of(peak.tick + reach, peak.side))) {
       const Sighting seen = args.sightings[tracks.sorted[place]];
@@ -129,7 +144,7 @@ struct GPUPeakFinder : GPUKernelTemplate {
     constexpr int32_t kIterations = 4;
     const Sighting seed = args.sightings[args.peaks.tracks.sorted[place]];
     const float leash = 0.5F * sizeOf(param, args.settings.vertexSeparation).z; // so that two seeds do not run into one peak
-    Peak peak{seed.tick, 0, 0, seed.side, 0, 0, 0, {}};
+    Peak peak{seed.tick, 0, 0, seed.side, 0, 0, 0, 0, {}};
     for (int32_t i = 0; i < kIterations; i++) {
       float pull = 0, weights = kTiny, information = kTiny;
       forTracksNear(param, args, peak, [&](const Sighting& seen, float distance, float weight) {
@@ -151,22 +166,42 @@ struct GPUPeakFinder : GPUKernelTemplate {
     return true;
   }
 
-  // Secondaries give a large collision long tails. The background is the geometric mean of the two bands beside the core,
-  // which suits such a slope, and also a neighbour on one side.
-  GPUdi() static bool standsOut(Param param, const Args& args, Peak& peak)
+  // Secondaries, in tracks per cm. Those from far off the beam are as many just beside it. Those from decays give a large
+  // collision long tails: the geometric mean of two bands beside the core suits such a slope, and also a neighbour on one side.
+  GPUdi() static float backgroundAt(Param param, const Args& args, const Peak& peak)
   {
-    constexpr float kSigmas = 3, kEmptyBand = 0.25F; // tracks
-    float core = 0, before = kEmptyBand, after = kEmptyBand;
+    const float reach = kBands * mostError(param, args);
+    const uint32_t strays = args.strays[args.cells.of(peak.tick + ticksIn(param, reach), peak.side) + 1] -
+                            args.strays[args.cells.of(peak.tick - ticksIn(param, reach), peak.side)];
+    const float far = (static_cast<float>(strays) + 0.5F) / (2 * reach);
+    float before = 0, after = 0;
     forTracksNear(param, args, peak, [&](const Sighting& seen, float distance, float /*weight*/) {
-      if (square(distance) < square(kCore) * seen.variance) {
-        core++;
-      } else if (square(distance) < square(3 * kCore) * seen.variance) {
-        (distance < 0 ? before : after)++;
+      if (square(distance) > square(kCore) * seen.variance && square(distance) < square(kBands) * seen.variance) {
+        (distance < 0 ? before : after) += 1 / ((kBands - kCore) * sqrt(seen.variance));
       }
     });
-    const float background = sqrt(before * after) - kEmptyBand;
-    peak.nTracks = core - background;
-    return core >= toFloat(args.settings.vertexMinTracks) && peak.nTracks > kSigmas * sqrt(background);
+    return max(sqrt(before * after), far);
+  }
+
+  // By the logarithm of the likelihood ratio for n tracks of a collision on a background b:  sum of ln(1 + n g / b),  less n,
+  // where g is each track's Gaussian.
+  GPUdi() static bool standsOut(Param param, const Args& args, Peak& peak)
+  {
+    const float background = backgroundAt(param, args, peak);
+    float score = 0, nNear = 0;
+    forTracksNear(param, args, peak, [&](const Sighting& /*seen*/, float /*distance*/, float weight) { nNear += weight > 0 ? 1 : 0; });
+    peak.nTracks = nNear;
+    for (int32_t i = 0; i < 3; i++) {
+      float shares = kTiny;
+      score = -peak.nTracks;
+      forTracksNear(param, args, peak, [&](const Sighting& seen, float distance, float weight) {
+        const float ratio = weight > 0 ? peak.nTracks * gaussian(distance, seen.variance) / background : 0;
+        shares += ratio / (1 + ratio), score += log(1 + ratio);
+      });
+      peak.nTracks = shares;
+    }
+    peak.purity = peak.nTracks / max(nNear, 1.F);
+    return nNear >= toFloat(args.settings.vertexMinTracks) && score > args.settings.vertexMinScore;
   }
 
   // From the mean of the tracks that know their time, by ever narrower weights of Cauchy's.

@@ -15,8 +15,6 @@ struct ListedCollision {
   int32_t index;      // among those given, or -1
 };
 
-GPUdi() float gaussian(float distance, float variance) { return exp(-0.5F * square(distance) / variance) / sqrt(2 * kPi * variance); }
-
 // Weighted alternatives for one value.
 struct Alternatives {
   float weight = 0, mean = 0, squares = 0; // the last about the mean, as in Welford's method
@@ -111,8 +109,8 @@ struct PeakOdds {
     return gaussian(z - param.settings.beamZ, beamVariance() + variance) + kElsewhere / param.detector.halfLength;
   }
 
-  // One track in twenty may have been joined wrongly, or be another collision's.
-  GPUdi() static float chanceOfFalseCrossing(const Peak& peak) { return exp(-3 * min(peak.nCrossing, 3.F)); }
+  // One track in twenty may have been joined wrongly. On a background, all of them may be a neighbour's.
+  GPUdi() static float chanceOfFalseCrossing(const Peak& peak) { return max(exp(-3 * min(peak.nCrossing, 3.F)), square(1 - peak.purity)); }
   GPUdi() float crossingFactor(const Peak& peak, float delay, float variance) const
   {
     const float isFalse = chanceOfFalseCrossing(peak);

@@ -1,5 +1,6 @@
 // Makes vertices of the peaks. A thread takes a peak.
-//   kChoose  finds its likeliest partner on the other side;
+//   kChoose  finds its likeliest partner on the other side. From the second round on, a partner counts less the better
+//            its other offers were, as in belief propagation;
 //   kFit     two that choose each other, and have no likely rival, give one vertex. Any other gives a vertex alone,
 //            whose errors in z and time span all that it might be.
 #pragma once
@@ -29,7 +30,8 @@ struct GPUPeakPairer : GPUKernelTemplate {
   struct Args {
     Peaks peaks;
     Span<const ListedCollision> listed;
-    Span<PartnerChoice> choices;
+    Span<const PartnerChoice> choices; // of the round before; empty in the first
+    Span<PartnerChoice> nextChoices;
     Span<FoundVertex> vertices; // out: by their first peak
     SortedBins byTime;          // out
     TimeCells cells;
@@ -49,22 +51,24 @@ struct GPUPeakPairer : GPUKernelTemplate {
       const PeakOdds odds{param, args.listed, args.widestListed,
                           toFloat(others.last - others.first + 1) / (4 * collisionReach(param) + param.frame.clusterSize.z)};
       if constexpr (iKernel == kChoose) {
-        args.choices[i] = choose(args, odds, peak, others);
+        args.nextChoices[i] = choose(args, odds, static_cast<int32_t>(i), others);
       } else {
         fit(param, args, odds, static_cast<int32_t>(i));
       }
     }
   }
 
-  GPUdi() static PartnerChoice choose(const Args& args, const PeakOdds& odds, const Peak& peak, IndexRange others)
+  GPUdi() static PartnerChoice choose(const Args& args, const PeakOdds& odds, int32_t index, IndexRange others)
   {
+    const Peak peak = args.peaks.records[index];
     const Alternatives alone = odds.alone(peak);
     const bool isClear = alone.bestWeight > args.settings.vertexPairProbability * alone.weight;
     PartnerChoice choice{
         -1, 0, 0, isClear ? alone.best : alone.mean, isClear ? alone.bestVariance : alone.variance(), isClear ? alone.bestIndex : -1};
     for (const uint32_t i : others) {
       const Peak other = args.peaks.records[i];
-      const float ofPair = odds.ofPair(peak, alone.weight, other);
+      const PartnerChoice its = args.choices.size > 0 ? PartnerChoice(args.choices[i]) : PartnerChoice{};
+      const float ofPair = odds.ofPair(peak, alone.weight, other) / (1 + its.oddsOfRivals + (its.partner == index ? 0 : its.odds));
       choice.oddsOfRivals += min(ofPair, choice.odds);
       if (ofPair > choice.odds) {
         choice.partner = static_cast<int32_t>(i), choice.odds = ofPair;
@@ -75,12 +79,10 @@ struct GPUPeakPairer : GPUKernelTemplate {
 
   GPUdi() static bool arePaired(const Args& args, int32_t index, const PartnerChoice& own)
   {
-    if (own.partner < 0 || args.choices[own.partner].partner != index) {
-      return false;
-    }
-    const PartnerChoice other = args.choices[own.partner];
-    const float odds = min(own.odds, other.odds);
-    return odds >= args.settings.vertexPairProbability * (1 + odds + (own.oddsOfRivals + other.oddsOfRivals));
+    const auto isClear = [&](PartnerChoice choice) {
+      return choice.odds >= args.settings.vertexPairProbability * (1 + choice.odds + choice.oddsOfRivals);
+    };
+    return own.partner >= 0 && args.choices[own.partner].partner == index && isClear(own) && isClear(args.choices[own.partner]);
   }
 
   // The normal equations of time and z, about a first guess. Sums of positive terms keep the determinant exact.

@@ -37,6 +37,7 @@ struct TimeCells {
   GPUdi() int32_t middleOf(int32_t cell) const { return firstTick + cell % perSide * ticksPerCell + ticksPerCell / 2; }
 };
 
+GPUdi() float gaussian(float distance, float variance) { return exp(-0.5F * square(distance) / variance) / sqrt(2 * kPi * variance); }
 GPUdi() float lengthOf(Param param, int32_t ticks) { return toFloat(ticks) * param.frame.driftPerTick; }
 GPUdi() int32_t nearestTicks(Param param, float length)
 {

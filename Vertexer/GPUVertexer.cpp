@@ -69,6 +69,7 @@ VertexedTracks queueVertexer(Schedule& schedule, const VertexSettings& settings,
                                    .beam = out.beam,
                                    .sightings = schedule.scratch<Sighting>("sightings", nTracks),
                                    .density = schedule.fill(schedule.scratch<uint32_t>("density", size_t{2} * cells.perSide), 0),
+                                   .strays = schedule.fill(schedule.scratch<uint32_t>("strays", size_t{2} * cells.perSide + 1), 0),
                                    .found = schedule.scratch<Peak>("peaks by track", nTracks),
                                    .peaks = {sortedBins(schedule, "tracks by apparent time", size_t{2} * cells.perSide, nTracks),
                                              schedule.fill(schedule.scratch<uint32_t>("peaks before track", size_t{nTracks} + 1), 0),
@@ -77,6 +78,7 @@ VertexedTracks queueVertexer(Schedule& schedule, const VertexSettings& settings,
                                    .cells = cells,
                                    .settings = settings};
   schedule.launch<GPUPeakFinder, GPUPeakFinder::kEnlist>(perTrack, finder);
+  schedule.exclusiveScan(finder.strays);
   queueSort(schedule, finder.peaks.tracks);
   schedule.launch<GPUPeakFinder, GPUPeakFinder::kFind>(perTrack, finder);
   schedule.exclusiveScan(finder.peaks.before);
@@ -84,15 +86,21 @@ VertexedTracks queueVertexer(Schedule& schedule, const VertexSettings& settings,
   schedule.show(finder.peaks.records, nPeaks.counter);
 
   const LaunchGrid perPeak = threadPerItem(nPeaks.capacity);
-  const GPUPeakPairer::Args pairer{.peaks = finder.peaks,
-                                   .listed = input.listed,
-                                   .choices = schedule.scratch<PartnerChoice>("partners", nPeaks.capacity),
-                                   .vertices = schedule.scratch<FoundVertex>("vertices by peak", nPeaks.capacity),
-                                   .byTime = sortedBins(schedule, "vertices by time", cells.perSide, nPeaks.capacity),
-                                   .cells = cells,
-                                   .widestListed = search.widestListed,
-                                   .settings = settings};
-  schedule.launch<GPUPeakPairer, GPUPeakPairer::kChoose>(perPeak, pairer);
+  GPUPeakPairer::Args pairer{.peaks = finder.peaks,
+                             .listed = input.listed,
+                             .choices = {},
+                             .nextChoices = {},
+                             .vertices = schedule.scratch<FoundVertex>("vertices by peak", nPeaks.capacity),
+                             .byTime = sortedBins(schedule, "vertices by time", cells.perSide, nPeaks.capacity),
+                             .cells = cells,
+                             .widestListed = search.widestListed,
+                             .settings = settings};
+  constexpr int32_t kRounds = 4; // each settles one more link in a chain of rivals
+  for (int32_t round = 0; round < kRounds; round++) {
+    pairer.nextChoices = schedule.scratch<PartnerChoice>("partners", nPeaks.capacity);
+    schedule.launch<GPUPeakPairer, GPUPeakPairer::kChoose>(perPeak, pairer);
+    pairer.choices = pairer.nextChoices;
+  }
   schedule.launch<GPUPeakPairer, GPUPeakPairer::kFit>(perPeak, pairer);
   queueSort(schedule, pairer.byTime);
 
