@@ -294,7 +294,7 @@ TrackingOutput GPUChainTracking::refit(const TrackingInput& input, const Tracks&
   const RefitMode mode{options.trackParCov, options.outward, options.resetCovariance, options.bothEnds || state.settings.atBeam != 0,
                        state.settings.mass.isAuto()};
   state.passes.refit(input, mode, options.hypotheses, output);
-  state.passes.addPhysics(input, output);
+  state.passes.addPhysics(input, output, options.trackParCov);
   return output;
 }
 

@@ -221,7 +221,7 @@ void TrackPasses::findVertices(const TrackingInput& input, TrackingOutput& track
       count, [&](const Capacities& capacities) { return stages().scheduleVertexing(capacities, search); }, upload, fetch);
 }
 
-void TrackPasses::addPhysics(const TrackingInput& input, TrackingOutput& tracks)
+void TrackPasses::addPhysics(const TrackingInput& input, TrackingOutput& tracks, bool trackParCov)
 {
   if (tracks.tracks.empty()) {
     return;
@@ -230,7 +230,7 @@ void TrackPasses::addPhysics(const TrackingInput& input, TrackingOutput& tracks)
     findVertices(input, tracks);
     // A track's time moves it through the correction.
     if (mParam.calibration.continuous != 0 && mParam.calibration.padKnots > 0) {
-      refit(input, {.bothEnds = true}, asTheyAre(tracks), tracks);
+      refit(input, {.trackParCov = trackParCov, .bothEnds = true, .keepsFailed = true}, asTheyAre(tracks), tracks);
       findVertices(input, tracks);
     }
   }

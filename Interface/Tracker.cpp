@@ -155,15 +155,19 @@ Tracks Tracker::process(const Clusters& clusters)
   return tracks;
 }
 
-Tracks Tracker::refit(const Clusters& clusters, const Tracks& tracks, const RefitOptions& options)
+Tracks Tracker::refit(const Clusters& clusters, const Tracks& given, const RefitOptions& options)
 {
+  // A program that knows no extras may have changed a copy's tracks alone.
+  const Tracks tracks{.tracks = given.tracks,
+                      .hits = given.hits,
+                      .extras = given.extras.first(given.extras.size() == given.tracks.size() ? given.extras.size() : 0)};
   checkTracks(tracks, clusters.size());
   checkHypotheses(options.hypotheses, tracks.tracks.size());
   checkUsedClusters(clusters, tracks.hits, state().presentDetector(), state().chain.calibration());
   Tracks refitted = publicTracks(state().chain.refit(state().startFrame(clusters), tracks, options));
-  refitted.sliceBins = tracks.sliceBins; // the slices in which they were found
-  refitted.omissions = tracks.omissions;
-  refitted.warnings = tracks.warnings;
+  refitted.sliceBins = given.sliceBins; // the slices in which they were found
+  refitted.omissions = given.omissions;
+  refitted.warnings = given.warnings;
   return refitted;
 }
 

@@ -50,13 +50,22 @@ struct GPUTPCLegRefit : GPUKernelTemplate {
         setLane(time0.tick, i, request.time0), setLane(time0.error, i, request.time0Error);
         setLane(mass, i, request.mass), setLane(charge, i, request.charge);
       }
-      fitLegs<F>(param, args, {param, args.chamber, hits, notes, args.settings, particleOf(mass, charge), flight, true}, time0, index,
-                 items.active);
+      // A filter can get stuck where a soft track runs nearly along the rows. The leg then gives up some of its outer hits.
+      constexpr int32_t kAttempts = 4;
+      Mask<F> open = items.active;
+      GPUnounroll() for (int32_t attempt = 0; attempt < kAttempts && any(open); attempt++)
+      {
+        const Fitter<F> fitter{param, args.chamber, hits, notes, args.settings, particleOf(mass, charge), flight, true};
+        open = !fitLegs<F>(param, args, fitter, time0, index, open) && open && hits.count > kFewestRowsOfFit;
+        const Int<F> fewer = select(open, (hits.count >> 4) + 1, Int<F>(0));
+        hits.first += select(flight < 0, fewer, Int<F>(0)), hits.count = hits.count - fewer;
+      }
     }
   }
 
   template <class F>
-  GPUdi() static void fitLegs(Param param, const Args& args, const Fitter<F>& fitter, const Time0<F>& time0, Int<F> index, Mask<F> active)
+  GPUdi() static Mask<F> fitLegs(Param param, const Args& args, const Fitter<F>& fitter, const Time0<F>& time0, Int<F> index,
+                                 Mask<F> active)
   {
     Fitted<F> fitted = fitter.fit(time0.tick, [&](const SmoothedHit<F>& hit) {
       if (args.residuals.size > 0) {
@@ -66,12 +75,14 @@ struct GPUTPCLegRefit : GPUKernelTemplate {
         noteCharge(param, args.settings, fitter.notes, hit);
       }
     });
-    const Mask<F> done = fitter.finish(fitted, time0.error, active && fitted.nRows >= kFewestRowsOfFit);
+    const Mask<F> done =
+        fitter.finish(fitted, time0.error, active && fitted.nRows >= kFewestRowsOfFit && 2 * fitted.nRows > fitted.nOffered);
     const Ionisation<F> dEdx = args.settings.dEdx ? truncatedMean(fitter.notes, fitted.steps, args.settings.dEdxKeep) : Ionisation<F>{};
     const Int<F> nRows = select(done, fitted.nRows, Int<F>(0));
     for (const int32_t i : lanesOf(active)) {
       args.fits[lane(index, i)] = {lane(fitted.first, i), lane(fitted.last, i), lane(fitted.chi2, i), lane(nRows, i), lane(dEdx, i)};
     }
+    return done;
   }
 
   // The pieces of a streak all get the residual of their centre.

@@ -116,8 +116,8 @@ RefitOutput queueRefit(Schedule& schedule, const DetectorParam& detector, const 
                            {schedule.result<gputpc_track>("refitted tracks", grid.items),
                             schedule.result<gputpc_track_extras>("refitted extras", grid.items), schedule.counter()},
                            schedule.scratch<FitRequest>("requests", grid.items)};
-  const GPUTPCRefitPlanner::Args planner{input.chamber,   tracks.pool,          input.given,          tracks.table,
-                                         tracks.requests, mode.outward ? 1 : 0, mode.bothEnds ? 1 : 0};
+  const GPUTPCRefitPlanner::Args planner{input.chamber,   tracks.pool,          input.given,           tracks.table,
+                                         tracks.requests, mode.outward ? 1 : 0, mode.bothEnds ? 1 : 0, mode.keepsFailed ? 1 : 0};
   schedule.launch<GPUTPCRefitPlanner, GPUTPCRefitPlanner::kPlan>(grid, planner);
   const TrackLegs legs = queueLegSplitter(schedule, tracks, "legs");
   if (mode.onlyResiduals) {

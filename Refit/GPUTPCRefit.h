@@ -24,6 +24,7 @@ struct RefitMode {
   bool resetCovariance = true;
   bool bothEnds = false;
   bool choosesMass = false;
+  bool keepsFailed = false;   // a track whose fit fails stays OK
   bool onlyResiduals = false; // of the tracks as they are
 };
 

@@ -22,7 +22,7 @@ struct GPUTPCRefitPlanner : GPUKernelTemplate {
     GivenTracks given;
     TrackTable table;
     Span<FitRequest> requests;
-    int32_t outward, bothEnds;
+    int32_t outward, bothEnds, keepsFailed;
   };
 
   template <int iKernel, class F>
@@ -82,7 +82,7 @@ struct GPUTPCRefitPlanner : GPUKernelTemplate {
     const gputpc_track given = args.given.tracks[i];
     if ((track.flags & GPUTPC_TRACK_OK) == 0) {
       track = given;
-      track.flags &= ~static_cast<uint32_t>(GPUTPC_TRACK_OK);
+      track.flags &= args.keepsFailed ? ~0U : ~static_cast<uint32_t>(GPUTPC_TRACK_OK);
       args.table.extras[i] = extrasOf(param, args, i);
     } else if (!args.requests[i].renewsBothEnds) {
       args.outward ? setInnerParameters(track, innerParameters(given)) : setOuterParameters(track, outerParameters(given));

@@ -167,20 +167,25 @@ struct GPUPeakFinder : GPUKernelTemplate {
   }
 
   // Secondaries, in tracks per cm. Those from far off the beam are as many just beside it. Those from decays give a large
-  // collision long tails: the geometric mean of two bands beside the core suits such a slope, and also a neighbour on one side.
+  // collision long tails, which fall as Cauchy's. The geometric mean of two bands beside the core measures such a slope,
+  // and is not misled by a neighbour on one side.
   GPUdi() static float backgroundAt(Param param, const Args& args, const Peak& peak)
   {
     const float reach = kBands * mostError(param, args);
     const uint32_t strays = args.strays[args.cells.of(peak.tick + ticksIn(param, reach), peak.side) + 1] -
                             args.strays[args.cells.of(peak.tick - ticksIn(param, reach), peak.side)];
     const float far = (static_cast<float>(strays) + 0.5F) / (2 * reach);
-    float before = 0, after = 0;
+    constexpr float kDecayShare = 0.1F; // of the tracks that point at the beam
+    const float tailWidth = 0.5F * mostError(param, args);
+    float before = 0, after = 0, tails = 0;
     forTracksNear(param, args, peak, [&](const Sighting& seen, float distance, float /*weight*/) {
-      if (square(distance) > square(kCore) * seen.variance && square(distance) < square(kBands) * seen.variance) {
+      if (square(distance) > square(kBands) * seen.variance) {
+        tails += kDecayShare * tailWidth / (kPi * (square(distance) + square(tailWidth)));
+      } else if (square(distance) > square(kCore) * seen.variance) {
         (distance < 0 ? before : after) += 1 / ((kBands - kCore) * sqrt(seen.variance));
       }
     });
-    return max(sqrt(before * after), far);
+    return max(sqrt(before * after), far + tails);
   }
 
   // By the logarithm of the likelihood ratio for n tracks of a collision on a background b:  sum of ln(1 + n g / b),  less n,
@@ -201,7 +206,7 @@ struct GPUPeakFinder : GPUKernelTemplate {
       peak.nTracks = shares;
     }
     peak.purity = peak.nTracks / max(nNear, 1.F);
-    return nNear >= toFloat(args.settings.vertexMinTracks) && score > args.settings.vertexMinScore;
+    return nNear > 1 && score > args.settings.vertexMinScore;
   }
 
   // From the mean of the tracks that know their time, by ever narrower weights of Cauchy's.

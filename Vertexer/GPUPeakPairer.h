@@ -82,7 +82,12 @@ struct GPUPeakPairer : GPUKernelTemplate {
     const auto isClear = [&](PartnerChoice choice) {
       return choice.odds >= args.settings.vertexPairProbability * (1 + choice.odds + choice.oddsOfRivals);
     };
-    return own.partner >= 0 && args.choices[own.partner].partner == index && isClear(own) && isClear(args.choices[own.partner]);
+    if (own.partner < 0 || args.choices[own.partner].partner != index) {
+      return false;
+    }
+    const PartnerChoice other = args.choices[own.partner];
+    const bool areOneListed = own.listed >= 0 && own.listed == other.listed && min(own.odds, other.odds) > 1;
+    return areOneListed || (isClear(own) && isClear(other));
   }
 
   // The normal equations of time and z, about a first guess. Sums of positive terms keep the determinant exact.

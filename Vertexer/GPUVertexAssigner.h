@@ -1,6 +1,7 @@
 // Gives tracks to vertices.
-//   kAssign  a thread per track finds its likeliest vertex, and moves the track to that time;
-//   kWrite   a thread per vertex writes it, with what its tracks have added up.
+//   kAssign  a thread per track finds its likeliest vertex;
+//   kJudge   a thread per vertex keeps it if it has got enough tracks;
+//   kWrite   after a scan, a thread per vertex writes it, and a thread per track moves that to its vertex's time.
 #pragma once
 
 #include "Vertexer/GPUPeakPairer.h"
@@ -14,6 +15,11 @@ struct VertexTally {
   static constexpr float kChi2Unit = 1.F / 16;
 };
 
+struct Assignment {
+  int32_t vertex; // its place in the order of time, or -1
+  float time0Error;
+};
+
 // What the vertexer hands on.
 struct VertexedTracks {
   Span<gputpc_track> tracks;
@@ -25,14 +31,16 @@ struct VertexedTracks {
 
 struct GPUVertexAssigner : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::Vertexing;
-  enum { kAssign, kWrite };
+  enum { kAssign, kJudge, kWrite };
   struct Args {
     Span<const gputpc_track> tracks;
     Span<const gputpc_track_extras> extras;
     Span<const Sighting> sightings;
     Span<const FoundVertex> found;
     SortedBins byTime;
-    Span<VertexTally> tallies; // in that order
+    Span<VertexTally> tallies;    // in that order
+    Span<uint32_t> keptBefore;    // likewise, and one more
+    Span<Assignment> assignments; // by track
     VertexedTracks out;
     TimeCells cells;
     VertexSettings settings;
@@ -42,21 +50,31 @@ struct GPUVertexAssigner : GPUKernelTemplate {
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
                              KernelParam param, const Args& args)
   {
-    for (const uint32_t i : GPUitems(iKernel == kAssign ? args.tracks.size : args.byTime.bins.count())) {
+    const uint32_t nFound = args.byTime.bins.count();
+    for (const uint32_t i : GPUitems(iKernel == kJudge ? 0 : args.tracks.size)) {
       if constexpr (iKernel == kAssign) {
-        assign(param, args, i);
+        args.assignments[i] = assign(param, args, i);
       } else {
+        writeTrack(param, args, i);
+      }
+    }
+    for (const uint32_t i : GPUitems(iKernel == kAssign ? 0 : nFound)) {
+      const VertexTally tally = args.tallies[i];
+      if constexpr (iKernel == kJudge) {
+        args.keptBefore[i] = tally.nTracks[0] + tally.nTracks[1] >= static_cast<uint32_t>(args.settings.vertexMinTracks);
+      } else if (isKept(args, i)) {
         gputpc_vertex vertex = args.found[args.byTime.sorted[i]].record;
-        const VertexTally tally = args.tallies[i];
         vertex.nTracks = tally.nTracks[0] + tally.nTracks[1], vertex.nTracksA = tally.nTracks[0];
         vertex.chi2 = static_cast<float>(tally.chi2) * VertexTally::kChi2Unit;
-        args.out.vertices[i] = vertex;
+        args.out.vertices[args.keptBefore[i]] = vertex;
       }
     }
     if (iKernel == kWrite && get_global_id(0) == 0) {
-      args.out.vertexCounter[0] = args.byTime.bins.count();
+      args.out.vertexCounter[0] = args.keptBefore[nFound];
     }
   }
+
+  GPUdi() static bool isKept(const Args& args, uint32_t vertex) { return args.keptBefore[vertex + 1] > args.keptBefore[vertex]; }
 
   struct Match {
     float chi2, odds; // the odds are 0 if the track does not suit the vertex
@@ -80,10 +98,9 @@ struct GPUVertexAssigner : GPUKernelTemplate {
     return {chi2, chi2 < args.settings.vertexTrackChi2 && isInGas && isSharp ? vertex.nTracks[side] * gaussian(along, variance) : 0};
   }
 
-  GPUdi() static void assign(Param param, const Args& args, uint32_t index)
+  GPUdi() static Assignment assign(Param param, const Args& args, uint32_t index)
   {
-    gputpc_track track = args.tracks[index];
-    gputpc_track_extras extras = args.extras[index];
+    const gputpc_track track = args.tracks[index];
     const Sighting seen = args.sightings[index];
     const bool isFromBeam = args.out.beam[index].ok != 0 && abs(seen.dca) < beamReach(param) && seen.variance < square(beamReach(param));
     const int32_t middle = seen.tick + ticksIn(param, seen.side * param.settings.beamZ), reach = ticksIn(param, collisionReach(param));
@@ -94,21 +111,33 @@ struct GPUVertexAssigner : GPUKernelTemplate {
       times.add(match(param, args, track, seen, vertex).odds, lengthOf(param, vertex.tick - middle),
                 vertex.record.cov[9] * square(driftPerBin(param)), static_cast<int32_t>(i));
     }
-    if (const int32_t best = times.bestIndex; best >= 0) {
-      const FoundVertex vertex = args.found[args.byTime.sorted[best]];
-      fetchAdd(args.tallies[best].nTracks[seen.side > 0 ? 0 : 1], 1);
-      fetchAdd(args.tallies[best].chi2, toInt(match(param, args, track, seen, vertex).chi2 / VertexTally::kChi2Unit + 0.5F));
-      const float shift = seen.side * lengthOf(param, vertex.tick - seen.time0);
+    const int32_t best = times.bestIndex;
+    if (best < 0) {
+      return {-1, 0};
+    }
+    const float chi2 = match(param, args, track, seen, FoundVertex(args.found[args.byTime.sorted[best]])).chi2;
+    fetchAdd(args.tallies[best].nTracks[seen.side > 0 ? 0 : 1], 1);
+    fetchAdd(args.tallies[best].chi2, toInt(chi2 / VertexTally::kChi2Unit + 0.5F));
+    // Other vertices that it might belong to add to the error.
+    return {best, sqrt(times.varianceAboutBest()) / driftPerBin(param)};
+  }
+
+  GPUdi() static void writeTrack(Param param, const Args& args, uint32_t index)
+  {
+    gputpc_track track = args.tracks[index];
+    gputpc_track_extras extras = args.extras[index];
+    if (const Assignment to = args.assignments[index]; to.vertex >= 0 && isKept(args, to.vertex)) {
+      const FoundVertex vertex = args.found[args.byTime.sorted[to.vertex]];
+      const float shift = args.sightings[index].side * lengthOf(param, vertex.tick - args.sightings[index].time0);
       const bool crosses = (track.flags & GPUTPC_TRACK_CROSSES_ELECTRODE) != 0;
       track.z += shift, track.outerZ += crosses ? -shift : shift;
       track.time0 = vertex.record.time0;
       if (crosses && param.calibration.continuous) {
         track.time0Min = track.time0Max = track.time0;
       }
-      // Other vertices that it might belong to add to the error.
-      extras.time0Error = sqrt(times.varianceAboutBest()) / driftPerBin(param);
+      extras.time0Error = to.time0Error;
       args.out.beam[index].z += shift;
-      args.out.beam[index].vertex = best;
+      args.out.beam[index].vertex = static_cast<int32_t>(args.keptBefore[to.vertex]);
     }
     args.out.tracks[index] = track;
     args.out.extras[index] = extras;

@@ -104,17 +104,22 @@ VertexedTracks queueVertexer(Schedule& schedule, const VertexSettings& settings,
   schedule.launch<GPUPeakPairer, GPUPeakPairer::kFit>(perPeak, pairer);
   queueSort(schedule, pairer.byTime);
 
-  const GPUVertexAssigner::Args assigner{.tracks = input.tracks,
-                                         .extras = input.extras,
-                                         .sightings = finder.sightings,
-                                         .found = pairer.vertices,
-                                         .byTime = pairer.byTime,
-                                         .tallies = schedule.fill(schedule.scratch<VertexTally>("vertex tallies", nPeaks.capacity), 0),
-                                         .out = out,
-                                         .cells = cells,
-                                         .settings = settings};
+  const GPUVertexAssigner::Args assigner{
+      .tracks = input.tracks,
+      .extras = input.extras,
+      .sightings = finder.sightings,
+      .found = pairer.vertices,
+      .byTime = pairer.byTime,
+      .tallies = schedule.fill(schedule.scratch<VertexTally>("vertex tallies", nPeaks.capacity), 0),
+      .keptBefore = schedule.fill(schedule.scratch<uint32_t>("vertices kept before", size_t{nPeaks.capacity} + 1), 0),
+      .assignments = schedule.scratch<Assignment>("assignments", nTracks),
+      .out = out,
+      .cells = cells,
+      .settings = settings};
   schedule.launch<GPUVertexAssigner, GPUVertexAssigner::kAssign>(perTrack, assigner);
-  schedule.launch<GPUVertexAssigner, GPUVertexAssigner::kWrite>(perPeak, assigner);
+  schedule.launch<GPUVertexAssigner, GPUVertexAssigner::kJudge>(perPeak, assigner);
+  schedule.exclusiveScan(assigner.keptBefore);
+  schedule.launch<GPUVertexAssigner, GPUVertexAssigner::kWrite>(perTrack, assigner);
   schedule.show(out.vertices, out.vertexCounter);
   return out;
 }

@@ -74,8 +74,9 @@ TEST_F(PhysicsInput, ExtrasAndHypothesesAreChecked)
   extras.at(1).time0Error = NAN;
   EXPECT_REFUSED(tracker.refit(event.asPoints(), {.tracks = found.tracks, .hits = found.hits, .extras = extras}),
                  "track 1: time0Error is nan");
-  EXPECT_REFUSED(tracker.refit(event.asPoints(), {.tracks = found.tracks, .hits = found.hits, .extras = found.extras.first(2)}),
-                 "extras has 2 entries");
+  Tracks narrowed = found;
+  narrowed.tracks = found.tracks.first(1);
+  EXPECT_EQ(tracker.refit(event.asPoints(), narrowed).tracks.size(), 1U) << "as a program does that knows no extras";
 
   const auto check = [&](const gputpc_hypothesis& hypothesis) { tracker.refit(event.asPoints(), first, {.hypotheses = {&hypothesis, 1}}); };
   check({NAN, NAN, 0, 0});

@@ -20,14 +20,14 @@ void checkEnd(const End& end)
   ASSERT_TRUE(end.isPositiveDefinite()) << testing::PrintToString(end.cov);
 }
 
-void checkTrack(const gputpc_track& track)
+void checkTrack(const gputpc_track& track, bool mayHaveGivenTime)
 {
   checkEnd(innerEnd(track));
   checkEnd(outerEnd(track));
   ASSERT_TRUE(std::isfinite(track.chi2 + track.dEdx + track.time0Min + track.time0Max));
   ASSERT_GE(track.chi2, 0);
   ASSERT_GE(track.dEdx, 0);
-  ASSERT_TRUE(track.time0Min <= track.time0 && track.time0 <= track.time0Max);
+  ASSERT_TRUE(mayHaveGivenTime || (track.time0Min <= track.time0 && track.time0 <= track.time0Max));
   ASSERT_GE(track.nHits, 3U);
   ASSERT_GT(track.ndf, 0);
 }
@@ -36,8 +36,19 @@ void checkOutput(const Tracks& output, size_t nClusters)
 {
   std::vector<const gputpc_track*> lastHolder(nClusters);
   size_t nHits = 0;
+  ASSERT_EQ(output.extras.size(), output.tracks.size());
+  for (const gputpc_track_extras& extras : output.extras) {
+    ASSERT_TRUE(std::isfinite(std::accumulate(extras.nSigma, std::end(extras.nSigma), extras.time0Error + extras.dEdxError)));
+  }
+  for (const gputpc_beam_track& beam : output.beam) {
+    ASSERT_TRUE(std::isfinite(std::accumulate(beam.cov, std::end(beam.cov), beam.dca + beam.z + beam.phi + beam.qpt)));
+    ASSERT_LT(beam.vertex, static_cast<int32_t>(output.vertices.size()));
+  }
+  for (const gputpc_residual& residual : output.residuals) {
+    ASSERT_TRUE(std::isfinite(residual.y / residual.sigmaY + residual.z / residual.sigmaZ + residual.labX + residual.labZ + residual.tgl));
+  }
   for (const gputpc_track& track : output.tracks) {
-    ASSERT_NO_FATAL_FAILURE(checkTrack(track));
+    ASSERT_NO_FATAL_FAILURE(checkTrack(track, !output.beam.empty()));
     ASSERT_EQ(track.firstHit, nHits);
     ASSERT_LE(nHits += track.nHits, output.hits.size());
     for (const uint32_t hit : output.hitsOf(track)) {
@@ -137,14 +148,22 @@ Result::Result(const Tracks& output, size_t nClusters)
     : tracks(output.tracks.begin(), output.tracks.end()),
       hits(output.hits.begin(), output.hits.end()),
       sliceBins(output.sliceBins),
-      omissions(output.omissions)
+      omissions(output.omissions),
+      extras(output.extras.begin(), output.extras.end()),
+      beam(output.beam.begin(), output.beam.end()),
+      vertices(output.vertices.begin(), output.vertices.end()),
+      residuals(output.residuals.begin(), output.residuals.end())
 {
   checkOutput(output, nClusters);
 }
 
 bool Result::operator==(const Result& other) const
 {
-  return hits == other.hits && std::ranges::equal(std::as_bytes(std::span(tracks)), std::as_bytes(std::span(other.tracks)));
+  const auto same = [&](auto member) {
+    return std::ranges::equal(std::as_bytes(std::span(this->*member)), std::as_bytes(std::span(other.*member)));
+  };
+  return hits == other.hits && same(&Result::tracks) && same(&Result::extras) && same(&Result::beam) && same(&Result::vertices) &&
+         same(&Result::residuals);
 }
 
 Tracker trackerFor(const SimulatedFrame& frame, const Settings& settings, size_t memoryLimit)

@@ -49,7 +49,7 @@ SimulatedFrame without(const SimulatedFrame& frame, const std::function<bool(con
 struct Result {
   Result(const Tracks& output, size_t nClusters);
 
-  Tracks view() const { return {.tracks = tracks, .hits = hits}; }
+  Tracks view() const { return {.tracks = tracks, .hits = hits, .extras = extras}; }
   std::span<const uint32_t> hitsOf(const gputpc_track& track) const { return view().hitsOf(track); }
   // Compares bytes.
   bool operator==(const Result& other) const;
@@ -58,6 +58,10 @@ struct Result {
   std::vector<uint32_t> hits;
   uint32_t sliceBins;
   std::vector<Omission> omissions;
+  std::vector<gputpc_track_extras> extras;
+  std::vector<gputpc_beam_track> beam;
+  std::vector<gputpc_vertex> vertices;
+  std::vector<gputpc_residual> residuals;
 };
 
 Tracker trackerFor(const SimulatedFrame& frame, const Settings& settings = {}, size_t memoryLimit = 0);

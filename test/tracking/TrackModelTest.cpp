@@ -96,7 +96,7 @@ State integrated(const State& start, double x, const simulation::Chamber& chambe
 Track propagatedThroughGas(const gpu::GPUParam& param, Track track, int centimetres)
 {
   for (int step = 0; step < std::abs(centimetres); step++) {
-    const gpu::Medium<float> medium = gpu::mediumAt(param, {}, track, param.settings.mass);
+    const gpu::Medium<float> medium = gpu::mediumAt(param, {}, track, gpu::assumedParticle(param));
     EXPECT_TRUE(gpu::propagate(track, track.x + (centimetres > 0 ? 1.F : -1.F), medium, true));
   }
   return track;
@@ -269,7 +269,7 @@ TEST(TrackModel, GasScattersLikeManySmallKicksWithAConstantOf12AndAHalfMeV)
   constexpr int kKicks = 200;
   gpu::GPUParam param = neonWithoutField();
   param.detector.gas.lossPerCm = 0;
-  const double beta = kMomentum / std::hypot(kMomentum, param.settings.mass);
+  const double beta = kMomentum / std::hypot(kMomentum, gpu::kPionMass);
   for (const auto& [snp, tgl] : {std::pair{0., 0.01}, {0., 1.}, {0.5, 0.01}, {0.3, -0.5}, {-0.6, 1.5}}) {
     SCOPED_TRACE(testing::Message() << "snp " << snp << ", tgl " << tgl);
     const State start{60, {0, 0, snp, tgl, std::hypot(1, tgl) / kMomentum}};
@@ -289,7 +289,7 @@ TEST(TrackModel, GasTakesAFewKeVPerCmAndGivesThemBackOnTheWayBack)
 {
   const gpu::GPUParam param = neonWithoutField();
   const Track track = propagatedThroughGas(param, trackOf({60, {0, 0, 0, 0, 1 / kMomentum}}), kLength);
-  const double beta = kMomentum / std::hypot(kMomentum, param.settings.mass);
+  const double beta = kMomentum / std::hypot(kMomentum, gpu::kPionMass);
   EXPECT_NEAR((kMomentum - 1 / track.qpt) * beta / kLength, 1.7e-6, 0.4e-6) << "a minimum-ionising particle loses 1.7 MeV cm2/g in neon";
   EXPECT_NEAR(propagatedThroughGas(param, track, -kLength).qpt, 1 / kMomentum, 2e-5);
 }

@@ -25,6 +25,7 @@ struct Match {
   int index = 0; // of the particle
   int nClusters = 0, nTracks = 0;
   gputpc_track track{};
+  size_t trackIndex = 0;
   double coverage = 0; // the share of the particle's clusters that is on that track
   Values error{}, pull{};
 };
