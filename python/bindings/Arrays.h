@@ -9,6 +9,7 @@
 #include <span>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace gputpc::python {
 
@@ -36,6 +37,14 @@ ArrayOut<T> arrayOf(std::span<Record> records, Owner owner)
 {
   const nb::capsule capsule(new Owner(std::move(owner)), [](void* held) noexcept { delete static_cast<Owner*>(held); });
   return ArrayOut<T>(reinterpret_cast<T*>(records.data()), {records.size_bytes() / sizeof(T)}, capsule);
+}
+
+// The array owns the records, and may be written to.
+template <class Record>
+ArrayOut<uint8_t> arrayOf(std::vector<Record> records)
+{
+  const auto held = std::make_shared<std::vector<Record>>(std::move(records));
+  return arrayOf<uint8_t>(std::span(*held), held);
 }
 
 } // namespace gputpc::python

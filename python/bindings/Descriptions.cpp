@@ -22,6 +22,13 @@ void visitRow(auto& row, auto&& visit)
   visit("pads", row.pads);
 }
 
+void visitLayer(auto& layer, auto&& visit)
+{
+  visit("radius", layer.radius);
+  visit("radiation_lengths", layer.radiationLengths);
+  visit("grams_per_cm2", layer.gramsPerCm2);
+}
+
 void visitDetector(auto& detector, auto&& visit)
 {
   visit("name", detector.name);
@@ -43,6 +50,10 @@ void visitResponse(auto& response, auto&& visit)
   visit("electrons_per_cm", response.electronsPerCm);
   visit("pad_width2", response.padWidth2);
   visit("time_width2", response.timeWidth2);
+  visit("threshold", response.threshold);
+  visit("dedx_of_mip", response.dEdxOfMip);
+  visit("dedx_plateau", response.dEdxPlateau);
+  visit("dedx_exponent", response.dEdxExponent);
 }
 
 void visitCorners(auto& fieldMap, auto&& visit)
@@ -134,6 +145,9 @@ Detector detectorFrom(nb::handle object)
   for (const nb::handle row : nb::object(object.attr("rows"))) {
     visitRow(detector.rows.emplace_back(), readerOf(row));
   }
+  for (const nb::handle layer : nb::object(object.attr("material"))) {
+    visitLayer(detector.material.emplace_back(), readerOf(layer));
+  }
   return detector;
 }
 
@@ -157,9 +171,16 @@ nb::dict fieldsOf(const Detector& detector)
     visitRow(row, writerOf(fields));
     rows.append(fields);
   }
+  nb::list material;
+  for (const MaterialLayer& layer : detector.material) {
+    nb::dict fields;
+    visitLayer(layer, writerOf(fields));
+    material.append(fields);
+  }
   nb::dict fields;
   visitDetector(detector, writerOf(fields));
   fields["rows"] = rows;
+  fields["material"] = material;
   fields["row_shape"] = std::string(internal::nameOf(detector.rowShape));
   fields["sides"] = std::string(internal::nameOf(detector.sides));
   nb::dict response;

@@ -1,4 +1,5 @@
 // gputpc._core: the C++ API, as thinly as possible. The package's Python files make it pleasant; _core.pyi has its types.
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
@@ -16,10 +17,11 @@ namespace gputpc::python {
 namespace {
 
 using Path = std::filesystem::path;
-using ClusterArrays = std::tuple<ArrayIn<uint8_t>, std::optional<ArrayIn<uint32_t>>>; // space points have no counts
+using Records = ArrayIn<uint8_t>;
+using ClusterArrays = std::tuple<Records, std::optional<ArrayIn<uint32_t>>>; // space points have no counts
 using Omissions = std::vector<std::tuple<std::string, std::string, uint64_t>>;
-// Records, hits, sliceBins, omissions and warnings.
-using TrackArrays = std::tuple<ArrayIn<uint8_t>, ArrayIn<uint32_t>, uint32_t, Omissions, std::vector<std::string>>;
+// Records, hits, sliceBins, omissions and warnings; then extras, beam, vertices and residuals.
+using TrackArrays = std::tuple<Records, ArrayIn<uint32_t>, uint32_t, Omissions, std::vector<std::string>, std::array<Records, 4>>;
 
 auto withoutGil(auto&& work)
 {
@@ -36,10 +38,25 @@ Clusters viewOf(const ClusterArrays& arrays)
   return {.points = spanOf<gputpc_space_point>(records)};
 }
 
+Clusters viewOf(const ClusterArrays& arrays, const Records& collisions)
+{
+  Clusters clusters = viewOf(arrays);
+  clusters.collisions = spanOf<gputpc_collision>(collisions);
+  return clusters;
+}
+
 Tracks viewOf(const TrackArrays& arrays)
 {
-  const auto& [records, hits, sliceBins, omissions, warnings] = arrays;
-  Tracks tracks{.tracks = spanOf<gputpc_track>(records), .hits = spanOf<uint32_t>(hits), .sliceBins = sliceBins, .warnings = warnings};
+  const auto& [records, hits, sliceBins, omissions, warnings, optional] = arrays;
+  const auto& [extras, beam, vertices, residuals] = optional;
+  Tracks tracks{.tracks = spanOf<gputpc_track>(records),
+                .hits = spanOf<uint32_t>(hits),
+                .sliceBins = sliceBins,
+                .warnings = warnings,
+                .extras = spanOf<gputpc_track_extras>(extras),
+                .beam = spanOf<gputpc_beam_track>(beam),
+                .vertices = spanOf<gputpc_vertex>(vertices),
+                .residuals = spanOf<gputpc_residual>(residuals)};
   for (const auto& [name, meaning, count] : omissions) {
     tracks.omissions.push_back({name, meaning, count});
   }
@@ -60,8 +77,10 @@ nb::tuple arraysOf(const Tracks& tracks, const Owner& owner)
   for (const Omission& omission : tracks.omissions) {
     omissions.emplace_back(omission.name, omission.meaning, omission.count);
   }
-  return nb::make_tuple(arrayOf<const uint8_t>(tracks.tracks, owner), arrayOf<const uint32_t>(tracks.hits, owner), tracks.sliceBins,
-                        omissions, tracks.warnings);
+  const auto bytesOf = [&](auto records) { return arrayOf<const uint8_t>(records, owner); };
+  const std::array optional{bytesOf(tracks.extras), bytesOf(tracks.beam), bytesOf(tracks.vertices), bytesOf(tracks.residuals)};
+  return nb::make_tuple(bytesOf(tracks.tracks), arrayOf<const uint32_t>(tracks.hits, owner), tracks.sliceBins, omissions, tracks.warnings,
+                        optional);
 }
 
 nb::tuple arraysOf(const Tracks& tracks) { return arraysOf(tracks, tracks.storage); }
@@ -108,6 +127,11 @@ void writeArrays(const Tracker& tracker, const Path& folder, const TrackArrays& 
   const Calibration itsCalibration = calibrationFrom(calibration);
   const nb::gil_scoped_release released;
   writeResult(folder, viewOf(tracks), describeRun(tracker, itsDetector, itsCalibration, viewOf(clusters)));
+}
+
+ArrayOut<uint8_t> collisionsFrom(const Path& file, std::optional<int64_t> eventNumber)
+{
+  return arrayOf(withoutGil([&] { return loadCollisions(file, eventNumber); }));
 }
 
 nb::list devices()
@@ -177,15 +201,21 @@ void configure(Tracker& tracker, nb::handle detector, nb::handle calibration)
   withoutGil([&] { tracker.configure(itsDetector, itsCalibration); });
 }
 
-nb::tuple process(Tracker& tracker, const ClusterArrays& clusters)
+nb::tuple process(Tracker& tracker, const ClusterArrays& clusters, const Records& collisions)
 {
-  return arraysOf(withoutGil([&] { return tracker.process(viewOf(clusters)); }));
+  return arraysOf(withoutGil([&] { return tracker.process(viewOf(clusters, collisions)); }));
 }
 
-nb::tuple refit(Tracker& tracker, const ClusterArrays& clusters, const TrackArrays& tracks, bool trackParCov, bool outward, bool reset)
+nb::tuple refit(Tracker& tracker, const ClusterArrays& clusters, const Records& collisions, const TrackArrays& tracks,
+                const Records& hypotheses, bool trackParCov, bool outward, bool resetCovariance, bool bothEnds)
 {
-  const RefitOptions options{.trackParCov = trackParCov, .outward = outward, .resetCovariance = reset};
-  return arraysOf(withoutGil([&] { return tracker.refit(viewOf(clusters), viewOf(tracks), options); }));
+  const RefitOptions options{trackParCov, outward, resetCovariance, bothEnds, spanOf<gputpc_hypothesis>(hypotheses)};
+  return arraysOf(withoutGil([&] { return tracker.refit(viewOf(clusters, collisions), viewOf(tracks), options); }));
+}
+
+ArrayOut<uint8_t> carry(Tracker& tracker, const Records& states, const Records& targets)
+{
+  return arrayOf(withoutGil([&] { return tracker.carry(spanOf<gputpc_state>(states), spanOf<gputpc_target>(targets)); }));
 }
 
 ArrayOut<uint8_t> allocatePinned(Tracker& tracker, size_t bytes)
@@ -201,7 +231,9 @@ void bindTracker(nb::module_& module)
       .def("device", [](const Tracker& self) { return fieldsOf(self.device()); })
       .def("configure", configure)
       .def("process", process)
-      .def("refit", refit)
+      .def("refit", refit, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg("track_par_cov"), nb::arg("outward"),
+           nb::arg("reset_covariance"), nb::arg("both_ends"))
+      .def("carry", carry)
       .def("allocate_pinned", allocatePinned)
       .def("write_result", writeArrays);
 }
@@ -214,10 +246,12 @@ NB_MODULE(_core, module) // NOLINT(readability-identifier-naming, performance-un
   error.attr("__module__") = "gputpc";
   nb::register_exception_translator(raiseError, error.ptr());
   module.def("version", version);
-  module.def("track_type", trackType);
+  module.def("record_type", [](const std::string& name) { return internal::recordType(name); });
   module.def("devices", devices);
   module.def("settings", settings);
   module.def("load_detector", [](const Path& source) { return fieldsOf(loadDetector(source)); });
+  module.def("load_collisions", collisionsFrom, nb::arg(), nb::arg().none());
+  module.def("states", [](const TrackArrays& tracks, bool outer) { return arrayOf(viewOf(tracks).states(outer)); });
   module.def("read_result", readArrays);
   module.def("copy_access", internal::copyAccess);
   module.def("result_origin", resultOrigin);

@@ -9,11 +9,14 @@ The names in `__all__` are public. Modules that start with an underscore are int
 
 from . import _core
 from ._clusters import NATIVE_CLUSTER, SPACE_POINT, Clusters
+from ._collisions import read_collisions
 from ._core import Error
-from ._detector import Calibration, Detector, FieldMap, PadRow, Response
+from ._detector import Calibration, Detector, FieldMap, MaterialLayer, PadRow, Response
 from ._frame import Frame
+from ._records import TRACK, Species, TrackFlag
+from ._states import States
 from ._tracker import Device, Setting, Tracker, devices, settings
-from ._tracks import TRACK, Omission, TrackFlag, Tracks
+from ._tracks import Omission, Tracks
 
 __version__ = _core.version()
 
@@ -28,13 +31,17 @@ __all__ = [
     "Error",
     "FieldMap",
     "Frame",
+    "MaterialLayer",
     "Omission",
     "PadRow",
     "Response",
     "Setting",
+    "Species",
+    "States",
     "TrackFlag",
     "Tracker",
     "Tracks",
     "devices",
+    "read_collisions",
     "settings",
 ]

@@ -5,7 +5,7 @@ import os
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -27,6 +27,17 @@ def check_array(name: str, array: Array, dtype: DTypeLike, ndim: int) -> None:
         raise ValueError(f"{name} must have {ndim} dimension(s), not the shape {array.shape}")
     if not array.flags.c_contiguous or array.ctypes.data % min(array.itemsize, 4):
         raise ValueError(f"{name} must be contiguous and aligned: pass {name}.copy()")
+
+
+def numbers_for(name: str, given: ArrayLike | None, count: int, shape: tuple[int, ...] = ()) -> Array:
+    """One value of that shape for all of `count` things, or one for each, as float32 [1 or count, *shape]."""
+    values = np.asarray(given)
+    if values.dtype.kind not in "iuf" or np.ma.is_masked(given):
+        raise TypeError(f"{name} must hold only numbers")
+    if values.shape not in (shape, (count, *shape)):
+        raise ValueError(f"{name} must have the shape {shape} or {(count, *shape)}, not {values.shape}")
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32).reshape(-1, *shape)
 
 
 def whole_number(name: str, value: int | None, *, absent: int, least: int = 0, most: int = 2**31 - 1) -> int:

@@ -58,13 +58,28 @@ class FieldMap:
 class Response:
     """What the readout makes of an electron. The tracker estimates each value that is None.
 
-    The last two are the squared r.m.s. widths of a point charge, in pads and in time bins.
+    `pad_width2` and `time_width2` are the squared r.m.s. widths of a point charge, in pads and in time bins. `threshold` is in ADC
+    counts. The last three give the curve of dE/dx: its minimum, its plateau over that, and the power of a slow particle's energy loss.
     """
 
     charge_per_electron: float | None = None
     electrons_per_cm: float | None = None
     pad_width2: float | None = None
     time_width2: float | None = None
+    threshold: float | None = None
+    dedx_of_mip: float | None = None
+    dedx_plateau: float | None = None
+    dedx_exponent: float | None = None
+
+
+@dataclass(frozen=True)
+class MaterialLayer:
+    """A thin cylinder about the z axis, as a track that crosses it at right angles meets it."""
+
+    radius: float
+    _: KW_ONLY
+    radiation_lengths: float
+    grams_per_cm2: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,11 +102,15 @@ class Detector:
     z_over_a: float = 0.497
     excitation_energy: float = 130.0
     response: Response = Response()
+    material: Sequence[MaterialLayer] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rows", tuple(self.rows))
         for row in self.rows:
             check_type("each row", row, PadRow)
+        object.__setattr__(self, "material", tuple(self.material))
+        for layer in self.material:
+            check_type("each layer of material", layer, MaterialLayer)
         check_type("response", self.response, Response)
         if self.field_map is not None:
             check_type("field_map", self.field_map, FieldMap)
@@ -140,6 +159,7 @@ def sectors_and_rows(detector: Detector) -> tuple[int, int]:
 
 def detector_from(fields: dict[str, Any]) -> Detector:
     fields["rows"] = [PadRow(**row) for row in fields["rows"]]
+    fields["material"] = [MaterialLayer(**layer) for layer in fields["material"]]
     fields["field_shape"] = tuple(map(tuple, fields["field_shape"]))
     fields["response"] = Response(**fields["response"])
     if grid := fields.get("field_map"):

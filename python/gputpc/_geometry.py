@@ -37,6 +37,14 @@ def arrival_times(frame: Frame, clusters: Clusters) -> Array:
     return np.divide(drift, frame.calibration.drift_per_bin, dtype=np.float32)
 
 
+def sector_rows_of(detector: Detector, clusters: Clusters) -> Array:
+    """For each cluster, its sector times the number of rows, plus its row."""
+    if clusters.in_row is not None:
+        return np.repeat(np.arange(clusters.in_row.size, dtype=np.int32), clusters.in_row.ravel())
+    seen = _points_in_sectors(detector, clusters.records)
+    return (seen.sector * len(detector.rows) + seen.row).astype(np.int32)
+
+
 @dataclass(frozen=True)
 class Positions:
     """In the lab frame. `side` is +1 where the charge drifted to z > 0, else -1."""
@@ -53,8 +61,7 @@ def positions(frame: Frame, clusters: Clusters, indices: Array, time0: Array | N
     shift = 0 if time0 is None else time0 * calibration.drift_per_bin
     correction = None if time0 is None else calibration.correction
     if clusters.in_row is not None:
-        sector_rows = np.repeat(np.arange(clusters.in_row.size, dtype=np.int32), clusters.in_row.ravel())[indices]
-        seen = _native_in_sectors(frame, records, sector_rows)
+        seen = _native_in_sectors(frame, records, sector_rows_of(detector, clusters)[indices])
     elif correction is not None:
         seen = _points_in_sectors(detector, records)
     else:

@@ -7,7 +7,7 @@ import numpy as np
 from . import _core
 from ._clusters import Clusters
 from ._frame import Frame
-from ._tracks import Tracks, tracks_from
+from ._tracks import Tracks, read_result
 
 COVARIANCE_DIAGONAL = {"y": 0, "z": 2, "snp": 5, "tgl": 9, "qpt": 14}
 
@@ -65,7 +65,9 @@ def _is_of_input(result: Path, content: str) -> bool:
 
 def warnings_about(result: Path, tracks: Tracks, content: str) -> list[str]:
     """Another input is no error, as the same clusters with two calibrations are worth comparing."""
-    doubts = [] if _is_of_input(result, content) else ["it was made from other clusters, or another description, than the frame has now"]
+    has_more_input = tracks.vertices is not None and (tracks.vertices["collision"] >= 0).any()  # the hash covers given collisions
+    is_known = has_more_input or _is_of_input(result, content)
+    doubts = [] if is_known else ["it was made from other clusters, or another description, than the frame has now"]
     return [f"{result}: {doubt}" for doubt in (*doubts, *tracks.warnings, *map(str, tracks.omissions))]
 
 
@@ -75,8 +77,7 @@ def no_result(folder: Path | str) -> _core.Error:
 
 def read_tracks(folder: Path, clusters: Clusters) -> Tracks:
     """Refuses tracks that cannot have come from these clusters, or that no figure could be made of."""
-    arrays, cluster_count = _core.read_result(folder)
-    tracks = tracks_from(arrays)
+    tracks, cluster_count = read_result(folder)
     faults = {
         f"the tracks were made from {cluster_count} clusters, but the event has {len(clusters)}": cluster_count
         not in (None, len(clusters)),

@@ -3,22 +3,25 @@
 import numbers
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
-from ._checks import Array, PathLike, check_type, whole_number
+from ._checks import Array, PathLike, check_type, numbers_for, whole_number
 from ._clusters import Clusters, cluster_arrays
+from ._collisions import Collisions, collision_records
 from ._detector import Calibration, Detector, check_maps, sectors_and_rows
 from ._log import LOGGER, log
-from ._tracks import Tracks, track_arrays, tracks_from
+from ._records import HYPOTHESIS, STATE
+from ._states import States, target_records
+from ._tracks import Tracks, packed, track_arrays, tracks_from
 
 if TYPE_CHECKING:
-    from ._core import ClusterArrays
+    from ._core import ClusterArrays, TrackArrays
 
 SettingValue: TypeAlias = float | Literal["auto"]
 
@@ -110,26 +113,71 @@ class Tracker:
             self._core.configure(detector, calibration)
             self._detector, self._calibration = detector, calibration
 
-    def process(self, clusters: Clusters) -> Tracks:
-        """Finds and fits the tracks. Their read-only arrays stay valid beyond later calls and the tracker itself."""
+    def process(self, clusters: Clusters, *, collisions: Collisions | None = None) -> Tracks:
+        """Finds and fits the tracks. Their read-only arrays stay valid beyond later calls and the tracker itself.
+
+        `collisions` are those that another detector has seen, and need the setting atBeam: a CSV file, or a mapping or a structured
+        array with its columns `time0`, `sigmaTime0` and perhaps `z` and `sigmaZ`.
+        """
+        known = collision_records(collisions).view(np.uint8)
         with self._lock:
-            tracks = tracks_from(self._core.process(self._arrays(clusters)))
+            tracks = self._tracks(self._core.process(self._arrays(clusters), known))
         for omission in tracks.omissions:
             LOGGER.warning("%s", omission)
         return tracks
 
     def refit(
-        self, clusters: Clusters, tracks: Tracks, *, track_par_cov: bool = False, outward: bool = False, reset_covariance: bool = True
+        self,
+        clusters: Clusters,
+        tracks: Tracks,
+        *,
+        time0: ArrayLike | None = None,
+        time0_error: ArrayLike | None = None,
+        mass: ArrayLike | None = None,
+        charge: ArrayLike | None = None,
+        collisions: Collisions | None = None,
+        track_par_cov: bool = False,
+        outward: bool = False,
+        both_ends: bool = False,
+        reset_covariance: bool = True,
     ) -> Tracks:
         """Fits tracks again with the present calibration. A track whose fit fails keeps its values and loses TrackFlag.OK.
 
-        `track_par_cov` uses ALICE's general track class in place of the fit's own model. `outward` renews the outer parameters.
+        `time0`, `time0_error`, `mass` and `charge` (without its sign) are what the fit assumes: one value for all tracks, or one for
+        each. A time0 of NaN, or a mass or charge of 0, leaves that to the fit. A selection of tracks costs only its share of the time.
+        `track_par_cov` uses ALICE's general track class in place of the fit's own model. `outward` renews the outer parameters in
+        place of the inner ones, and `both_ends` renews both.
         """
         check_type("tracks", tracks, Tracks)
-        for name, switch in {"track_par_cov": track_par_cov, "outward": outward, "reset_covariance": reset_covariance}.items():
+        switches = {"track_par_cov": track_par_cov, "outward": outward, "reset_covariance": reset_covariance, "both_ends": both_ends}
+        for name, switch in switches.items():
             check_type(name, switch, bool)
+        hypotheses = _hypotheses(len(tracks), time0=time0, time0_error=time0_error, mass=mass, charge=charge).view(np.uint8)
+        known = collision_records(collisions).view(np.uint8)
+        own = track_arrays(packed(replace(tracks, residuals=None)))
         with self._lock:
-            return tracks_from(self._core.refit(self._arrays(clusters), track_arrays(tracks), track_par_cov, outward, reset_covariance))
+            return self._tracks(self._core.refit(self._arrays(clusters), known, own, hypotheses, **switches))
+
+    def carry(
+        self,
+        tracks: Tracks | States,
+        *,
+        radius: ArrayLike | None = None,
+        point: ArrayLike | None = None,
+        normal: ArrayLike | None = None,
+        line: ArrayLike | None = None,
+    ) -> States:
+        """Carries tracks forward or back through the field, the gas and the detector's material. `Tracks` start at their first cluster.
+
+        The target is the cylinder of `radius` about the z axis, the closest approach to `point` (x, y, z) or to the `line` through
+        (x, y) along z, or the plane through `point` with `normal`. Each is one for all tracks, or one for each.
+        """
+        if not isinstance(tracks, Tracks | States):
+            raise TypeError(f"tracks must be of type Tracks or States, not {type(tracks).__name__}")
+        states = tracks.states() if isinstance(tracks, Tracks) else tracks
+        targets = target_records(len(states), radius, point, normal, line)
+        with self._lock:
+            return States(self._core.carry(states.records.view(np.uint8), targets.view(np.uint8)).view(STATE))
 
     def write_result(self, folder: PathLike, clusters: Clusters, tracks: Tracks) -> None:
         """Writes tracks as `gputpc run` does, with a record of this tracker's settings and a hash of their input."""
@@ -150,6 +198,22 @@ class Tracker:
         if clusters.in_row is not None and clusters.in_row.shape != shape:
             raise ValueError(f"in_row must have the detector's shape {shape}, not {clusters.in_row.shape}")
         return cluster_arrays(clusters)
+
+    def _tracks(self, arrays: "TrackArrays") -> Tracks:
+        asked = [name for name, setting in {"beam": "atBeam", "residuals": "residuals"}.items() if self._settings.get(setting)]
+        return tracks_from(arrays, ["extras", *asked])
+
+
+def _hypotheses(tracks: int, **columns: ArrayLike | None) -> Array:
+    """A record for each track, or none if nothing is given."""
+    given = {name: numbers_for(name, column, tracks) for name, column in columns.items() if column is not None}
+    if "time0_error" in given and "time0" not in given:
+        raise TypeError("time0_error needs time0")
+    records = np.zeros(tracks if given else 0, HYPOTHESIS)
+    records["time0"] = np.nan
+    for name, values in given.items():
+        records[name.replace("_error", "Error")] = values
+    return records
 
 
 def _settings_from(source: Mapping[str, SettingValue] | PathLike) -> _core.Settings:

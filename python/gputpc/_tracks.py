@@ -1,31 +1,25 @@
 """The output: fitted tracks and their clusters."""
 
-import ast
-import enum
+from collections.abc import Collection
 from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._checks import Array, PathLike, check_array
-from ._files import replacing
+from ._checks import Array, PathLike, check_array, check_type
+from ._records import BEAM_TRACK, EXTRAS, RESIDUAL, STATE, TRACK, VERTEX
+from ._states import States
 
 if TYPE_CHECKING:
     from ._core import TrackArrays
 
-TRACK: np.dtype[np.void] = np.dtype(ast.literal_eval(_core.track_type()))
+# Any stands for None, so that a caller who has asked for the array need not prove to a type checker that it is there.
+ArrayOrNone: TypeAlias = Array | Any
 
-
-class TrackFlag(enum.IntEnum):
-    """The bits of a track's `flags`."""
-
-    OK = 1
-    LOOPER = 2
-    CROSSES_ELECTRODE = 4
-    KINK = 8
+OPTIONAL_ARRAYS = {"extras": EXTRAS, "beam": BEAM_TRACK, "vertices": VERTEX, "residuals": RESIDUAL}
 
 
 @dataclass(frozen=True)
@@ -46,6 +40,9 @@ class Tracks:
 
     `tracks["qpt"]` is a column. `tracks[tracks.pt > 1]`, a slice or a list of indices selects tracks.
     `omissions` counts the work that was left out, and `warnings` says where the clusters contradict their description.
+
+    `extras` and `beam` have a record for each track, `residuals` one for each entry of `hits`, and `beam["vertex"]` counts in
+    `vertices`. Each is None where the result lacks it: `beam` and `vertices` need the setting atBeam, `residuals` the setting residuals.
     """
 
     records: Array
@@ -53,17 +50,22 @@ class Tracks:
     slice_bins: int = field(default=0, kw_only=True)
     omissions: tuple[Omission, ...] = field(default=(), kw_only=True)
     warnings: tuple[str, ...] = field(default=(), kw_only=True)
+    extras: ArrayOrNone = field(default=None, kw_only=True)
+    beam: ArrayOrNone = field(default=None, kw_only=True)
+    vertices: ArrayOrNone = field(default=None, kw_only=True)
+    residuals: ArrayOrNone = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         check_array("records", self.records, TRACK, 1)
         check_array("hits", self.hits, np.uint32, 1)
         if (self["firstHit"].astype(np.int64) + self["nHits"] > len(self.hits)).any():
             raise ValueError(f"a track's firstHit and nHits reach beyond the {len(self.hits)} hits")
+        self._check_optional_arrays()
 
     @staticmethod
     def read(folder: PathLike) -> "Tracks":
         """Reads a result, such as `gputpc run` writes."""
-        return tracks_from(_core.read_result(Path(folder))[0])
+        return read_result(Path(folder))[0]
 
     def __len__(self) -> int:
         return len(self.records)
@@ -78,7 +80,9 @@ class Tracks:
     def __getitem__(self, key: str | int | slice | list[int] | Array) -> "Array | Tracks":
         if isinstance(key, str):
             return self.records[key]
-        return replace(self, records=np.ascontiguousarray(self.records[key]))
+        records = np.ascontiguousarray(self.records[key])
+        chosen = replace(self, records=records, extras=_selected(self.extras, key), beam=_selected(self.beam, key))
+        return chosen if self.residuals is None else packed(chosen)  # or its residuals would still be those of all tracks
 
     @property
     def pt(self) -> Array:
@@ -111,48 +115,83 @@ class Tracks:
         first = int(self["firstHit"][index])
         return self.hits[first : first + int(self["nHits"][index])]
 
-    def write_parquet(self, file: PathLike) -> None:
-        """Writes a row for each track, with the list `clusters` in place of `firstHit`."""
-        import pyarrow as pa
-        import pyarrow.parquet as pq
+    def states(self, *, outer: bool = False) -> States:
+        """For `Tracker.carry`: a copy of each track at its first cluster, or at its last, with its fitted mass and charge."""
+        check_type("outer", outer, bool)
+        return States(_core.states(track_arrays(self), outer).view(STATE))
 
-        columns = {
-            name: pa.FixedSizeListArray.from_arrays(column.ravel(), column.shape[1]) if column.ndim > 1 else column
-            for name, column in self._columns().items()
-        }
-        offsets, hits = packed_hits(self)
-        with replacing(file) as partial:
-            pq.write_table(pa.table(columns | {"clusters": pa.LargeListArray.from_arrays(offsets, hits)}), partial)
+    def write_parquet(self, file: PathLike, *, vertices: PathLike | None = None) -> None:
+        """Writes a row for each track, with lists of its clusters and residuals. `vertices` names a second file, for those."""
+        from ._export import write_parquet
+
+        write_parquet(self, file, vertices)
 
     def write_root(self, file: PathLike, tree: str = "tracks") -> None:
-        """Writes a TTree with an entry for each track, with the array `clusters[nHits]` in place of `firstHit`."""
-        import awkward as ak
-        import uproot
+        """Writes a TTree with an entry for each track, with arrays of its clusters and residuals, and the TTree `vertices`."""
+        from ._export import write_root
 
-        columns = self._columns()
-        sizes = columns.pop("nHits").astype(np.int64)
-        types = {name: TRACK[name] for name in columns} | {"clusters": "var * uint32"}
-        with replacing(file) as partial, uproot.recreate(partial.open("w+b")) as output:
-            branches = output.mktree(tree, types, counter_name=lambda _: "nHits")
-            if len(self):
-                branches.extend(columns | {"clusters": ak.unflatten(packed_hits(self)[1], sizes)})
+        write_root(self, file, tree)
 
-    def _columns(self) -> dict[str, Array]:
-        return {name: np.ascontiguousarray(self[name]) for name in TRACK.names or () if name != "firstHit"}
+    def _check_optional_arrays(self) -> None:
+        lengths = {"extras": len(self), "beam": len(self), "residuals": len(self.hits)}
+        for name, dtype in OPTIONAL_ARRAYS.items():
+            if (array := getattr(self, name)) is not None:
+                check_array(name, array, dtype, 1)
+                if name in lengths and len(array) != lengths[name]:
+                    raise ValueError(f"{name} must have {lengths[name]} records, not {len(array)}")
+        if (self.beam is None) != (self.vertices is None):
+            raise ValueError("beam and vertices must be given together")
+        if self.beam is not None and (self.beam["vertex"] >= len(self.vertices)).any():
+            raise ValueError(f"a track's vertex lies beyond the {len(self.vertices)} vertices")
+
+
+def hit_entries(tracks: Tracks) -> tuple[Array, Array]:
+    """The len(tracks) + 1 offsets of the tracks' slices if those followed each other, and the entries of `hits` in that order."""
+    sizes = tracks["nHits"].astype(np.int64)
+    offsets = np.concatenate([[0], np.cumsum(sizes)])
+    return offsets, np.repeat(tracks["firstHit"] - offsets[:-1], sizes) + np.arange(offsets[-1])
 
 
 def packed_hits(tracks: Tracks) -> tuple[Array, Array]:
-    """The tracks' hits one track after another, and the len(tracks) + 1 offsets of their slices, which come first."""
-    sizes = tracks["nHits"].astype(np.int64)
-    offsets = np.concatenate([[0], np.cumsum(sizes)])
-    return offsets, tracks.hits[np.repeat(tracks["firstHit"] - offsets[:-1], sizes) + np.arange(offsets[-1])]
+    """Those offsets, and the tracks' hits one track after another."""
+    offsets, entries = hit_entries(tracks)
+    return offsets, tracks.hits[entries]
 
 
-def tracks_from(arrays: "TrackArrays") -> Tracks:
-    records, hits, slice_bins, counted, warnings = arrays
+def packed(tracks: Tracks) -> Tracks:
+    """The same tracks, with only their own hits and residuals, one track after another. It copies only if that is not so yet."""
+    ends = np.cumsum(tracks["nHits"], dtype=np.int64)
+    if np.array_equal(np.append(tracks["firstHit"], len(tracks.hits)), np.append(0, ends)):
+        return tracks
+    offsets, entries = hit_entries(tracks)
+    records = tracks.records.copy()
+    records["firstHit"] = offsets[:-1]
+    return replace(tracks, records=records, hits=tracks.hits[entries], residuals=_selected(tracks.residuals, entries))
+
+
+def read_result(folder: Path) -> tuple[Tracks, int | None]:
+    """The tracks, and how many clusters they were made from if the result says so."""
+    arrays, cluster_count = _core.read_result(folder)
+    return tracks_from(arrays, [name for name in OPTIONAL_ARRAYS if (folder / f"{name}.npy").exists()]), cluster_count
+
+
+def tracks_from(arrays: "TrackArrays", expected: Collection[str]) -> Tracks:
+    """The library gives an absent array as an empty one. Where there are no tracks, only `expected` tells the two apart."""
+    records, hits, slice_bins, counted, warnings, optional = arrays
+    views = {name: array.view(dtype) for (name, dtype), array in zip(OPTIONAL_ARRAYS.items(), optional, strict=True)}
+    present = {name for name, view in views.items() if len(view)} if len(records) else set(expected)
+    present = present | {"vertices"} if "beam" in present else present - {"vertices"}
     omissions = tuple(Omission(*fields) for fields in counted)
-    return Tracks(records.view(TRACK), hits, slice_bins=slice_bins, omissions=omissions, warnings=tuple(warnings))
+    more = {name: views[name] for name in present}
+    return Tracks(records.view(TRACK), hits, slice_bins=slice_bins, omissions=omissions, warnings=tuple(warnings), **more)
 
 
 def track_arrays(tracks: Tracks) -> "TrackArrays":
-    return tracks.records.view(np.uint8), tracks.hits, tracks.slice_bins, list(map(astuple, tracks.omissions)), list(tracks.warnings)
+    optional = [np.zeros(0) if (array := getattr(tracks, name)) is None else array for name in OPTIONAL_ARRAYS]
+    counted = list(map(astuple, tracks.omissions))
+    as_bytes = [array.view(np.uint8) for array in optional]
+    return tracks.records.view(np.uint8), tracks.hits, tracks.slice_bins, counted, list(tracks.warnings), as_bytes
+
+
+def _selected(array: Array | None, key: int | slice | list[int] | Array) -> Array | None:
+    return None if array is None else np.ascontiguousarray(array[key])

@@ -6,9 +6,9 @@ from helpers import succeed
 import gputpc
 
 
-def simulate_and_run(folder, *case):
+def simulate_and_run(folder, *case, flags=()):
     succeed("simulate", case[0], folder / "frame", *case[1:])
-    succeed("run", folder / "frame", "--gpuType", "CPU", "--output", folder / "tracks")
+    succeed("run", folder / "frame", "--gpuType", "CPU", "--output", folder / "tracks", *flags)
     return folder
 
 
@@ -22,6 +22,19 @@ def tiny(tmp_path_factory):
 def continuous(tmp_path_factory):
     """The same for a short continuous frame with a correction map and dead pads."""
     return simulate_and_run(tmp_path_factory.mktemp("continuous"), "pp", "us=200", "kHz=50", "distortion=1", "dead=1")
+
+
+@pytest.fixture(scope="session")
+def collisions(tmp_path_factory):
+    """The same for a continuous frame of a few well separated collisions, with tracks at the beam line and residuals."""
+    folder = tmp_path_factory.mktemp("collisions")
+    return simulate_and_run(folder, "pp", "us=400", "kHz=20", "dNdEta=60", flags=("--atBeam", "--residuals"))
+
+
+@pytest.fixture
+def full(collisions):
+    """Tracks with every array."""
+    return gputpc.Tracks.read(collisions / "tracks" / "frame")
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import numpy as np
 from make_table import helix_points
 
 import gputpc
+from gputpc._records import BEAM_TRACK, EXTRAS, RESIDUAL, VERTEX
 
 PROGRAM = Path(sys.executable).parent / "gputpc"
 ROWS = 152
@@ -37,6 +38,12 @@ def refuse(*arguments, cwd=None):
 
 def same_tracks(a, b):
     return a.records.tobytes() == b.records.tobytes() and np.array_equal(a.hits, b.hits)
+
+
+def particles_of(folder, tracks):
+    """The true particle of each track's middle cluster."""
+    labels = np.load(folder / "frame/labels.npy")[tracks.hits[tracks["firstHit"] + tracks["nHits"] // 2], 0]
+    return np.load(folder / "frame/particles.npy")[labels]
 
 
 class MadeUpEvent:
@@ -86,4 +93,26 @@ class MadeUpEvent:
         folder.mkdir(parents=True)
         np.save(folder / "tracks.npy", self.tracks.records[chosen])
         np.save(folder / "hits.npy", self.tracks.hits)
+        return folder
+
+    def write_all_arrays(self, folder):
+        """The tracks miss the beam by 1 mm, or two sigmas, to the side of their charge, and are 1% too soft there.
+
+        The first 72 have a vertex that is 0.3 mm off, the next 9 one that is 2 cm off, and the others none. Residuals in y are
+        0.5 mm, or half a sigma, up and down in turn. Those in z are 0.2 mm in sector 3, and else 0.
+        """
+        count, charge = len(self.tracks), self.tracks.charge
+        beam, extras, vertices = np.zeros(count, BEAM_TRACK), np.zeros(count, EXTRAS), np.zeros(2, VERTEX)
+        beam["dca"], beam["cov"][:, 0], beam["qpt"], beam["ok"] = 0.1 * charge, 0.05**2, 1.01 * charge, 1
+        beam["vertex"] = np.repeat([0, 1, -1], [72, 9, count - 81])
+        vertices["z"], vertices["nTracks"], vertices["nTracksA"], vertices["collision"] = [0.03, 2], [72, 9], [40, 9], -1
+        extras["side"], extras["mass"], extras["charge"], extras["dEdxExpected"] = 1, 0.1396, 1, [70, 50, 55, 75, 180, 300]
+        extras["nSigma"] = (50 - extras["dEdxExpected"]) / 4
+        residuals = np.zeros(len(self.points), RESIDUAL)
+        sector = np.arctan2(self.points[:, 1], self.points[:, 0]) // (np.pi / 9)
+        residuals["y"], residuals["z"] = np.resize([0.05, -0.05], len(residuals)), 0.02 * (sector == 3)
+        residuals["sigmaY"], residuals["sigmaZ"], residuals["labZ"], residuals["ok"] = 0.1, 0.1, self.points[:, 2], 1
+        self.write_tracks(folder)
+        for name, array in {"beam": beam, "extras": extras, "vertices": vertices, "residuals": residuals}.items():
+            np.save(folder / f"{name}.npy", array)
         return folder

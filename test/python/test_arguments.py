@@ -91,7 +91,53 @@ def test_tracks_to_refit(frame, tracker, tracks):
         tracker.refit(frame[0], tracks, outward="no")
 
 
-@pytest.mark.parametrize("read", [gputpc.Frame, gputpc.Tracks.read, gputpc.Detector.load])
+@pytest.mark.parametrize(
+    ("arguments", "exception", "cause"),
+    [
+        ({"mass": [0.1, 0.2]}, ValueError, "mass must have the shape"),
+        ({"mass": "proton"}, TypeError, "mass"),
+        ({"mass": -1}, Error, "mass"),
+        ({"charge": -1}, Error, "charge"),
+        ({"time0": np.inf}, Error, "time0"),
+        ({"time0_error": 1}, TypeError, "needs time0"),
+        ({"both_ends": 1}, TypeError, "both_ends"),
+        ({"collisions": [1.0, 2.0]}, TypeError, "collisions"),
+        ({"collisions": {"time0": [1]}}, ValueError, "sigmaTime0"),
+        ({"collisions": {"time0": [1], "sigmaTime0": [1], "z": [0]}}, ValueError, "sigmaZ"),
+        ({"collisions": {"time0": [1, 2], "sigmaTime0": [1, 1, 1]}}, ValueError, "sigmaTime0"),
+        ({"collisions": {"time0": [1], "sigmaTime0": 1}}, Error, "atBeam"),
+    ],
+)
+def test_what_a_refit_assumes(frame, tracker, tracks, arguments, exception, cause):
+    with pytest.raises(exception, match=cause):
+        tracker.refit(frame[0], tracks, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("target", "exception", "cause"),
+    [
+        ({}, TypeError, "one target"),
+        ({"radius": 5, "point": (0, 0, 0)}, TypeError, "one target"),
+        ({"radius": 5, "normal": (0, 0, 1)}, TypeError, "one target"),
+        ({"radius": [5, 6]}, ValueError, "radius"),
+        ({"radius": -5}, Error, "radius"),
+        ({"line": (0, 0, 0)}, ValueError, "line"),
+        ({"point": (0, 0, np.nan)}, Error, "point"),
+        ({"point": (0, 0, 0), "normal": (0, 0, 0)}, Error, "normal"),
+    ],
+)
+def test_targets(tracker, tracks, target, exception, cause):
+    with pytest.raises(exception, match=cause):
+        tracker.carry(tracks, **target)
+
+
+def test_arrays_that_do_not_match_the_tracks(full):
+    for spoilt in ({"beam": full.beam[1:]}, {"residuals": full.residuals[1:]}, {"vertices": None}, {"vertices": full.vertices[:0]}):
+        with pytest.raises(ValueError, match=next(iter(spoilt))):
+            replace(full, **spoilt)
+
+
+@pytest.mark.parametrize("read", [gputpc.read_collisions, gputpc.Frame, gputpc.Tracks.read, gputpc.Detector.load])
 def test_missing_files(read, tmp_path):
     with pytest.raises(Error, match="nowhere"):
         read(tmp_path / "nowhere")

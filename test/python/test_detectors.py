@@ -26,13 +26,16 @@ def test_a_file_and_a_constructor_give_the_same_detector(tmp_path):
     corners = {"min": [-50, -55, -80], "max": [50, 55, 0]}
     keys = {"sectorsPerSide": 1, "halfLength": 80, "rowShape": "arc", "sides": "C", "zOverA": 0.5, "excitationEnergy": 188}
     keys |= {"rows": [{"x": row.x, "height": 1} for row in RINGS.rows], "response": {"electronsPerCm": 90, "timeWidth2": 0}}
+    keys["response"] |= {"threshold": 3, "dEdxOfMip": 40, "dEdxPlateau": 1.5, "dEdxExponent": 0.875}
+    keys["material"] = [{"radius": 4, "radiationLengths": 0.0625, "gramsPerCm2": 0.5}]
     (tmp_path / "tpc.json").write_text(json.dumps(keys | {"fieldMap": {"file": "field.npy"} | corners}))
     loaded = gputpc.Detector.load(tmp_path / "tpc.json")
     made = dataclasses.replace(
         RINGS,
         z_over_a=0.5,
         excitation_energy=188,
-        response=gputpc.Response(electrons_per_cm=90, time_width2=0),
+        response=gputpc.Response(electrons_per_cm=90, time_width2=0, threshold=3, dedx_of_mip=40, dedx_plateau=1.5, dedx_exponent=0.875),
+        material=[gputpc.MaterialLayer(4, radiation_lengths=0.0625, grams_per_cm2=0.5)],
         field_map=gputpc.FieldMap(values, **corners),
         **{name: getattr(loaded, name) for name in ("radiation_length", "density", "diffusion_t", "diffusion_l")},  # rounded to float32
     )
@@ -46,6 +49,8 @@ def test_the_library_gets_the_detector_that_it_gave(tmp_path):
     frame = simulated(tmp_path / "frame", "compact", "dNdEta=5")
     description = json.loads((tmp_path / "frame/frame.json").read_text())
     description["detector"] |= {"zOverA": 0.46, "excitationEnergy": 150, "response": {"chargePerElectron": 3.5, "padWidth2": 0.3}}
+    description["detector"]["response"] |= {"threshold": 3, "dEdxOfMip": 40, "dEdxPlateau": 1.5, "dEdxExponent": 0.9}
+    description["detector"]["material"] = [{"radius": 4, "radiationLengths": 0.01, "gramsPerCm2": 0.3}]
     (tmp_path / "frame/frame.json").write_text(json.dumps(description))
     succeed("run", frame.folder, "--gpuType", "CPU", "--output", tmp_path / "program")
     frame = gputpc.Frame(frame.folder)
@@ -62,6 +67,8 @@ def test_bad_fields_are_named():
         (ValueError, "row_shape must be 'straight' or 'arc', not 'ring'", lambda: {"row_shape": "ring"}),
         (ValueError, "sides must be 'both' or 'A' or 'C'", lambda: {"sides": 1}),
         (TypeError, "response must be", lambda: {"response": {"pad_width2": 1}}),
+        (TypeError, "layer of material must be", lambda: {"material": [(4, 0.01, 0.3)]}),
+        (gputpc.Error, "radius is -4", lambda: {"material": [gputpc.MaterialLayer(-4, radiation_lengths=0.01, grams_per_cm2=0.3)]}),
         (TypeError, "field_map must be", lambda: {"field_map": uniform}),
         (TypeError, "float32", lambda: {"field_map": gputpc.FieldMap(uniform.astype(float), **corners)}),
         (ValueError, r"z knots, 3\), not \(3, 2, 2, 2\)", lambda: {"field_map": gputpc.FieldMap(uniform.T.copy(), **corners)}),

@@ -31,6 +31,8 @@ def test_its_results_are_read_and_judged(name, tmp_path):
     assert len(tracks) == json.loads((result / "result.json").read_text())["tracks"]
     np.testing.assert_array_equal(tracks["qpt"], np.load(result / "tracks.npy")["qpt"])
     np.testing.assert_array_equal(tracks.hits, np.load(result / "hits.npy"))
+    assert tracks.extras is None and tracks[:3].beam is None
+    np.testing.assert_array_equal(tracks.states()["qpt"], tracks["qpt"])
 
     succeed("qa", frame, result, "--output", tmp_path / "qa.html")
     assert "efficiency" in (tmp_path / "qa.html").read_text().lower()

@@ -88,7 +88,8 @@ def test_other_threads_run_while_it_works(frame, tracker):
     try:
         go.set()
         had_a_turn = any(
-            tracker._core.process(arrays) and ran.is_set() for arrays in [(clusters.records.view(np.uint8), clusters.in_row)] * 20
+            tracker._core.process(arrays, np.zeros(0, np.uint8)) and ran.is_set()
+            for arrays in [(clusters.records.view(np.uint8), clusters.in_row)] * 20
         )
     finally:
         sys.setswitchinterval(interval)

@@ -11,8 +11,9 @@ from .._core import Error
 from .._files import check_replaceable
 from .._frame import Frame, input_hash
 from .._pages import PAGE_MARK, write_page
+from .._records import TRACK
 from .._results import Output, no_result, read_tracks, warnings_about
-from .._tracks import TRACK, Tracks
+from .._tracks import Tracks
 from .scene import make_scene
 
 DECK_GL = "pydeck/nbextension/static/index.js"
@@ -35,6 +36,8 @@ def write_display(source: Path, output: Path | None, page: Path, number: int | N
         notes.append("This page holds the collision times {:g} to {:g} (option --time).".format(*scene["window"]))
     if scene["kept"] < 1:
         notes.append(f"A page holds only a random {math.floor(100 * scene['kept'])}% of these tracks and clusters.")
+    if output is not None and tracks.vertices is None:
+        notes.append("`gputpc run --atBeam` adds the vertices, and draws tracks to them.")
     if len(frame) > 1:
         notes.append(f"Event {frame.event_numbers[index]}, one of {len(frame)} (option --event).")
     library = Path(str(distribution("pydeck").locate_file(DECK_GL))).read_text(encoding="utf-8")
