@@ -98,14 +98,14 @@ class MadeUpEvent:
     def write_all_arrays(self, folder):
         """The tracks miss the beam by 1 mm, or two sigmas, to the side of their charge, and are 1% too soft there.
 
-        The first 72 have a vertex that is 0.3 mm off, the next 9 one that is 2 cm off, and the others none. Residuals in y are
+        Those of the first 82 particles have a vertex that is 0.3 mm off, the next 9 one that is 2 cm off, and the others none. Residuals in y are
         0.5 mm, or half a sigma, up and down in turn. Those in z are 0.2 mm in sector 3, and else 0.
         """
         count, charge = len(self.tracks), self.tracks.charge
         beam, extras, vertices = np.zeros(count, BEAM_TRACK), np.zeros(count, EXTRAS), np.zeros(2, VERTEX)
         beam["dca"], beam["cov"][:, 0], beam["qpt"], beam["ok"] = 0.1 * charge, 0.05**2, 1.01 * charge, 1
-        beam["vertex"] = np.repeat([0, 1, -1], [72, 9, count - 81])
-        vertices["z"], vertices["nTracks"], vertices["nTracksA"], vertices["collision"] = [0.03, 2], [72, 9], [40, 9], -1
+        beam["vertex"] = np.repeat([0, 1, -1], [82, 9, 9])[self.tracks["firstHit"] // ROWS]
+        vertices["z"], vertices["nTracks"], vertices["nTracksA"], vertices["collision"] = [0.03, 2], [78, 9], [40, 9], -1
         extras["side"], extras["mass"], extras["charge"], extras["dEdxExpected"] = 1, 0.1396, 1, [70, 50, 55, 75, 180, 300]
         extras["nSigma"] = (50 - extras["dEdxExpected"]) / 4
         residuals = np.zeros(len(self.points), RESIDUAL)

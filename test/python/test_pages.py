@@ -86,15 +86,17 @@ def show(chromium, tmp_path):
     chromium.check_quiet()
 
 
-def test_the_report_draws_every_plot_for_every_run(show, tiny, tmp_path):
-    page = show("qa", tiny / "frame", tiny / "tracks", shutil.copytree(tiny / "tracks", tmp_path / "again"))
+def test_the_report_draws_every_plot_for_every_run(show, collisions, tmp_path):
+    page = show("qa", collisions / "frame", collisions / "tracks", shutil.copytree(collisions / "tracks", tmp_path / "again"))
     numbers = json.loads((tmp_path / "qa.json").read_text())
     drawn = """return Object.fromEntries([...document.querySelectorAll("[data-plot]")].map(
         (plot) => [plot.dataset.plot, plot.querySelectorAll(".point").length]))"""
     filled = {key: sum(value is not None for value in plot["runs"][0]["value"]) for key, plot in numbers["plots"].items()}
-    assert len(filled) >= 25
+    assert len(filled) >= 55
     assert page.execute_script(drawn) == {key: 2 * points for key, points in filled.items()}
     assert len(page.all("[data-map] .heatmaplayer image")) == 2
+    assert len(page.all("[data-map] .scatterlayer .trace")) == 2 * len(gputpc.Species)
+    assert len(page.all("[data-cells] .heatmaplayer image")) == 2 * len(numbers["maps"]) == 12
     assert float(page.one("[data-total='primary_%'] .value").text) == pytest.approx(numbers["runs"][0]["totals"]["primary_%"], abs=0.06)
     page.one("nav input").click()
     page.until(lambda: page.execute_script(drawn) == filled)
@@ -122,6 +124,31 @@ def test_the_display_filters_and_picks_tracks(show, tmp_path):
     page.until(lambda: 0 < page.coloured_pixels("#xy") < everything[1] / 20)
     page.limit("time to", 100)  # all clusters drifted further
     page.until_shown("0 of 96 tracks\n0 of")
+
+
+def test_the_display_draws_tracks_to_their_vertex(show, tmp_path):
+    event = MadeUpEvent()
+    page = show("display", event.write_frame(tmp_path / "frame"), event.write_all_arrays(tmp_path / "tracks"))
+    page.until_shown("2 of 2 vertices")
+    ruler = page.one("#xy .ruler")
+    pixels_per_cm = ruler.rect["width"] / float(ruler.text.split()[0])
+
+    def within(cm):
+        picture, reach = page.picture("#xy"), round(cm * pixels_per_cm)
+        row, column = np.array(picture.shape[:2]) // 2
+        return picture[row - reach : row + reach + 1, column - reach : column + reach + 1]
+
+    assert np.count_nonzero(np.ptp(within(50), axis=2) > 60) > 500
+    page.one("#stems").click()
+    page.until(lambda: np.ptp(within(50), axis=2).max() <= 60)
+    assert within(2).min() > 240
+    page.one("#vertices").click()
+    page.until(lambda: within(2).max() < 200)
+
+    x, y, _ = event.points[50 * ROWS + 130]
+    ActionChains(page).move_to_element_with_offset(page.one("#xy"), round(x * pixels_per_cm), round(-y * pixels_per_cm)).click().perform()
+    page.until(page.one("#track").is_displayed)
+    assert {"DCA 0.100 ± 0.050 cm", "vertex 0, of 78 tracks", "nearest to pion, at 0.0 sigma"} <= set(page.one("#track").text.splitlines())
 
 
 def test_a_drag_turns_the_picture(show, tiny):

@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from helpers import PARTICLES, ROWS, MadeUpEvent, refuse, succeed
+from numpy.lib.recfunctions import append_fields
 
 import gputpc
 from gputpc._qa import estimates
@@ -76,6 +77,53 @@ def test_no_truth_gives_the_tracks_own_figures(event, qa, tmp_path):
     has_totals(report, {"tracks": 96, "on_tracks_%": 91, "hits_per_track": 91 * ROWS / 96})
     assert "fake_%" not in report["runs"][0]["totals"]
     assert sum(value for *_, value in filled_bins(report, "tracks_vs_pt")) == 96
+
+
+def test_figures_of_made_up_vertices_and_residuals(event, qa, tmp_path):
+    frame = event.write_frame(tmp_path / "frame")
+    report = qa(frame, event.write_all_arrays(tmp_path / "tracks"))
+    has_totals(report, {"vertices": 2, "paired_%": 50, "has_vertex_%": 100 * 87 / 96, "near_dca_um": 1000, "side_A_%": 100})
+    has_totals(report, {"hit_y_um": 500, "pull_hit_y": 0.5, "shared_hits_%": 0, "positive_%": 100 * 49 / 96})
+    assert report["hints"] == [] and "on_vertex_%" not in report["runs"][0]["totals"]
+    assert filled_bins(report, "vertices_vs_z") == [(0, 2, 1), (2, 4, 1)]
+    by_sector = np.array(report["maps"]["residual_z"]["runs"][0], float)[2]
+    np.testing.assert_allclose(by_sector[2:], [0, 200] + [0] * 14 + [np.nan] * 18)
+    assert report["dEdxMap"]["curves"][0]["p"] == {"p": [pytest.approx(1.118, abs=0.03)], "dEdx": [75]}
+
+    np.save(frame / "particles.npy", append_fields(event.particles, ["birthZ", "birthPt"], np.tile([[0.0], [1]], PARTICLES), usemask=False))
+    has_totals(qa(frame, "tracks"), {"dca_um": 1000, "pull_dca": 0.1 / np.hypot(0.05, 0.005), "on_vertex_%": 80, "vertex_um": 300})
+
+
+def test_kinks_and_clusters_are_counted_in_their_sectors(qa, tmp_path):
+    event = MadeUpEvent()
+    middle = event.points[event.tracks["firstHit"] + event.tracks["nHits"] // 2]
+    in_sector = np.arctan2(middle[:, 1], middle[:, 0]) // (np.pi / 9) == 5
+    event.tracks["flags"][in_sector] = gputpc.TrackFlag.OK | gputpc.TrackFlag.KINK
+    report = qa(event.write_frame(tmp_path / "frame", truth=()), event.write_tracks(tmp_path / "tracks"))
+    has_totals(report, {"kink_%": 100 * in_sector.mean()})
+    assert [each for each in filled_bins(report, "kinks_vs_sector") if each[2]] == [(4.5, 5.5, 100)]
+    np.testing.assert_allclose(np.nansum(np.array(report["maps"]["clusters"]["runs"][0], float), axis=1), PARTICLES)
+
+
+def test_it_names_the_flags_that_add_plots(tiny, tmp_path):
+    summary = succeed("qa", tiny / "frame", tiny / "tracks", cwd=tmp_path)
+    for flag in ("--atBeam", "--residuals"):
+        assert f"`gputpc run {flag}` adds" in summary and f"`gputpc run {flag}` adds" in (tmp_path / "qa.html").read_text()
+    assert "--atBeam" in succeed("display", tiny / "frame", tiny / "tracks", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("error", [0, 0.02])
+def test_a_wrong_drift_velocity_parts_the_sides(qa, tmp_path, error):
+    succeed("simulate", "tiny", "frame", f"driftError={error}", cwd=tmp_path)
+    succeed("run", "-c", "frame", "--atBeam", "--output", "tracks", cwd=tmp_path)
+    assert qa("frame", "tracks")["runs"][0]["totals"]["side_gap_cm"] == pytest.approx(-2 * 250 * error, abs=0.3)
+
+
+def test_the_programs_vertices_and_residuals_are_good(collisions, qa):
+    totals = qa(collisions / "frame", collisions / "tracks")["runs"][0]["totals"]
+    assert totals["on_vertex_%"] > 90
+    assert abs(totals["birth_pt_bias_%"]) < 0.5
+    assert [totals[key] for key in ("pull_dca", "pull_hit_y", "pull_hit_z")] == pytest.approx([1, 1, 1], abs=0.35)
 
 
 def test_no_tracks_are_an_efficiency_of_zero(event, qa, tmp_path):

@@ -1,6 +1,7 @@
 """What the display shows of an event, as the page's script wants it."""
 
 import base64
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ from .._checks import Array
 from .._clusters import Clusters
 from .._frame import Frame
 from .._geometry import CURVATURE, Positions, arrival_times, full_drift_time, measures_momentum, positions
+from .._records import VERTEX, Species, TrackFlag
 from .._results import COVARIANCE_DIAGONAL
-from .._tracks import TrackFlag, Tracks, packed_hits
+from .._tracks import Tracks, packed_hits
 from .outline import corner_radii, outline_along_beam, outline_in_space, z_planes
 
 MOST_CLUSTERS = 4_000_000  # up to 60 MB of HTML
@@ -33,7 +35,7 @@ def make_scene(frame: Frame, clusters: Clusters, tracks: Tracks, window: Window 
 
     kept = min(MOST_CLUSTERS / max(int(is_loose.sum() + tracks["nHits"][in_window].sum()), 1), 1)
     chosen, loose = _shuffled(in_window, kept), _shuffled(is_loose, kept)
-    shown = tracks[chosen]
+    shown = replace(tracks, residuals=None)[chosen]
     detector = frame.detector
     outer_radius, planes = corner_radii(detector)[1], z_planes(detector)
     step = 1.5 * max(outer_radius, detector.half_length) / STEPS
@@ -59,6 +61,8 @@ def make_scene(frame: Frame, clusters: Clusters, tracks: Tracks, window: Window 
         "flagNames": {flag.value: flag.name.lower().replace("_", " ") for flag in TrackFlag if flag != TrackFlag.OK},
         "step": step,
         "tracks": {name: _text(column, "<f4") for name, column in _track_columns(shown, chosen).items()},
+        "vertices": {name: _text(column, "<f4") for name, column in _vertex_columns(tracks).items()},
+        "species": [each.name.lower() for each in Species],
         "hits": _packed(positions(frame, clusters, packed_hits(shown)[1], np.repeat(shown["time0"], shown["nHits"])), step),
         "loose": _packed(loose_places, step),
         "looseArrival": _text(arrival[loose if continuous else []], "<f4"),
@@ -83,7 +87,29 @@ def _shuffled(members: Array, kept: float) -> Array:
 def _track_columns(tracks: Tracks, indices: Array) -> dict[str, Array]:
     errors = {f"{name}Error": np.sqrt(tracks["cov"][:, place]) for name, place in COVARIANCE_DIAGONAL.items()}
     derived = {"index": indices, "pt": tracks.pt, "p": tracks.p, "eta": tracks.eta, "phi": tracks.phi}
-    return {name: tracks[name] for name in TRACK_FIELDS} | errors | derived
+    return {name: tracks[name] for name in TRACK_FIELDS} | errors | derived | _beam_columns(tracks) | _identity_columns(tracks)
+
+
+def _beam_columns(tracks: Tracks) -> dict[str, Array]:
+    if (beam := tracks.beam) is None:
+        return {"vertex": np.full(len(tracks), -1)}
+    dca = np.where(beam["ok"] != 0, beam["dca"], np.nan)
+    return {"vertex": beam["vertex"], "dca": dca, "dcaError": np.sqrt(np.abs(beam["cov"][:, 0]))}
+
+
+def _identity_columns(tracks: Tracks) -> dict[str, Array]:
+    """`species` is the one whose dE/dx lies nearest, or -1."""
+    if (extras := tracks.extras) is None:
+        return {}
+    nearest = np.abs(extras["nSigma"]).argmin(axis=1)
+    is_known = (extras["dEdxExpected"][:, 0] > 0) & (tracks["dEdx"] > 0)
+    distance = extras["nSigma"][np.arange(len(tracks)), nearest]
+    return {"time0Error": extras["time0Error"], "mass": extras["mass"], "species": np.where(is_known, nearest, -1), "nSigma": distance}
+
+
+def _vertex_columns(tracks: Tracks) -> dict[str, Array]:
+    vertices = np.zeros(0, VERTEX) if tracks.vertices is None else tracks.vertices
+    return {name: vertices[name] for name in ("x", "y", "z", "time0", "nTracks")} | {"zError": np.sqrt(np.abs(vertices["cov"][:, 5]))}
 
 
 def _packed(places: Positions, step: float) -> str:

@@ -46,7 +46,7 @@ function unitGaussian({ x: { edges }, runs }) {
 
 function scaleFor({ y, runs }, style) {
   if (style === "spectrum") return { type: "log", dtick: 1 };
-  if (!["clones", "fakes"].includes(y.label)) return { rangemode: y.label === "efficiency" ? "normal" : "tozero" };
+  if (!["clones", "fakes", "kinks"].includes(y.label)) return { rangemode: y.label === "efficiency" || style === "level" ? "normal" : "tozero" };
   // The error bar of a bin with one track must not flatten all the others.
   const highs = Float64Array.from(runs.flatMap((run) => run.high).filter((high) => high !== null)).sort();
   const top = Math.min(Math.max(1.4 * Math.max(...runs.flatMap((run) => run.value)), 2 * highs[highs.length >> 1]), 105);
@@ -62,7 +62,7 @@ function drawPlot(element) {
 }
 
 function drawMap(element) {
-  const { x, y, counts } = data.dEdxMap;
+  const { x, y, counts, curves } = data.dEdxMap;
   const tracks = counts[element.dataset.map];
   const tickvals = [0, 1, 2, 3, 4, 5, 6];
   const trace = {
@@ -76,7 +76,38 @@ function drawMap(element) {
     hovertemplate: "%{customdata} tracks<extra></extra>",
     hoverongaps: false,
   };
-  return Plotly.newPlot(element, [trace], layout(axis(x, logTicks(true)), axis(y, logTicks(true))), CONFIG);
+  const spanning = ({ edges }) => ({ ...logTicks(true), range: [edges[0], edges.at(-1)].map(Math.log10) });
+  const expected = Object.entries(curves[element.dataset.map]).map(([symbol, curve]) => expectedCurve(symbol, curve, y.edges.at(-1)));
+  return Plotly.newPlot(element, [trace, ...expected], layout(axis(x, spanning(x)), axis(y, spanning(y))), CONFIG);
+}
+
+// Its symbol stands where it enters the picture.
+function expectedCurve(symbol, { p, dEdx }, top) {
+  const labelled = dEdx.findIndex((loss) => loss < 0.8 * top);
+  const text = p.map((_, point) => (point === labelled ? symbol : ""));
+  const colour = "#d1242f";
+  const style = { line: { color: colour, width: 1.2 }, textposition: "top right", textfont: { color: colour, size: 15 } };
+  return { x: p, y: dEdx, text, mode: "lines+text", hoverinfo: "skip", ...style };
+}
+
+// All runs share one scale of colours, which a few cells with hardly any entries must not stretch.
+function drawCells(element) {
+  const { x, y, unit, centre, runs } = data.maps[element.dataset.cells];
+  const sorted = Float64Array.from(runs.flat(2).filter((value) => value !== null)).sort();
+  const [low, high] = [0.02, 0.98].map((share) => sorted[Math.floor(share * sorted.length)]);
+  const reach = Math.max(centre - low, high - centre) || 1;
+  const colours = centre === null ? { colorscale: "Viridis", zmin: low, zmax: high } : { colorscale: "RdBu", zmin: centre - reach, zmax: centre + reach };
+  const trace = {
+    type: "heatmap",
+    x: x.edges,
+    y: y.edges,
+    z: runs[element.dataset.of],
+    ...colours,
+    colorbar: { thickness: 8, outlinewidth: 0, title: { text: unit, side: "right" } },
+    hovertemplate: `%{z:.4~g} ${unit} at %{x:.3~g}, %{y:.3~g}<extra></extra>`,
+    hoverongaps: false,
+  };
+  return Plotly.newPlot(element, [trace], layout(axis(x, { showgrid: false }), axis(y, { showgrid: false })), CONFIG);
 }
 
 const plotElements = [...document.querySelectorAll("[data-plot]")];
@@ -87,4 +118,5 @@ for (const element of document.querySelectorAll("[data-run]")) {
     for (const plot of plotElements) Plotly.restyle(plot, { visible: target.checked }, run);
   });
 }
-await Promise.all([...plotElements.map(drawPlot), ...[...document.querySelectorAll("[data-map]")].map(drawMap)]);
+const drawAll = (selector, draw) => [...document.querySelectorAll(selector)].map(draw);
+await Promise.all([...plotElements.map(drawPlot), ...drawAll("[data-map]", drawMap), ...drawAll("[data-cells]", drawCells)]);

@@ -38,6 +38,17 @@ def share(chosen: Array) -> Estimate | None:
     return percent(chosen.sum(), len(chosen))
 
 
+def share_of_known(chosen: Array) -> Estimate | None:
+    """`chosen` is 1, 0 or NaN."""
+    return share(finite(chosen) > 0)
+
+
+def difference(first: Estimate | None, second: Estimate | None) -> Estimate | None:
+    if first is None or second is None:
+        return None
+    return _around(first.value - second.value, np.hypot(first.high - first.low, second.high - second.low) / 2)
+
+
 def percent_of_sums(parts: Array, wholes: Array) -> Estimate | None:
     """For shares of hits, which are lost track by track and not one by one."""
     if not (whole := wholes.sum()):

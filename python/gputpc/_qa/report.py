@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from plotly.offline import get_plotlyjs
 
 from .. import _core
@@ -17,15 +18,22 @@ from .._frame import Frame, input_hash
 from .._pages import PAGE_MARK, write_page
 from .._results import Output, no_result, read_tracks, warnings_about
 from .._tracks import Tracks
+from .bins import Plot
 from .estimates import Estimate
-from .plots import Plot, energy_loss_maps, plots
+from .maps import Map, energy_loss_maps, maps
+from .plots import plots
 from .sample import Sample, sample_event
 from .totals import Total, totals
 from .truth import Truth, events_with_truth
 
-Figure = TypeVar("Figure", Total, Plot)
+Figure = TypeVar("Figure", Total, Plot, Map)
 
 NUMBERS_MARK = rb'^\{"format": 1, "version": "[^"]*", "frame": '
+# The flags of `gputpc run` that add to the report: the column that says whether an event had it, and what it adds.
+ADDED_BY_FLAG = {
+    "--atBeam": ("has_beam", "the beam line, the vertices and the sides' mismatch"),
+    "--residuals": ("has_residuals", "the hits' residuals and their maps"),
+}
 
 
 @dataclass
@@ -70,7 +78,11 @@ def write_report(source: Path, outputs: list[Path], page: Path) -> str:
     pool = _pool(source, outputs)
     runs = [Sample.pooled(list(events)) for events in zip(*pool.samples, strict=True)]
     tables = _side_by_side([totals(run) for run in runs], lambda total: total.estimate)
-    sections = _side_by_side([plots(run) for run in runs], lambda plot: any(plot.bins))
+    all_plots = [plots(run) for run in runs]
+    sections = _side_by_side(all_plots, lambda plot: any(plot.bins))
+    pictures = _side_by_side([maps(run) for run in runs], lambda picture: np.isfinite(picture.values).any())
+    sections = {heading: sections.get(heading, []) for heading in all_plots[0] if heading in sections or heading in pictures}
+    hints = _hints(outputs, runs)
     numbers = {
         "format": 1,
         "version": _core.version(),
@@ -78,16 +90,18 @@ def write_report(source: Path, outputs: list[Path], page: Path) -> str:
         "events": len(pool.samples),
         "missing": pool.left_out,
         "warnings": pool.warnings,
+        "hints": hints,
         "truth": pool.truth,
         "runs": [_totals_json(output, [row[run] for rows in tables.values() for row in rows]) for run, output in enumerate(outputs)],
         "plots": {each[0].key: _plot_json(each) for rows in sections.values() for each in rows},
+        "maps": {each[0].key: _map_json(each) for rows in pictures.values() for each in rows},
         "dEdxMap": energy_loss_maps(runs),
     }
     title = source.resolve().name
-    write_page(page, "qa.html", get_plotlyjs(), title=title, data=numbers, tables=tables, sections=sections, spell=_spell)
+    write_page(page, "qa.html", get_plotlyjs(), title=title, data=numbers, tables=tables, sections=sections, maps=pictures, spell=_spell)
     with replacing(numbers_file) as partial:
         partial.write_text(json.dumps(numbers, allow_nan=False) + "\n")
-    return _summary(pool, tables, f"wrote {page} and {numbers_file}")
+    return "\n".join([*_summary(pool, tables), *hints, f"wrote {page} and {numbers_file}"])
 
 
 def _pool(source: Path, outputs: list[Path]) -> Pool:
@@ -98,6 +112,14 @@ def _pool(source: Path, outputs: list[Path]) -> Pool:
     if not pool.samples:
         raise no_result(pool.left_out[0])
     return pool
+
+
+def _hints(outputs: list[Path], runs: list[Sample]) -> list[str]:
+    hints = []
+    for flag, (has_it, gain) in ADDED_BY_FLAG.items():
+        if lacking := [str(output) for output, run in zip(outputs, runs, strict=True) if not run.events[has_it].all()]:
+            hints.append(f"{', '.join(lacking)}: `gputpc run {flag}` adds {gain}")
+    return hints
 
 
 def _side_by_side(runs: list[dict[str, list[Figure]]], has_values: Callable[[Figure], object]) -> dict[str, list[tuple[Figure, ...]]]:
@@ -120,6 +142,12 @@ def _plot_json(runs: tuple[Plot, ...]) -> dict[str, Any]:
     return {"x": plot.x.as_json(), "y": {"label": plot.label, "unit": plot.unit}, "runs": curves}
 
 
+def _map_json(runs: tuple[Map, ...]) -> dict[str, Any]:
+    first = runs[0]
+    values = [[[float(f"{value:.4g}") if math.isfinite(value) else None for value in row] for row in run.values] for run in runs]
+    return {"x": first.x.as_json(), "y": first.y.as_json(), "unit": first.unit, "centre": first.centre, "runs": values}
+
+
 def _spell(estimate: Estimate | None) -> tuple[str, str]:
     """The value and its error, rounded to two digits of the error."""
     if estimate is None:
@@ -131,7 +159,7 @@ def _spell(estimate: Estimate | None) -> tuple[str, str]:
     return f"{estimate.value:.{digits}f}", f"± {error:.{digits}f}"
 
 
-def _summary(pool: Pool, tables: dict[str, list[tuple[Total, ...]]], last_line: str) -> str:
+def _summary(pool: Pool, tables: dict[str, list[tuple[Total, ...]]]) -> list[str]:
     lines = [f"{len(pool.samples)} event(s), truth: {pool.truth}"]
     for row in (row for rows in tables.values() for row in rows):
         lines.append(f"{row[0].key:18}" + "".join(f"{' '.join(_spell(total.estimate)):20}" for total in row).rstrip())
@@ -139,4 +167,4 @@ def _summary(pool: Pool, tables: dict[str, list[tuple[Total, ...]]], last_line: 
         lines.append(f"left out {len(pool.left_out)} event(s) without a result, such as {pool.left_out[0]}")
     if pool.warnings:
         lines.append(f"{len(pool.warnings)} warning(s), such as {pool.warnings[0]}")
-    return "\n".join([*lines, last_line])
+    return lines

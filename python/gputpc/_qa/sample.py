@@ -1,30 +1,28 @@
 """Matches an event's tracks with its truth. The result is a few tables, which many events can be pooled into."""
 
 from dataclasses import dataclass, fields
-from typing import TypeAlias
 
 import numpy as np
 
 from .._checks import Array
 from .._clusters import Clusters
 from .._frame import Frame
-from .._geometry import CURVATURE, full_drift_time, measures_momentum, positions
+from .._geometry import CURVATURE, arrival_times, full_drift_time, positions, sector_rows_of
 from .._results import COVARIANCE_DIAGONAL
 from .._tracks import Tracks, packed_hits
-from .truth import Truth
-
-Table: TypeAlias = dict[str, Array]
+from .tables import JUDGED_SHARE_OF_ROWS, Table, cell_table, hit_table, track_table, vertex_table
+from .truth import BIRTH_FIELDS, Truth
 
 GOOD_PURITY = 0.9
 GOOD_LEAST_HITS = 10
 LONG_SHARE_OF_ROWS = 0.46
-JUDGED_SHARE_OF_ROWS = 0.2
 # Momentum limits are for ALICE's field (kG) and last row (cm), and scale with the product of the two.
 REFERENCE_FIELD, REFERENCE_RADIUS = 5.00668, 245.65
 CENTRAL_ETA = 0.9
 SOFT_PT, LEAST_PT, THROUGH_PT = 0.04, 0.15, 0.25  # GeV/c; above the last a particle leaves the TPC without spiralling
 ENTRY_CM = 15
 FIRST_HIT_CM = 5
+BEAM_WIDTH_CM = 0.005
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,9 @@ class Sample:
 
     events: Table
     tracks: Table
+    vertices: Table
+    hits: Table  # a sample of those with residuals
+    cells: Table  # the rows of each sector
     particles: Table  # needs labels
     fits: Table  # the best tracks of found primaries; needs the particles too
 
@@ -46,40 +47,43 @@ class Sample:
 
 def sample_event(frame: Frame, clusters: Clusters, truth: Truth | None, tracks: Tracks) -> Sample:
     hits = packed_hits(tracks)[1]
-    events = {
-        "clusters": np.array([len(clusters)]),
-        "attached": np.array([np.count_nonzero(np.bincount(hits))]),
-        "rows": np.array([len(frame.detector.rows)]),
-    }
-    table = _track_table(frame, tracks)
+    sector_rows, is_attached = sector_rows_of(frame.detector, clusters), np.zeros(len(clusters), bool)
+    is_attached[hits] = True
+    events, table = _event_table(frame, clusters, tracks, is_attached), track_table(frame, tracks, sector_rows)
+    cells = cell_table(frame, clusters, tracks, sector_rows, is_attached)
+    measured = vertex_table(frame, tracks), hit_table(frame, tracks, sector_rows), cells
     if truth is None:
-        return Sample(events, table, {}, {})
+        return Sample(events, table, *measured, {}, {})
 
     particle, shared = _match(truth, hits, table["hits"])
     table |= {"shared": shared, "good": (shared >= GOOD_PURITY * table["hits"]) & (table["hits"] >= GOOD_LEAST_HITS)}
     particles, best = _particle_table(frame, truth, table, particle)
     if truth.particles is None:
-        return Sample(events, table, particles | _best_kinematics(table, best), {})
+        return Sample(events, table, *measured, particles | _best_kinematics(table, best), {})
 
     particles |= _true_kinematics(frame, truth.particles, particles)
     through = particles["through"] & (particles["found"] > 0)
-    best_tracks = tracks[best[through]]
+    best_tracks = Tracks(tracks.records[best[through]], tracks.hits)
     fits = _fit_table(frame, truth.particles[through], best_tracks) | {"at_first_hit": _at_first_hit(frame, clusters, best_tracks)}
-    return Sample(events, table, particles, fits)
+    fits |= _birth_table(frame, truth.particles[through], {name: values[best[through]] for name, values in table.items()})
+    return Sample(events, table, *measured, particles, fits)
 
 
-def _track_table(frame: Frame, tracks: Tracks) -> Table:
-    momentum = 1 if measures_momentum(frame) else np.nan
-    return {
-        "pt": tracks.pt * momentum,
-        "p": tracks.p * momentum,
-        "eta": tracks.eta,
-        "phi": tracks.phi,
-        "hits": tracks["nHits"].astype(np.int64),
-        "judged": tracks["nHits"] >= JUDGED_SHARE_OF_ROWS * len(frame.detector.rows),
-        "chi2": np.where(tracks["ndf"] > 0, tracks["chi2"] / np.maximum(tracks["ndf"], 1), np.nan),
-        "dEdx": np.where(tracks["dEdx"] > 0, tracks["dEdx"], np.nan),
+def _event_table(frame: Frame, clusters: Clusters, tracks: Tracks, is_attached: Array) -> Table:
+    detector = frame.detector
+    values = {
+        "clusters": len(clusters),
+        "attached": np.count_nonzero(is_attached),
+        "sectors": 2 * detector.sectors_per_side,
+        "rows": len(detector.rows),
+        "half_length": detector.half_length,
+        "has_both_sides": detector.sides == "both",
+        "drift_time": full_drift_time(frame),
+        "last_arrival": arrival_times(frame, clusters).max(initial=0) if frame.calibration.continuous else 0,
+        "has_beam": tracks.beam is not None,
+        "has_residuals": tracks.residuals is not None,
     }
+    return {name: np.array([value]) for name, value in values.items()}
 
 
 def _match(truth: Truth, hits: Array, sizes: Array) -> tuple[Array, Array]:
@@ -154,6 +158,20 @@ def _fit_table(frame: Frame, particles: Array, tracks: Tracks) -> Table:
     drift_per_bin = frame.calibration.drift_per_bin if frame.calibration.continuous else np.nan
     table["time0"] = (tracks["time0"] - particles["time0"]) * drift_per_bin
     return table
+
+
+def _birth_table(frame: Frame, particles: Array, tracks: Table) -> Table:
+    """The same tracks at the beam line, against their particles' birth. The distance of a track without a vertex is infinite."""
+    has_birth = set(BIRTH_FIELDS) <= set(particles.dtype.names or ())
+    z, pt = (particles[name].astype(float) if has_birth else np.full(len(particles), np.nan) for name in BIRTH_FIELDS)
+    distance = np.hypot(tracks["vertex_z"] - z, (tracks["vertex_time0"] - particles["time0"]) * frame.calibration.drift_per_bin)
+    return {
+        "birth_pt": pt,
+        "dca": tracks["dca"],
+        "pull_dca": tracks["dca"] / np.sqrt(tracks["dca_variance"] + BEAM_WIDTH_CM**2),
+        "relative_birth_pt": np.abs(tracks["beam_qpt"]) * pt - 1 if frame.calibration.bz else np.full(len(pt), np.nan),
+        "vertex_distance": np.where((tracks["has_vertex"] == 0) & has_birth, np.inf, distance),
+    }
 
 
 def _carried_to_tracks(frame: Frame, particles: Array, tracks: Tracks) -> tuple[Table, Array]:

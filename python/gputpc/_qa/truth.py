@@ -12,6 +12,7 @@ from .._core import Error
 from .._frame import Frame, read_event
 
 PARTICLE_FIELDS = ("x", "y", "z", "px", "py", "pz", "mass", "time0", "eta", "charge", "primary")
+BIRTH_FIELDS = ("birthZ", "birthPt")  # may be absent
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def _load(folder: Path, suffix: str) -> tuple[Array, Array | None] | None:
 
 def _load_particles(file: Path) -> Array:
     particles = _load_array(file)
-    for name in PARTICLE_FIELDS:
+    for name in (*PARTICLE_FIELDS, *(name for name in BIRTH_FIELDS if name in (particles.dtype.names or ()))):
         if name not in (particles.dtype.names or ()) or particles[name].ndim != 1 or particles[name].dtype.kind not in "biuf":
             raise Error(f"{file}: it needs a field {name}, with one number for each particle")
         if not np.isfinite(particles[name]).all():

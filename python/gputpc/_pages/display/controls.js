@@ -24,19 +24,23 @@ const makers = {
   loose: () => looseClusters(filter),
   attached: () => attachedClusters(passingTracks(filter), filter, colouring),
   lines: () => trackLines(passingTracks(filter), filter, colouring),
+  stems: () => stems(passingTracks(filter), filter, colouring),
 };
 const shapeOf = (name) => (shapes[name] ??= makers[name]());
 
 function show() {
   const ticked = Object.keys(makers).filter((name) => byId(name).checked);
-  for (const view of views) view.show(ticked.map(shapeOf), [...(byId("outline").checked ? [view.outline] : []), ...shapes.selection]);
-  const clusters = ticked.reduce((total, name) => total + (name === "lines" ? 0 : shapeOf(name).count), 0);
+  const points = vertexPoints(filter);
+  const ifTicked = (name, shape) => (byId(name).checked ? [shape] : []);
+  for (const view of views) view.show(ticked.map(shapeOf), [...ifTicked("outline", view.outline), ...ifTicked("vertices", points), ...shapes.selection]);
+  const clusters = ticked.map(shapeOf).reduce((total, shape) => total + (shape.topology === "point-list" ? shape.count : 0), 0);
   const outOf = (part, whole) => `${Math.min(part, whole).toLocaleString("en")} of ${whole.toLocaleString("en")}`;
   byId("shown").textContent = `${outOf(shapeOf("lines").tracks, data.allTracks)} tracks\n${outOf(clusters, data.clusters)} clusters`;
+  if (vertexCount) byId("shown").textContent += `\n${outOf(points.count, vertexCount)} vertices`;
 }
 
 function rebuild({ looseToo }) {
-  shapes.lines = shapes.attached = undefined;
+  shapes.lines = shapes.stems = shapes.attached = undefined;
   if (looseToo) shapes.loose = undefined;
   show();
 }
@@ -50,6 +54,13 @@ function describe(track) {
     charge: of("qpt") < 0 ? "−" : "+",
     "q/pT": fitted("qpt", 4, "c/GeV"),
   };
+  const vertex = of("vertex");
+  const timeError = tracks.time0Error ? ` ± ${of("time0Error").toFixed(1)}` : "";
+  const atBeam = () => ({
+    DCA: Number.isNaN(of("dca")) ? "not reached" : fitted("dca", 3, "cm"),
+    vertex: vertex < 0 ? "none" : `${vertex}, of ${vertices.nTracks[vertex]} tracks`,
+    ...(vertex >= 0 && { "its z": `${vertices.z[vertex].toFixed(3)} ± ${vertices.zError[vertex].toFixed(3)} cm` }),
+  });
   return {
     track: of("index"),
     ...(data.hasMomentum && momentum),
@@ -60,10 +71,13 @@ function describe(track) {
     z: fitted("z", 3, "cm"),
     snp: fitted("snp", 4),
     tgl: fitted("tgl", 4),
-    ...(data.continuous && { time0: `${of("time0").toFixed(1)} ${data.timeUnit}` }),
+    ...(data.continuous && { time0: `${of("time0").toFixed(1)}${timeError} ${data.timeUnit}` }),
+    ...(tracks.dca && atBeam()),
     clusters: of("nHits"),
     "χ² / ndf": `${of("chi2").toFixed(1)} / ${of("ndf")}`,
     ...(of("dEdx") > 0 && { "dE/dx": short(of("dEdx")) }),
+    ...(tracks.species?.[track] >= 0 && { "nearest to": `${data.species[of("species")]}, at ${of("nSigma").toFixed(1)} sigma` }),
+    ...(tracks.mass && { "fitted mass": `${short(of("mass"))} GeV/c²` }),
     flags: Object.entries(data.flagNames).flatMap(([bit, name]) => (of("flags") & bit ? [name] : [])).join(", ") || "none",
   };
 }
@@ -145,7 +159,8 @@ connectRange("time", scaleOf(...data.window), sampleOfTimes());
 connectColours();
 byId("pt").hidden = !trackCount || !data.hasMomentum;
 byId("colours").hidden = !trackCount;
-for (const name of ["lines", "attached", "loose", "outline"]) byId(name).addEventListener("change", show);
+for (const name of ["stems", "vertices"]) byId(name).parentElement.hidden = !vertexCount;
+for (const name of ["lines", "stems", "vertices", "attached", "loose", "outline"]) byId(name).addEventListener("change", show);
 byId("reset").addEventListener("click", () => views.forEach((view) => view.look(view.home())));
 show();
 await Promise.all(views.map((view) => view.drawn)).catch((error) => {

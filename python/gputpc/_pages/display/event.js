@@ -9,7 +9,10 @@ const loose = await unpack(data.loose, Int16Array);
 const looseArrival = await unpack(data.looseArrival, Float32Array);
 const tracks = {};
 for (const [name, text] of Object.entries(data.tracks)) tracks[name] = await unpack(text, Float32Array);
+const vertices = {};
+for (const [name, text] of Object.entries(data.vertices)) vertices[name] = await unpack(text, Float32Array);
 
+const vertexCount = vertices.z.length;
 const trackCount = tracks.index.length;
 const firstHit = new Uint32Array(trackCount + 1);
 for (let track = 0; track < trackCount; track++) firstHit[track + 1] = firstHit[track] + tracks.nHits[track];

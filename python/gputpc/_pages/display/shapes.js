@@ -3,6 +3,7 @@ const LOOSE_COLOUR = [150, 168, 205];
 const OUTLINE_COLOUR = [110, 135, 185];
 const LONGEST_LINE = 0.28 * data.outerRadius; // cm; beyond it a spiralling track has left the gas, and a chord would mislead
 const MOST_STRIDE = clamp(Math.floor(data.rows / 16), 1, 8); // clusters per line
+const STEM_LINES = 6; // from a vertex to a track's first cluster
 const WHITE = [255, 255, 255];
 
 class Shape {
@@ -60,6 +61,35 @@ function trackLines(chosen, filter, colouring) {
   return shape;
 }
 
+// From a track's vertex to its first cluster, along an arc of the track's curvature.
+function addStem(shape, track, colour) {
+  const start = ["x", "y", "z"].map((name) => vertices[name][tracks.vertex[track]]);
+  const [dx, dy, dz] = start.map((from, axis) => hits[3 * firstHit[track] + axis] * data.step - from);
+  const halfTurn = Math.asin(clamp((data.curvature * tracks.qpt[track] * Math.hypot(dx, dy)) / 2, -1, 1));
+  for (let end = 1; end <= 2 * STEM_LINES; end++) {
+    const share = (end >> 1) / STEM_LINES;
+    const chord = halfTurn ? Math.sin(share * halfTurn) / Math.sin(halfTurn) : share; // over the whole arc's
+    const [cos, sin] = [Math.cos, Math.sin].map((part) => chord * part((share - 1) * halfTurn));
+    shape.add(start[0] + cos * dx - sin * dy, start[1] + sin * dx + cos * dy, start[2] + share * dz, colour);
+  }
+}
+
+function stems(chosen, filter, colouring) {
+  const onVertex = chosen.filter((track) => tracks.vertex[track] >= 0 && hitPasses(firstHit[track], filter));
+  const shape = new Shape("line-list", 2 * STEM_LINES * onVertex.length);
+  for (const track of onVertex) addStem(shape, track, trackColour(track, colouring, 0.6 * opacityFor(chosen.length, 600)));
+  return shape;
+}
+
+function vertexPoints(filter) {
+  const shape = new Shape("point-list", vertexCount, 6);
+  vertices.time0.forEach((time0, vertex) => {
+    if (data.continuous && !(within(time0, filter.time) && within(time0, data.window))) return;
+    shape.add(vertices.x[vertex], vertices.y[vertex], vertices.z[vertex], rgba(WHITE, 1));
+  });
+  return shape;
+}
+
 function attachedClusters(chosen, filter, colouring) {
   const shape = new Shape("point-list", hits.length / 3, 2);
   for (const track of chosen) {
@@ -91,7 +121,7 @@ function looseClusters(filter) {
   return shape;
 }
 
-// A track's clusters, and the helix of its fitted parameters over the same length.
+// A track's clusters, the helix of its fitted parameters over the same length, and its way from the vertex.
 function highlight(track) {
   const clusters = new Shape("point-list", tracks.nHits[track], 4);
   let length = 0;
@@ -107,7 +137,10 @@ function highlight(track) {
     return [startX + chord * Math.cos(phi + halfTurn), startY + chord * Math.sin(phi + halfTurn), z + tracks.tgl[track] * path];
   };
   const helix = Array.from({ length: Math.ceil(length) }, (_, cm) => [after(cm), after(cm + 1)]);
-  return [clusters, linesThrough(helix.flat(), rgba([255, 90, 200], 1))];
+  const colour = rgba([255, 90, 200], 1);
+  const stem = new Shape("line-list", 2 * STEM_LINES);
+  if (tracks.vertex[track] >= 0) addStem(stem, track, colour);
+  return [clusters, linesThrough(helix.flat(), colour), stem];
 }
 
 const outlineOf = (lines, opacity) => linesThrough(lines.flat(), rgba(OUTLINE_COLOUR, opacity));
