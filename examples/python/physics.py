@@ -31,10 +31,10 @@ def meeting_point(a: gputpc.States, b: gputpc.States) -> Vectors:
 frame = gputpc.Frame(sys.argv[1])
 tracker = gputpc.Tracker(frame.detector, frame.calibration, settings={"atBeam": 1})
 tracks = tracker.process(frame[0])
-tracks = tracks[(tracks["nHits"] >= 70) & (tracks.beam["ok"] == 1)]
-beam, vertices = tracks.beam, tracks.vertices
+tracks = tracks[(tracks["nHits"] >= 70) & (tracks["dEdx"] > 0) & (tracks.beam["ok"] == 1)]
+beam, vertices = tracks.beam, tracks.vertices[tracks.vertices["nTracks"] >= 20]
 
-# Primaries belong to a collision. Their pT at the beam line includes what they lost on the way to the gas.
+# Primaries belong to a collision, as do secondaries that point back to it. The pT at the beam line is that before any material.
 is_primary = (beam["vertex"] >= 0) & (np.abs(np.arcsinh(beam["tgl"])) < 0.8)
 pt = 1 / np.abs(beam["qpt"][is_primary])
 
@@ -45,7 +45,7 @@ states = tracks.states()
 states["z"][:] += shifts[np.arange(len(tracks)), collision]
 
 # The daughters of a neutral particle miss the beam line. Pair those of one collision, and carry both to where they meet.
-misses = np.abs(beam["dca"]) > 1.5 * np.sqrt(beam["cov"][:, 0])
+misses = np.abs(beam["dca"]) > 2 * np.sqrt(beam["cov"][:, 0])
 positive, negative = (np.flatnonzero(misses & (tracks.charge == sign)) for sign in (1, -1))
 pairs = np.nonzero(collision[positive, None] == collision[negative])
 positive, negative = positive[pairs[0]], negative[pairs[1]]
@@ -56,7 +56,7 @@ for _ in range(3):
 
 momentum = a.momentum + b.momentum
 flight = decay - np.column_stack([vertices[name] for name in "xyz"])[collision[positive]]
-is_decay = a.ok & b.ok & (np.linalg.norm(a.position - b.position, axis=1) < 1)
+is_decay = a.ok & b.ok & (np.linalg.norm(a.position - b.position, axis=1) < 1.5)
 is_decay &= (np.hypot(flight[:, 0], flight[:, 1]) > 3) & (dot(unit(flight), unit(momentum)) > 0.99)
 
 
@@ -74,9 +74,11 @@ figure = make_subplots(cols=3, subplot_titles=["Primaries", "K⁰s → π⁺π�
 figure.add_histogram(x=pt, xbins={"start": 0, "end": 4, "size": 0.1}, row=1, col=1)
 print(f"{len(vertices)} collisions, {len(pt)} primaries, median pT {np.median(pt):.3f} GeV/c")
 for column, (name, mass, start, end) in enumerate([("K0s", k0s, 0.4, 0.6), ("Lambda", lambdas, 1.08, 1.16)], start=2):
-    figure.add_histogram(x=mass, xbins={"start": start, "end": end, "size": (end - start) / 40}, row=1, col=column)
-    shown = mass[(mass > start) & (mass < end)]
-    print(f"{name}: {len(shown)} candidates, median mass {np.median(shown):.4f} GeV/c2")
+    step = (end - start) / 40
+    figure.add_histogram(x=mass, xbins={"start": start, "end": end, "size": step}, row=1, col=column)
+    tallest = start + step * (np.histogram(mass, 40, (start, end))[0].argmax() + 0.5)
+    peak = mass[np.abs(mass - tallest) < 2.5 * step]
+    print(f"{name}: {len(peak)} candidates in a peak at {np.median(peak):.4f} GeV/c2")
 figure.update_xaxes(title="mass (GeV/c²)").update_xaxes(title="pT (GeV/c)", col=1).update_yaxes(type="log", dtick=1, col=1)
-figure.update_layout(template="simple_white", showlegend=False, margin={"l": 40, "r": 20, "t": 40, "b": 50})
-figure.write_html("physics.html")
+figure.update_layout(template="simple_white", height=360, showlegend=False, margin={"l": 40, "r": 20, "t": 40, "b": 50})
+figure.write_html("physics.html", config={"displayModeBar": False})

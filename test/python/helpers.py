@@ -98,8 +98,8 @@ class MadeUpEvent:
     def write_all_arrays(self, folder):
         """The tracks miss the beam by 1 mm, or two sigmas, to the side of their charge, and are 1% too soft there.
 
-        Those of the first 82 particles have a vertex that is 0.3 mm off, the next 9 one that is 2 cm off, and the others none. Residuals in y are
-        0.5 mm, or half a sigma, up and down in turn. Those in z are 0.2 mm in sector 3, and else 0.
+        Those of the first 82 particles have a vertex that is 0.3 mm off, the next 9 one that is 2 cm off, and the others none.
+        Residuals in y are 0.5 mm, or half a sigma, up and down in turn. Those in z are 0.2 mm in sector 3, and else 0.
         """
         count, charge = len(self.tracks), self.tracks.charge
         beam, extras, vertices = np.zeros(count, BEAM_TRACK), np.zeros(count, EXTRAS), np.zeros(2, VERTEX)

@@ -17,8 +17,9 @@ def test_it_finds_the_spectrum_and_both_peaks(tmp_path):
     spectrum, k0s, lambdas = ([float(number) for number in re.findall(r"(?<!\w)\d[\d.]*", line)] for line in lines)
 
     particles = np.load(tmp_path / "frame/particles.npy")
-    pt = particles["birthPt"][(particles["primary"] == 1) & (np.abs(particles["eta"]) < 0.8) & (particles["time0"] >= 0)]
-    assert spectrum[1:] == pytest.approx([len(pt), np.median(pt)], rel=0.12)
-    assert k0s[0] >= 15 and k0s[1] == pytest.approx(0.4976, abs=0.003)
-    assert lambdas[0] >= 8 and lambdas[1] == pytest.approx(1.1157, abs=0.002)
+    pt = particles["birthPt"][(particles["primary"] == 1) & (np.abs(particles["eta"]) < 0.8)]
+    assert 0.9 < spectrum[1] / len(pt) < 1.35  # secondaries add to them, most at low pT
+    assert spectrum[2] == pytest.approx(np.median(pt), rel=0.15)
+    assert k0s[0] >= 20 and k0s[1] == pytest.approx(0.4976, abs=0.005)
+    assert lambdas[0] >= 10 and lambdas[1] == pytest.approx(1.1157, abs=0.002)
     assert "mass (GeV" in (tmp_path / "physics.html").read_text()

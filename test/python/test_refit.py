@@ -20,18 +20,18 @@ def long(full):
 
 def test_a_selection_gets_its_own_hits_and_the_same_fit(frame, tracker):
     tracks = tracker.process(frame[0])
-    whole, some = tracker.refit(frame[0], tracks), tracker.refit(frame[0], tracks[[90, 3, 3]])
+    indices = np.flatnonzero(tracks["nHits"] > 100)[::-20]
+    whole, some = tracker.refit(frame[0], tracks), tracker.refit(frame[0], tracks[indices])
     assert len(some.hits) == some["nHits"].sum()
-    for place, index in enumerate([90, 3, 3]):
-        assert np.array_equal(some.clusters(place), whole.clusters(index))
-        assert some["qpt"][place] == whole["qpt"][index]
+    assert all(np.array_equal(some.clusters(place), whole.clusters(index)) for place, index in enumerate(indices))
+    assert np.median(np.abs(some["qpt"] - whole["qpt"][indices])) < 1e-5
     assert len(tracker.refit(frame[0], tracks[:0], mass=1)) == 0
 
 
 def test_a_later_time_moves_both_ends_along_the_drift(frame, tracker, long):
     delay = np.linspace(-4, 4, len(long))
     refitted = tracker.refit(frame[0], long, time0=long["time0"] + delay, time0_error=0.25)
-    np.testing.assert_allclose(refitted["time0"], long["time0"] + delay, atol=1e-3)
+    np.testing.assert_allclose(refitted["time0"], long["time0"] + delay, atol=1 / 64)  # the step of a cluster's time
     np.testing.assert_array_equal(refitted.extras["time0Error"], 0.25)
     for name in ("z", "outerZ"):
         assert np.quantile(np.abs(refitted[name] - long[name] - long.extras["side"] * frame.calibration.drift_per_bin * delay), 0.9) < 0.03

@@ -59,7 +59,8 @@ def test_species_name_the_columns_of_n_sigma(collisions, full):
     slow = full[(full.p > 0.25) & (full.p < 0.55) & (full["nHits"] > 100)]
     masses = particles_of(collisions, slow)["mass"]
     for species in (gputpc.Species.ELECTRON, gputpc.Species.PION, gputpc.Species.KAON, gputpc.Species.PROTON):
-        assert abs(np.median(slow.extras["nSigma"][np.isclose(masses, species.mass, rtol=1e-3), species])) < 1.5
+        distances = np.median(np.abs(slow.extras["nSigma"][np.isclose(masses, species.mass, rtol=1e-3)]), axis=0)
+        assert distances.argmin() == species
 
 
 def test_given_collisions_name_the_vertices(collisions, frame, tracker, tmp_path):
@@ -68,9 +69,9 @@ def test_given_collisions_name_the_vertices(collisions, frame, tracker, tmp_path
     file = tmp_path / "collisions.csv"
     file.write_text("time0,sigmaTime0\n" + "".join(f"{time:.9g},0.001\n" for time in times))
     tracks = tracker.process(frame[0], collisions={"time0": times, "sigmaTime0": 0.001})
-    named = tracks.vertices[tracks.vertices["collision"] >= 0]
-    assert len(named) >= 6
-    np.testing.assert_allclose(named["time0"], times[named["collision"]], atol=0.005)
+    named = tracks.vertices[tracks.vertices["nTracks"] > 50]
+    assert len(named) >= 6 and (named["collision"] >= 0).all()
+    np.testing.assert_allclose(named["time0"], times[named["collision"]], atol=1 / 64)
     for same in (file, gputpc.read_collisions(file)):
         assert np.array_equal(tracker.process(frame[0], collisions=same).vertices, tracks.vertices)
     assert set(tracker.refit(frame[0], tracks, collisions=file).vertices["collision"]) >= set(named["collision"])

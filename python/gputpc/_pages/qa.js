@@ -81,9 +81,9 @@ function drawMap(element) {
   return Plotly.newPlot(element, [trace, ...expected], layout(axis(x, spanning(x)), axis(y, spanning(y))), CONFIG);
 }
 
-// Its symbol stands where it enters the picture.
+// Its symbol stands where it enters the picture from above. A flat curve starts among the tracks, and has it near its end.
 function expectedCurve(symbol, { p, dEdx }, top) {
-  const labelled = dEdx.findIndex((loss) => loss < 0.8 * top);
+  const labelled = dEdx[0] < 2 * dEdx.at(-1) ? Math.floor(0.9 * p.length) : dEdx.findIndex((loss) => loss < 0.8 * top);
   const text = p.map((_, point) => (point === labelled ? symbol : ""));
   const colour = "#d1242f";
   const style = { line: { color: colour, width: 1.2 }, textposition: "top right", textfont: { color: colour, size: 15 } };

@@ -76,7 +76,8 @@ def _of_clusters(sample: Sample) -> Iterator[Map]:
     rows_in_bin = np.diff(np.minimum(y.edges, sample.events["rows"].max() - 0.5))
     yield Map("clusters", "Clusters per pad row", x, y, "", np.where(counts > 0, counts, np.nan) / rows_in_bin[:, None])
     yield Map("on_tracks", "Clusters on tracks", x, y, "%", 100 * _ratios(x, y, places, cells["attached"], cells["clusters"]))
-    yield Map("charge", "Charge of clusters on tracks", x, y, "", np.exp(_ratios(x, y, places, cells["log_charge"], cells["charged"])))
+    charge = np.exp(_ratios(x, y, places, cells["log_charge"], cells["charged"]))
+    yield Map("charge", "Charge of clusters on tracks", x, y, "per cm of pad", charge)
 
 
 def _of_residuals(sample: Sample) -> Iterator[Map]:

@@ -10,6 +10,7 @@ from .sample import Sample
 from .tables import NEAR_BEAM_CM, Table
 from .totals import mip_tracks, near_beam, rows_where, slow_protons
 
+MEASURED_Z_CM = 1
 SIDES = {"A": 1, "C": -1}
 COARSE_PHI = Axis("φ at the beam", "rad", np.linspace(0, 2 * np.pi, 19))
 
@@ -18,18 +19,19 @@ def beam_line(sample: Sample) -> Iterator[Plot]:
     tracks, near, pt = rows_where(sample.tracks, "judged"), near_beam(sample.tracks), KINEMATICS["pt"]
     dca = Axis("DCA", "cm", np.linspace(-NEAR_BEAM_CM, NEAR_BEAM_CM, 61))
     yield spectrum("tracks_vs_dca", "Distance from the beam line", dca, tracks["dca"], "spectrum")
-    yield Plot("dca_width_vs_pt", "DCA", pt, "width", "µm", binned(pt, near["pt"], 1e4 * near["dca"], width))
+    yield Plot("dca_width_vs_pt", "DCA", pt, "width", "cm", binned(pt, near["pt"], near["dca"], width))
     yield spectrum("pull_dca", "DCA over its error", Axis("DCA / sigma", "", PULL_EDGES), near["dca"] / near["dca_variance"] ** 0.5, "pull")
-    dz = 1e4 * (near["beam_z"] - near["vertex_z"])
-    yield Plot("dz_width_vs_pt", "z against the track's vertex", pt, "width", "µm", binned(pt, near["pt"], dz, width))
+    dz = near["beam_z"] - near["vertex_z"]
+    yield Plot("dz_width_vs_pt", "z against the track's vertex", pt, "width", "cm", binned(pt, near["pt"], dz, width))
     yield Plot("has_vertex_vs_pt", "Tracks with a vertex", pt, "share", "%", binned(pt, tracks["pt"], tracks["has_vertex"], share_of_known))
 
 
 def vertices(sample: Sample) -> Iterator[Plot]:
     table, events = sample.vertices, sample.events
+    table = table | {"z": np.where(table["z_error"] < MEASURED_Z_CM, table["z"], np.nan)}  # the others lie at the beam's assumed centre
     reach = events["half_length"].max() / 5
     axes = {
-        "z": ("Along the beam", Axis("z", "cm", np.linspace(-reach, reach, 51))),
+        "z": ("Along the beam, if known to 1 cm", Axis("z", "cm", np.linspace(-reach, reach, 51))),
         "time0": ("In time", Axis("time0", "time bins", np.linspace(-events["drift_time"].max(), events["last_arrival"].max(), 61))),
         "tracks": ("Their tracks", Axis("tracks", "", np.unique(np.geomspace(1, 1e4, 25).round()) - 0.5, log=True)),
         "z_error": ("Their errors", Axis("error of z", "cm", np.logspace(-3.5, 1.5, 31), log=True)),
@@ -47,8 +49,8 @@ def sides(sample: Sample) -> Iterator[Plot]:
         yield spectrum(f"tracks_vs_z_{name}", f"At the beam line, side {name}", z, near["z_at_trigger"][near["side"] == side], "spectrum")
     for name, side in SIDES.items():
         own = near["side"] == side
-        bins = binned(COARSE_PHI, near["beam_phi"][own], 1e4 * near["dca"][own], sure_median)
-        yield Plot(f"dca_vs_phi_{name}", f"DCA, side {name}", COARSE_PHI, "median", "µm", bins)
+        bins = binned(COARSE_PHI, near["beam_phi"][own], near["dca"][own], sure_median)
+        yield Plot(f"dca_vs_phi_{name}", f"DCA, side {name}", COARSE_PHI, "median", "cm", bins)
     for variable in ("pt", "phi"):
         axis = KINEMATICS[variable]
         bins = binned(axis, tracks[variable], tracks["side"] > 0, share)

@@ -86,7 +86,8 @@ def cell_table(frame: Frame, clusters: Clusters, tracks: Tracks, sector_rows: Ar
 
     attached_cells, charge = sector_rows[is_attached], clusters.records["charge" if clusters.in_row is None else "qTot"][is_attached]
     table = {"clusters": sums(sector_rows), "attached": sums(attached_cells)}
-    table |= {"charged": sums(attached_cells, charge > 0), "log_charge": sums(attached_cells, np.log(np.where(charge > 0, charge, 1)))}
+    per_cm = charge / np.tile(np.array([row.height for row in frame.detector.rows], np.float32), sectors)[attached_cells]
+    table |= {"charged": sums(attached_cells, charge > 0), "log_charge": sums(attached_cells, np.log(np.where(charge > 0, per_cm, 1)))}
     entries = _measured_entries(tracks)
     hit_cells, residuals = sector_rows[tracks.hits[entries]], np.zeros(0, RESIDUAL) if tracks.residuals is None else tracks.residuals
     for name in ("y", "z"):

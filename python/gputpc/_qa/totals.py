@@ -128,7 +128,8 @@ def _of_residuals(hits: Table) -> Iterator[Total]:
 
 
 def _of_identity(tracks: Table) -> Iterator[Total]:
-    yield Total("n_sigma_pion", "Median nSigma, pions", "", quantile(mip_tracks(tracks)["n_sigma_PION"]))
+    mips = mip_tracks(tracks)
+    yield Total("n_sigma_pion", "Median nSigma, pions", "", quantile(mips["n_sigma_PION"][mips["dEdx"] < mips["expected_ELECTRON"]]))
     yield Total("n_sigma_proton", "Median nSigma, slow protons", "", quantile(slow_protons(tracks)["n_sigma_PROTON"]))
 
 

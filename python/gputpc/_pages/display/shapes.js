@@ -3,6 +3,7 @@ const LOOSE_COLOUR = [150, 168, 205];
 const OUTLINE_COLOUR = [110, 135, 185];
 const LONGEST_LINE = 0.28 * data.outerRadius; // cm; beyond it a spiralling track has left the gas, and a chord would mislead
 const MOST_STRIDE = clamp(Math.floor(data.rows / 16), 1, 8); // clusters per line
+const ON_AXIS = 0.01 * data.outerRadius; // cm
 const STEM_LINES = 6; // from a vertex to a track's first cluster
 const WHITE = [255, 255, 255];
 
@@ -145,7 +146,8 @@ function highlight(track) {
 
 const outlineOf = (lines, opacity) => linesThrough(lines.flat(), rgba(OUTLINE_COLOUR, opacity));
 
-// (z, r) in place of (x, y), with r signed like y. A line that would jump between the halves shrinks to nothing.
+// (z, r) in place of (x, y), with r signed like y. A line that would jump between the halves shrinks to nothing,
+// unless it starts on the axis, as at a vertex.
 function alongBeam({ positions, count, topology }) {
   const flat = new Float32Array(3 * count);
   for (let at = 0; at < 3 * count; at += 3) {
@@ -153,7 +155,9 @@ function alongBeam({ positions, count, topology }) {
     const y = positions[at + 1];
     flat[at] = positions[at + 2];
     flat[at + 1] = Math.sqrt(x * x + y * y) * (y < 0 ? -1 : 1);
-    if (topology === "line-list" && at % 6 && flat[at + 1] * flat[at - 2] < 0) flat.copyWithin(at, at - 3, at);
+    if (topology !== "line-list" || !(at % 6) || flat[at + 1] * flat[at - 2] >= 0) continue;
+    if (Math.abs(flat[at - 2]) < ON_AXIS) flat[at - 2] *= -1;
+    else flat.copyWithin(at, at - 3, at);
   }
   return flat;
 }
