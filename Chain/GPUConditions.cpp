@@ -18,7 +18,8 @@ bool isSame(const CorrectionMap& a, const CorrectionMap& b)
 
 bool Conditions::hasMapsOf(const Calibration& calibration) const
 {
-  return isSame(calibration.correction, mCalibration.correction) && calibration.deadPads == mCalibration.deadPads;
+  return isSame(calibration.correction, mCalibration.correction) && calibration.deadPads == mCalibration.deadPads &&
+         calibration.rowGain == mCalibration.rowGain;
 }
 
 void Conditions::change(const Detector& detector, const Calibration& calibration, bool keepsMaps)
@@ -36,8 +37,8 @@ void Conditions::change(const Detector& detector, const Calibration& calibration
     mDetector = std::move(detectorCopy);
   }
   Calibration& source = newMaps ? maps : mCalibration;
-  mCalibration = {calibration.bz,         calibration.continuous,       calibration.timeBins,      calibration.driftPerBin,
-                  calibration.timeOffset, std::move(source.correction), std::move(source.deadPads)};
+  mCalibration = {calibration.bz,         calibration.continuous,       calibration.timeBins,       calibration.driftPerBin,
+                  calibration.timeOffset, std::move(source.correction), std::move(source.deadPads), std::move(source.rowGain)};
 }
 
 void Conditions::restore()

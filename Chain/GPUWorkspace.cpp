@@ -26,8 +26,8 @@ Workspace::Workspace(GPUReconstruction& rec, size_t memoryLimit)
 
 void Workspace::requireRoomForMaps(const Detector& detector, const Calibration& calibration) const
 {
-  const size_t bytes =
-      sizeof(GPUParam) + bytesOfKnots(detector.fieldMap.values) + bytesOfKnots(calibration.correction.shifts) + calibration.deadPads.size();
+  const size_t bytes = sizeof(GPUParam) + bytesOfKnots(detector.fieldMap.values) + bytesOfKnots(calibration.correction.shifts) +
+                       calibration.deadPads.size() + calibration.rowGain.size() * sizeof(float);
   if (bytes > mLimit) {
     throw NotEnoughMemory(fmt::format(
         "not enough memory: {} bytes are needed for the detector and the calibration alone, but the limit is {}", bytes, mLimit));
@@ -45,22 +45,26 @@ void Workspace::loadDetector(const GPUParam& param, const FieldMap& field)
   mRec.copyToDevice(map, knots.data(), knots.size());
   mRec.synchronize();
   mRec.useParam(onDevice);
-  mMaps = {map, {}, {}};
+  mMaps = {map, {}, {}, {}};
 }
 
 void Workspace::loadCalibration(const DetectorParam& detector, const Calibration& calibration)
 {
   const std::vector<Knot<float>> knots = correctionKnots(detector, calibration.correction);
   const size_t knotBytes = bytesOfKnots(calibration.correction.shifts);
-  std::byte* const memory = resize(kCalibrationArena, knotBytes + calibration.deadPads.size());
+  const size_t gainBytes = calibration.rowGain.size() * sizeof(float);
+  std::byte* const memory = resize(kCalibrationArena, knotBytes + gainBytes + calibration.deadPads.size());
   const auto correction = spanAt<Knot<float>>(memory, knots.size(), kCalibrationArena);
-  const auto deadPads = spanAt<uint8_t>(memory + knotBytes, calibration.deadPads.size(), kCalibrationArena);
+  const auto rowGain = spanAt<float>(memory + knotBytes, calibration.rowGain.size(), kCalibrationArena);
+  const auto deadPads = spanAt<uint8_t>(memory + knotBytes + gainBytes, calibration.deadPads.size(), kCalibrationArena);
   mRec.copyToDevice(correction, knots.data(), knots.size());
+  mRec.copyToDevice(rowGain, calibration.rowGain.data(), rowGain.size);
   mRec.copyToDevice(deadPads, calibration.deadPads.data(), deadPads.size);
   mRec.synchronize();
-  mLayout += correction.size != mMaps.correction.size ? 1 : 0;
+  mLayout += correction.size != mMaps.correction.size || rowGain.size != mMaps.rowGain.size ? 1 : 0;
   mMaps.correction = correction;
   mMaps.deadPads = deadPads;
+  mMaps.rowGain = rowGain;
 }
 
 void Workspace::sendFrameParam(const GPUParam& param)

@@ -24,6 +24,7 @@ struct Maps {
   Span<const Knot<float>> field;      // [x, y, z]
   Span<const Knot<float>> correction; // [sectors, rows, padKnots, driftKnots], in the rows' coordinates
   Span<const uint8_t> deadPads;       // [sectors, rows, mostPads]
+  Span<const float> rowGain;          // [sectors, rows]
 };
 
 // A frame's clusters on the device: native ones with the start of each row, or space points.

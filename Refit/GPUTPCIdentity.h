@@ -191,7 +191,7 @@ struct GPUTPCIdentity : GPUKernelTemplate {
     const bool isKnown = track.exists && scale > 0;
     args.table.extras[i].dEdxOfMip = scale;
     for (int32_t index = 0; index < GPUTPC_SPECIES; index++) {
-      const Deviation deviation = isKnown ? deviationOf(param, args.settings, track, scale, index) : Deviation{0, 0, 1};
+      const Deviation deviation = isKnown ? deviationOf(param, args.settings, track, scale, index) : Deviation{0, kNoNSigma, 1};
       args.table.extras[i].dEdxExpected[index] = isKnown ? scale * exp(deviation.logExpected) : 0;
       args.table.extras[i].nSigma[index] = deviation.distance / sqrt(deviation.variance);
     }

@@ -43,7 +43,7 @@ struct GPUTPCRefitPlanner : GPUKernelTemplate {
     if (args.given.extras.size > 0) {
       return args.given.extras[i];
     }
-    return {0, args.given.tracks[i].z < 0 ? -1 : 1, assumedMass(param), 1, 0, 0, 0, {}, {}};
+    return extrasWithoutDEdx(0, args.given.tracks[i].z < 0 ? -1 : 1, assumedMass(param), 1);
   }
 
   GPUdi() static void plan(Param param, const Args& args, uint32_t i)
@@ -69,7 +69,7 @@ struct GPUTPCRefitPlanner : GPUKernelTemplate {
       track.flags &= ~static_cast<uint32_t>(GPUTPC_TRACK_OK);
     }
     args.table.tracks[i] = track;
-    args.table.extras[i] = {extras.time0Error, extras.side, extras.mass, extras.charge, 0, 0, 0, {}, {}};
+    args.table.extras[i] = extrasWithoutDEdx(extras.time0Error, extras.side, extras.mass, extras.charge);
     args.requests[i] = request;
     if (i == 0) {
       args.table.counter[0] = args.given.tracks.size;

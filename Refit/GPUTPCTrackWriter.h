@@ -129,7 +129,7 @@ struct GPUTPCTrackWriter : GPUKernelTemplate {
     const TrackKey key = args.keys[chain.lowest];
     const int32_t first = key.fliesUpward ? chain.lowest : chain.highest, last = key.fliesUpward ? chain.highest : chain.lowest;
     gputpc_track track{};
-    gputpc_track_extras extras{};
+    gputpc_track_extras extras = extrasWithoutDEdx(0, 0, 0, 0);
     track.firstHit = args.hitsBefore[position];
     track.nHits = key.nHits;
     track.flags = chain.flags;

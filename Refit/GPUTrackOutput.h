@@ -39,6 +39,13 @@ GPUdi() void setTime0(Param param, gputpc_track& track, gputpc_track_extras& ext
   extras.time0Error = time0.error / driftPerBin(param);
 }
 
+constexpr float kNoNSigma = -999; // so that a track without an identity passes no cut
+
+GPUdi() gputpc_track_extras extrasWithoutDEdx(float time0Error, int32_t side, float mass, float charge)
+{
+  return {time0Error, side, mass, charge, 0, 0, 0, {}, {kNoNSigma, kNoNSigma, kNoNSigma, kNoNSigma, kNoNSigma, kNoNSigma}};
+}
+
 GPUdi() void setDEdx(gputpc_track& track, gputpc_track_extras& extras, const Ionisation<float>& found)
 {
   track.dEdx = found.dEdx, extras.dEdxError = found.error, extras.dEdxSamples = found.samples;

@@ -11,6 +11,11 @@
 
 namespace gputpc::gpu {
 
+GPUdi() float equalised(Param param, const Maps& maps, float charge, int32_t sector, int32_t row)
+{
+  return maps.rowGain.size > 0 ? charge / maps.rowGain[sector * param.detector.nRows + row] : charge;
+}
+
 GPUdi() Hit<float> hitOf(Param param, const Maps& maps, gputpc_cluster cluster, int32_t sector, int32_t iRow)
 {
   constexpr float kPerPad = 64, kWidthPerPad = 32, kTicksPerWidth = 2; // the units of gputpc_cluster
@@ -22,18 +27,19 @@ GPUdi() Hit<float> hitOf(Param param, const Maps& maps, gputpc_cluster cluster, 
   const float widthY = toFloat(cluster.sigmaPad) * (row.padWidth / kWidthPerPad);
   const float widthZ = toFloat(cluster.sigmaTime) * (kTicksPerWidth * param.frame.driftPerTick);
   return Hit<float>::pack(sector, iRow, y, static_cast<int32_t>(cluster.timeAndFlags & 0xFFFFFF),
-                          {toFloat(cluster.qTot), widthY, widthZ, 0, flags});
+                          {equalised(param, maps, toFloat(cluster.qTot), sector, iRow), widthY, widthZ, 0, flags});
 }
 
-GPUdi() Hit<float> hitOf(Param param, const Maps& /*maps*/, gputpc_space_point point, int32_t sector, int32_t iRow)
+GPUdi() Hit<float> hitOf(Param param, const Maps& maps, gputpc_space_point point, int32_t sector, int32_t iRow)
 {
   const Axis<float> axis = param.detector.sectors[sector];
   const Vector<float> at = axis.fromLab()({point.x, point.y, point.z});
   const RowSurface<float> surface = surfaceAt<float>(param, iRow);
   const float drift = param.detector.halfLength - axis.side * at.z;
   const int32_t tick = ticksIn(param, drift + (drift < 0 ? -0.5F : 0.5F) * param.frame.driftPerTick); // the nearest
-  return Hit<float>::pack(sector, iRow, surface.yOf(at.x, at.y), tick,
-                          {point.charge, point.sigmaY, point.sigmaZ, surface.xOf(at.x, at.y) - surface.row.x, 0});
+  return Hit<float>::pack(
+      sector, iRow, surface.yOf(at.x, at.y), tick,
+      {equalised(param, maps, point.charge, sector, iRow), point.sigmaY, point.sigmaZ, surface.xOf(at.x, at.y) - surface.row.x, 0});
 }
 
 // A thread for each point. It enlists the point in the bin of its sector and row.

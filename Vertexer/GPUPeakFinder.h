@@ -1,5 +1,5 @@
 // Finds the peaks in each side's apparent times.
-//   kEnlist  a thread per track that comes from the beam adds a bump of its own width to a density;
+//   kEnlist  a thread per track that comes from the beam adds a bump to a density, as wide as its error and as high as its weight;
 //   kFind    with those tracks in order, a thread per track at a local maximum fits the peak, and judges it;
 //   kList    after a scan, the peaks are packed. They stay in order: by side, then by time.
 #pragma once
@@ -20,6 +20,7 @@ struct Peak {
   int32_t tick;
   float offset, variance; // the apparent time lies this far after the tick
   float side, nTracks;    // above the background
+  float score;            // the logarithm of its odds against the background
   float purity;           // their share of the tracks near the peak
   float delay;            // how much later than the apparent time the collision was, if tracks cross the electrode
   float nCrossing;
@@ -82,7 +83,7 @@ struct GPUPeakFinder : GPUKernelTemplate {
 
   GPUdi() static void enlist(Param param, const Args& args, uint32_t track)
   {
-    constexpr float kSigmas = 3, kHeight = 1024; // of the narrowest bump: the sum must be in integers
+    constexpr float kSigmas = 3, kHeight = 16384; // of the narrowest bump: the sum must be in integers
     const gputpc_beam_track beam = args.beam[track];
     const Sighting seen = sightingOf(param, args.settings, args.tracks[track], args.extras[track], beam);
     args.sightings[track] = seen;
@@ -107,7 +108,7 @@ struct GPUPeakFinder : GPUKernelTemplate {
     const int32_t last = args.cells.of(seen.tick + toInt(halfWidth), seen.side);
     for (int32_t cell = args.cells.of(seen.tick - toInt(halfWidth), seen.side); cell <= last; cell++) {
       const float shape = max(1 - square(toFloat(args.cells.middleOf(cell) - seen.tick) / halfWidth), 0.F);
-      fetchAdd(args.density[cell], toInt(kHeight * shape * toFloat(args.cells.ticksPerCell) / halfWidth));
+      fetchAdd(args.density[cell], toInt(kHeight * shape * square(toFloat(args.cells.ticksPerCell) / halfWidth)));
     }
   }
 
@@ -144,7 +145,7 @@ struct GPUPeakFinder : GPUKernelTemplate {
     constexpr int32_t kIterations = 4;
     const Sighting seed = args.sightings[args.peaks.tracks.sorted[place]];
     const float leash = 0.5F * sizeOf(param, args.settings.vertexSeparation).z; // so that two seeds do not run into one peak
-    Peak peak{seed.tick, 0, 0, seed.side, 0, 0, 0, 0, {}};
+    Peak peak{seed.tick, 0, 0, seed.side, 0, 0, 0, 0, 0, {}};
     for (int32_t i = 0; i < kIterations; i++) {
       float pull = 0, weights = kTiny, information = kTiny;
       forTracksNear(param, args, peak, [&](const Sighting& seen, float distance, float weight) {
@@ -205,7 +206,7 @@ struct GPUPeakFinder : GPUKernelTemplate {
       });
       peak.nTracks = shares;
     }
-    peak.purity = peak.nTracks / max(nNear, 1.F);
+    peak.score = score, peak.purity = peak.nTracks / max(nNear, 1.F);
     return nNear > 1 && score > args.settings.vertexMinScore;
   }
 

@@ -95,7 +95,7 @@ struct PeakOdds {
   }
 
  private:
-  static constexpr float kMostOdds = 1e30F;
+  static constexpr float kMostOdds = 1e25F;
 
   GPUdi() float beamVariance() const { return square(param.settings.beamLength) + crossingVariance(); }
   GPUdi() float crossingVariance() const { return square(param.frame.clusterSize.z); }

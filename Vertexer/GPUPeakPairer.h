@@ -63,17 +63,23 @@ struct GPUPeakPairer : GPUKernelTemplate {
     const Peak peak = args.peaks.records[index];
     const Alternatives alone = odds.alone(peak);
     const bool isClear = alone.bestWeight > args.settings.vertexPairProbability * alone.weight;
-    PartnerChoice choice{
-        -1, 0, 0, isClear ? alone.best : alone.mean, isClear ? alone.bestVariance : alone.variance(), isClear ? alone.bestIndex : -1};
+    PartnerChoice choice{-1, 0, 0, 0, 0, isClear ? alone.bestIndex : -1};
+    Alternatives delays{};
+    delays.add(1, isClear ? alone.best : alone.mean, isClear ? alone.bestVariance : alone.variance());
     for (const uint32_t i : others) {
       const Peak other = args.peaks.records[i];
       const PartnerChoice its = args.choices.size > 0 ? PartnerChoice(args.choices[i]) : PartnerChoice{};
       const float ofPair = odds.ofPair(peak, alone.weight, other) / (1 + its.oddsOfRivals + (its.partner == index ? 0 : its.odds));
+      delays.add(ofPair, odds.delayIfPaired(peak, other), 0.25F * (peak.variance + other.variance));
       choice.oddsOfRivals += min(ofPair, choice.odds);
       if (ofPair > choice.odds) {
         choice.partner = static_cast<int32_t>(i), choice.odds = ofPair;
       }
     }
+    const bool isLikely = 2 * delays.bestWeight > delays.weight;
+    choice.delay = isLikely ? delays.best : delays.mean, choice.variance = isLikely ? delays.varianceAboutBest() : delays.variance();
+    choice.listed =
+        choice.odds > 1 && odds.together(peak, Peak(args.peaks.records[choice.partner])).bestIndex != choice.listed ? -1 : choice.listed;
     return choice;
   }
 
@@ -112,7 +118,10 @@ struct GPUPeakPairer : GPUKernelTemplate {
     const PartnerChoice choice = args.choices[index];
     const Peak peak = args.peaks.records[index];
     const bool isPaired = arePaired(args, index, choice);
-    if (isPaired && peak.side < 0) {
+    // A collision shows on both sides. A peak that has no likely partner needs more evidence of its own.
+    const bool isLonely = param.detector.onlySide == 0 && choice.odds + choice.oddsOfRivals < 1 &&
+                          (choice.listed < 0 || args.listed[choice.listed].zVariance == 0);
+    if (isPaired ? peak.side < 0 : isLonely && peak.score < 2 * args.settings.vertexMinScore) {
       return;
     }
     const Peak other = isPaired ? Peak(args.peaks.records[choice.partner]) : Peak{};
@@ -137,7 +146,7 @@ struct GPUPeakPairer : GPUKernelTemplate {
     gputpc_vertex& record = vertex.record;
     record.z = z + sums.z(), record.time0 = toFloat(vertex.tick) * param.frame.binsPerTick;
     record.cov[5] = sums.zVariance(), record.cov[8] = sums.covariance() / driftPerBin(param);
-    record.cov[9] = sums.timeVariance() / square(driftPerBin(param));
+    record.cov[9] = sums.timeVariance() / square(driftPerBin(param)) + kUniformVariance * square(param.frame.binsPerTick);
     record.collision = listed >= 0 ? args.listed[listed].index : -1;
     for (int32_t side = 0; side < 2; side++) {
       vertex.apparent[side] = time - lengthOf(param, vertex.tick - peak.tick) + (side == 0 ? -record.z : record.z);

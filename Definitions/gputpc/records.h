@@ -63,7 +63,7 @@ typedef struct gputpc_track {
 
 enum { GPUTPC_ELECTRON, GPUTPC_PION, GPUTPC_KAON, GPUTPC_PROTON, GPUTPC_DEUTERON, GPUTPC_HELIUM3, GPUTPC_SPECIES };
 
-/* What is known of a track beside its parameters. Without a dE/dx or its scale, the last two arrays are 0. */
+/* What is known of a track beside its parameters. Without a dE/dx or its scale, dEdxExpected is 0 and nSigma is -999. */
 typedef struct gputpc_track_extras {
   float time0Error;
   int32_t side;       /* +1 if its first cluster lies on side A, else -1. A later time0 moves z by side x driftPerBin per bin */

@@ -89,6 +89,7 @@ struct Calibration {
   float timeOffset = 0;
   CorrectionMap correction;
   std::vector<uint8_t> deadPads; // [sectors, rows, most pads in a row], 1 where dead; empty for none
+  std::vector<float> rowGain{};  // [sectors, rows], relative: the tracker divides each charge by it; empty for none
   bool operator==(const Calibration&) const = default;
 };
 
