@@ -137,7 +137,7 @@ GPUdi() F log(F a)
   return fma(toFloat(exponent), F(0.69314718F), 2 * t * fma(t2, fma(t2, F(0.2F), F(1.F / 3)), F(1)));
 }
 
-// Within 3e-6 of its value. It stays between about 1e-35 and 1e35.
+// Within 5e-6 of its value. It stays between about 1e-35 and 1e35.
 GPUdi() float exp(float a)
 {
   const float x = clamp(a, -80, 80), doublings = nearestWhole(x * 1.44269504F), r = fma(doublings, -0.69314718F, x);

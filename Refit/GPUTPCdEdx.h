@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Refit/GPUTPCFitter.h"
+#include "Refit/GPUTPCLegs.h"
 
 namespace gputpc::gpu {
 

@@ -10,7 +10,8 @@ namespace gputpc::gpu {
 
 struct VertexTally {
   uint32_t nTracks[2];
-  uint32_t chi2; // in units of kChi2Unit, as the order of the sum must leave no trace
+  uint32_t nClose; // those that are precise and fit well
+  uint32_t chi2;   // in units of kChi2Unit, as the order of the sum must leave no trace
 
   static constexpr float kChi2Unit = 1.F / 16;
 };
@@ -61,7 +62,7 @@ struct GPUVertexAssigner : GPUKernelTemplate {
     for (const uint32_t i : GPUitems(iKernel == kAssign ? 0 : nFound)) {
       const VertexTally tally = args.tallies[i];
       if constexpr (iKernel == kJudge) {
-        args.keptBefore[i] = tally.nTracks[0] + tally.nTracks[1] >= static_cast<uint32_t>(args.settings.vertexMinTracks);
+        args.keptBefore[i] = tally.nClose >= static_cast<uint32_t>(args.settings.vertexMinTracks);
       } else if (isKept(args, i)) {
         gputpc_vertex vertex = args.found[args.byTime.sorted[i]].record;
         vertex.nTracks = tally.nTracks[0] + tally.nTracks[1], vertex.nTracksA = tally.nTracks[0];
@@ -92,9 +93,9 @@ struct GPUVertexAssigner : GPUKernelTemplate {
     const float chi2 = square(across) / acrossVariance + square(along) / variance;
     // The track's clusters must stay in the gas, and this side must know where to look.
     const float outside = max(track.time0Min - at.time0, at.time0 - track.time0Max);
-    const bool isInGas =
-        !param.calibration.continuous || outside < kSigmas * (sqrt(at.cov[9]) + param.frame.clusterSize.z / driftPerBin(param));
-    const bool isSharp = vertex.variance[side] < square(sizeOf(param, args.settings.vertexMaxError).z);
+    const float mostError = sizeOf(param, args.settings.vertexMaxError).z;
+    const bool isInGas = !param.calibration.continuous || outside < kSigmas * (sqrt(at.cov[9]) + mostError / driftPerBin(param));
+    const bool isSharp = vertex.variance[side] < square(mostError);
     return {chi2, chi2 < args.settings.vertexTrackChi2 && isInGas && isSharp ? vertex.nTracks[side] * gaussian(along, variance) : 0};
   }
 
@@ -117,6 +118,8 @@ struct GPUVertexAssigner : GPUKernelTemplate {
     }
     const float chi2 = match(param, args, track, seen, FoundVertex(args.found[args.byTime.sorted[best]])).chi2;
     fetchAdd(args.tallies[best].nTracks[seen.side > 0 ? 0 : 1], 1);
+    constexpr float kCloseChi2 = 6; // holds 95% of a vertex's own tracks
+    fetchAdd(args.tallies[best].nClose, chi2 < kCloseChi2 && seen.variance < square(sizeOf(param, args.settings.vertexMaxError).z) ? 1 : 0);
     fetchAdd(args.tallies[best].chi2, toInt(chi2 / VertexTally::kChi2Unit + 0.5F));
     // Other vertices that it might belong to add to the error.
     return {best, sqrt(times.varianceAboutBest()) / driftPerBin(param)};

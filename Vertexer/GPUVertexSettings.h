@@ -11,7 +11,7 @@ namespace gputpc::gpu {
   PLAIN(float, vertexUnknownMaterial, 0.05F, 0, 10, "radiation lengths", "What is allowed for before the gas where the detector lists no material") \
   SCALED(vertexSeparation, 1, "the cluster size", 0.001F, 100, "cm", "Collisions that lie nearer in z, as one side sees them, are taken for one") \
   SCALED(vertexMaxError, 4, "the cluster size", 0.001F, 100, "cm", "A track with a larger error in z at the beam does not help to find collisions") \
-  PLAIN(int32_t, vertexMinTracks, 3, 1, 1000, "tracks", "The fewest tracks of a vertex") \
+  PLAIN(int32_t, vertexMinTracks, 3, 1, 1000, "tracks", "A vertex needs so many tracks that fit it well") \
   PLAIN(float, vertexMinScore, 7, 0, 1e4F, "", "The least logarithm of the odds for a peak of one side's tracks, against the background of secondaries") \
   PLAIN(float, vertexPairProbability, 0.9F, 0.5F, 1, "", "The two sides' views of a collision are joined if they belong together with this probability") \
   PLAIN(float, vertexTrackChi2, 40, 1, 1e4F, "", "A track further from a vertex, across the beam and in z, is not given to it")

@@ -16,8 +16,13 @@ std::string hashOf(std::span<const std::byte> bytes) { return fmt::format("{:016
 std::string describe(const std::string& name, const TrackingOutput& output)
 {
   EXPECT_GT(output.tracks.size(), kParticlesInFixedInput * 3 / 4) << name;
-  return fmt::format("{}: {} tracks {}, {} hits {}\n", name, output.tracks.size(), hashOf(std::as_bytes(output.tracks)), output.hits.size(),
-                     hashOf(std::as_bytes(output.hits)));
+  std::string line = fmt::format("{}: {} tracks {} {}, {} hits {}", name, output.tracks.size(), hashOf(std::as_bytes(output.tracks)),
+                                 hashOf(std::as_bytes(output.extras)), output.hits.size(), hashOf(std::as_bytes(output.hits)));
+  if (!output.beam.empty()) {
+    line += fmt::format(", beam {}, {} vertices {}, residuals {}", hashOf(std::as_bytes(output.beam)), output.vertices.size(),
+                        hashOf(std::as_bytes(output.vertices)), hashOf(std::as_bytes(output.residuals)));
+  }
+  return line + "\n";
 }
 
 struct Hashes {
@@ -41,9 +46,25 @@ void addHashes(GPUReconstruction& rec, const FixedInput& input, Hashes& hashes)
   EXPECT_EQ(describe(input.name, output), observed);
 
   for (const bool general : {false, true}) {
-    output = chain.refit(input.view(), output.tracks, output.hits, {.trackParCov = general, .outward = general});
+    output = chain.refit(input.view(), {.tracks = output.tracks, .hits = output.hits, .extras = output.extras},
+                         {.trackParCov = general, .outward = general});
     hashes.results += describe(input.name + (general ? ", refit outward as TrackParCov" : ", refit"), output);
   }
+}
+
+void addHashesOfPhysics(GPUReconstruction& rec, FixedInput input, Hashes& hashes)
+{
+  input.settings.atBeam = input.settings.residuals = 1;
+  input.detector.material = {{input.detector.rows.front().x / 2, 0.03F, 0.9F}};
+  GPUChainTracking chain(rec, input.settings, 0);
+  chain.configure(input.detector, input.calibration);
+  const TrackingOutput output = chain.process(input.view());
+  EXPECT_FALSE(output.vertices.empty()) << input.name;
+  hashes.results += describe(input.name + ", at the beam", output);
+
+  const gputpc_target inside{GPUTPC_TO_RADIUS, input.detector.rows.front().x / 4, {}, {}};
+  const std::vector<gputpc_state> carried = chain.carry(Tracks{.tracks = output.tracks, .extras = output.extras}.states(), {&inside, 1});
+  hashes.results += fmt::format("{}, carried: {}\n", input.name, hashOf(std::as_bytes(std::span(carried))));
 }
 
 Hashes hashesOn(const BackendOptions& options)
@@ -52,6 +73,7 @@ Hashes hashesOn(const BackendOptions& options)
   Hashes hashes;
   for (const FixedInput& input : fixedInputs()) {
     addHashes(rec, input, hashes);
+    addHashesOfPhysics(rec, input, hashes);
   }
   return hashes;
 }

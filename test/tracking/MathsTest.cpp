@@ -153,6 +153,13 @@ TEST(FirstEstimate, Time0OfATrackFromTheMiddleOfTheBeamIsExact)
   }
 }
 
+TEST(Maths, ExpIsWithinItsStatedError)
+{
+  for (float x = -79; x < 79; x += 0.37F) {
+    EXPECT_NEAR(gpu::exp(x) / std::exp(double{x}), 1, 5e-6) << x;
+  }
+}
+
 float truncatedMeanOf(const std::vector<float>& charges, float keep)
 {
   const auto steps = static_cast<int>(charges.size());
@@ -161,7 +168,7 @@ float truncatedMeanOf(const std::vector<float>& charges, float keep)
   for (int step = 0; step < steps; step++) {
     notes.set(step, gpu::kChargeNote, charges[step]);
   }
-  return gpu::truncatedMean(notes, steps, keep);
+  return gpu::truncatedMean(notes, steps, keep).dEdx;
 }
 
 TEST(TruncatedMean, IsThatOfTheSortedCharges)

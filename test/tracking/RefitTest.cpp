@@ -94,6 +94,97 @@ TEST(Refit, MendsTracksThatWereFittedWithAWrongCalibration)
   }
 }
 
+Recipe withCrossingTracks()
+{
+  return continuous({{.count = 60, .eta{-0.5, 0.8}, .vertex{0, 0, 10}}, {.count = 30}}, 100, Chamber::generic(8, 66));
+}
+
+TEST(Refit, WithNothingChangedLosesNoTrackAndKeepsTheTimes)
+{
+  Fitted fitted(simulation::recipeOf("pp", {"us=130"}));
+  const Result again = fitted.refit({.bothEnds = true});
+  ASSERT_GT(again.tracks.size(), 2000U);
+  for (size_t i = 0; i < again.tracks.size(); i++) {
+    ASSERT_NE(again.tracks[i].flags & GPUTPC_TRACK_OK, 0U) << "track " << i;
+    ASSERT_TRUE(again.tracks[i].time0 == fitted.result.tracks[i].time0 || again.tracks[i].flags != GPUTPC_TRACK_OK) << "track " << i;
+  }
+  for (const int i : {kY, kZ, kQpt}) {
+    const auto error = [i](const Match& match) { return match.error[i]; };
+    EXPECT_LT(Quality(fitted.frame, again).width(error), 1.03 * Quality(fitted.frame, fitted.result).width(error));
+  }
+}
+
+TEST(Refit, FindsTheTimesAnewAfterANewDriftVelocity)
+{
+  Fitted fitted(withCrossingTracks());
+  const Result right = fitted.result;
+  Calibration wrong = fitted.frame.calibration;
+  wrong.driftPerBin *= 1.02F;
+  wrong.timeOffset += 3;
+  fitted.tracker.setCalibration(wrong);
+  fitted.result = fitted.refit({});
+  ASSERT_GT(std::ranges::count_if(right.tracks, [](const gputpc_track& t) { return (t.flags & GPUTPC_TRACK_CROSSES_ELECTRODE) != 0; }), 2);
+  fitted.tracker.setCalibration(fitted.frame.calibration);
+  const Result mended = fitted.refit({});
+  for (size_t i = 0; i < right.tracks.size(); i++) {
+    EXPECT_GT(std::abs(fitted.result.tracks[i].time0Min - right.tracks[i].time0Min), 1);
+    EXPECT_NEAR(mended.tracks[i].time0, right.tracks[i].time0, 0.4);
+    EXPECT_NEAR(mended.tracks[i].time0Min, right.tracks[i].time0Min, 0.4);
+    EXPECT_NEAR(mended.tracks[i].outerZ, right.tracks[i].outerZ, 0.3);
+  }
+}
+
+TEST(Refit, TakesATimeThatTheCallerHasSetInEveryMode)
+{
+  constexpr float kLater = 6; // bins
+  Fitted fitted(withCrossingTracks());
+  std::erase_if(fitted.result.tracks, [](const gputpc_track& track) { return track.flags != GPUTPC_TRACK_OK; });
+  const std::vector<gputpc_track> before = fitted.result.tracks;
+  std::vector<gputpc_hypothesis> hypotheses;
+  for (gputpc_track& track : fitted.result.tracks) {
+    hypotheses.push_back({track.time0 += kLater, 0, 0, 0});
+  }
+  const Tracks changed{.tracks = fitted.result.tracks, .hits = fitted.result.hits}, unchanged{.tracks = before, .hits = fitted.result.hits};
+  for (const auto& [given, options] : {std::pair(changed, RefitOptions{}), std::pair(changed, RefitOptions{.resetCovariance = false}),
+                                       std::pair(changed, RefitOptions{.trackParCov = true, .outward = true}),
+                                       std::pair(unchanged, RefitOptions{.hypotheses = hypotheses})}) {
+    const Tracks moved = fitted.tracker.refit(fitted.frame.view(), given, options);
+    for (size_t i = 0; i < before.size(); i++) {
+      const float shift = static_cast<float>(moved.extras[i].side) * kLater * fitted.frame.calibration.driftPerBin;
+      EXPECT_EQ(moved.tracks[i].time0, before[i].time0 + kLater);
+      EXPECT_NEAR(moved.tracks[i].z, before[i].z + shift, 0.2);
+      EXPECT_NEAR(moved.tracks[i].outerZ, before[i].outerZ + shift, 0.2);
+    }
+  }
+
+  Calibration faster = fitted.frame.calibration;
+  faster.driftPerBin *= 1.02F;
+  fitted.tracker.setCalibration(faster);
+  EXPECT_EQ(fitted.tracker.refit(fitted.frame.view(), changed).tracks[0].time0, before[0].time0 + kLater)
+      << "with a new drift velocity too";
+}
+
+TEST(Refit, TakesAMassAndAChargeForChosenTracksAndNeedsMemoryOnlyForThose)
+{
+  Fitted fitted(triggered({.count = 300, .pt{0.3, 0.4}}));
+  const size_t forAll = fitted.tracker.statistics().peakDeviceBytes;
+  Tracker tracker = trackerFor(fitted.frame);
+  const auto fit = [&](float mass, float charge) {
+    const gputpc_hypothesis hypothesis{NAN, 0, mass, charge};
+    const Tracks one{.tracks = std::span(fitted.result.tracks).subspan(50, 1), .hits = fitted.result.hits};
+    const Tracks refitted = tracker.refit(fitted.frame.view(), one, {.bothEnds = true, .hypotheses = {&hypothesis, 1}});
+    EXPECT_EQ(refitted.extras[0].mass, mass);
+    EXPECT_EQ(refitted.tracks[0].firstHit, one.tracks[0].firstHit);
+    return refitted.tracks[0];
+  };
+  const gputpc_track pion = fit(0.14F, 1), proton = fit(0.94F, 1), twice = fit(1.88F, 2);
+  const auto loss = [](const gputpc_track& t) { return t.outerQpt / std::hypot(1, t.outerTgl) / (t.qpt / std::hypot(1, t.tgl)) - 1; };
+  EXPECT_GT(innerEnd(proton).sigma(kSnp), 1.3 * innerEnd(pion).sigma(kSnp));
+  EXPECT_GT(loss(proton), 5 * loss(pion));
+  EXPECT_GT(loss(twice), 1.4 * loss(proton));
+  EXPECT_LT(tracker.statistics().peakDeviceBytes, forAll / 8);
+}
+
 TEST(Refit, LeavesAFailedTrackItsValuesAndSkipsOneThatIsNotOK)
 {
   using Words = std::array<uint32_t, sizeof(gputpc_track) / sizeof(uint32_t)>;

@@ -89,6 +89,7 @@ Quality::Quality(const SimulatedFrame& frame, const Result& result)
     match.nTracks++;
     if (track.nHits > match.track.nHits) {
       match.track = track;
+      match.trackIndex = static_cast<size_t>(&track - result.tracks.data());
       match.coverage = static_cast<double>(nOwn) / match.nClusters;
       const uint32_t first = result.hitsOf(track)[0];
       const int sector = frame.points.empty() ? clusters[first].sector : frame.points[first].sector;
