@@ -86,19 +86,6 @@ void readField(const Json& json, const std::filesystem::path& folder, Detector& 
   }
 }
 
-Response responseFromJson(const Json& json)
-{
-  json.allowKeys(
-      {"chargePerElectron", "electronsPerCm", "padWidth2", "timeWidth2", "threshold", "dEdxOfMip", "dEdxPlateau", "dEdxExponent"});
-  Response response;
-  for (const auto& [key, member] : kResponseKeys) {
-    if (const auto value = json.find(key)) {
-      response.*member = value->real();
-    }
-  }
-  return response;
-}
-
 MaterialLayer layerFromJson(const Json& json)
 {
   json.allowKeys({"radius", "radiationLengths", "gramsPerCm2"});
@@ -150,6 +137,18 @@ Detector findDetector(const std::filesystem::path& source, const std::filesystem
   });
 }
 
+Response responseFromJson(const Json& json, Response response)
+{
+  json.allowKeys(
+      {"chargePerElectron", "electronsPerCm", "padWidth2", "timeWidth2", "threshold", "dEdxOfMip", "dEdxPlateau", "dEdxExponent"});
+  for (const auto& [key, member] : kResponseKeys) {
+    if (const auto value = json.find(key)) {
+      response.*member = value->real();
+    }
+  }
+  return response;
+}
+
 Detector detectorFromJson(const Json& json, const std::filesystem::path& folder)
 {
   json.allowKeys({"name", "sectorsPerSide", "sides", "halfLength", "firstSectorAngle", "rowShape", "rows", "fieldShape", "fieldMap",
@@ -175,7 +174,7 @@ Detector detectorFromJson(const Json& json, const std::filesystem::path& folder)
     }
   }
   if (const auto response = json.find("response")) {
-    detector.response = responseFromJson(*response);
+    detector.response = responseFromJson(*response, {});
   }
   if (const auto material = json.find("material")) {
     std::ranges::transform(material->elements(0, limits::kMaterialLayers), std::back_inserter(detector.material), layerFromJson);

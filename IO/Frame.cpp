@@ -7,6 +7,7 @@
 #include "IO/FrameDescription.h"
 #include "IO/SpacePoints.h"
 #include "IO/checks/Errors.h"
+#include "gputpc/internal.h"
 
 namespace gputpc {
 using namespace internal;
@@ -67,12 +68,12 @@ std::vector<DumpFile> listDumps(const fs::path& clusters)
 } // namespace
 
 struct Frame::State {
-  fs::path folder;
+  fs::path folder, calibrationFolder;
   FrameDescription description;
   std::vector<DumpFile> dumps; // one of these two is empty
   PointFile points;
 
-  explicit State(const fs::path& frame)
+  State(const fs::path& frame, const fs::path& calibration)
   {
     within(frame, [&] {
       folder = fs::canonical(frameFolder(frame));
@@ -80,11 +81,15 @@ struct Frame::State {
         fail("a frame is a folder with a {}, but this is a file", kFrameFile);
       }
     });
-    description = readFrameDescription(folder);
+    description = readFrameDescription(folder, calibration);
+    if (!calibration.empty()) {
+      calibrationFolder = within(calibration, [&] { return fs::canonical(fs::absolute(calibrationFile(calibration)).parent_path()); });
+    }
     if (description.hasDumps) {
       dumps = within(description.clusters, [&] { return listDumps(description.clusters); });
     } else {
       points = readSpacePoints(description.clusters, description.detector, description.calibration);
+      description.warnings.insert(description.warnings.end(), points.warnings.begin(), points.warnings.end());
     }
   }
 
@@ -98,12 +103,16 @@ struct Frame::State {
   }
 };
 
-Frame::Frame(const fs::path& folder) : mState(std::make_shared<const State>(folder)) {}
+Frame::Frame(const fs::path& folder, const fs::path& calibrationFolder) : mState(std::make_shared<const State>(folder, calibrationFolder))
+{
+}
 
 const fs::path& Frame::folder() const { return mState->folder; }
+const fs::path& Frame::calibrationFolder() const { return mState->calibrationFolder; }
 const Detector& Frame::detector() const { return mState->description.detector; }
 const Calibration& Frame::calibration() const { return mState->description.calibration; }
-const std::vector<std::string>& Frame::warnings() const { return mState->points.warnings; }
+bool Frame::scalesCorrection() const { return mState->description.scalesCorrection; }
+const std::vector<std::string>& Frame::warnings() const { return mState->description.warnings; }
 size_t Frame::eventCount() const { return mState->eventCount(); }
 
 std::optional<int64_t> Frame::eventNumber(size_t index) const

@@ -6,6 +6,7 @@
 #include "IO/Maps.h"
 #include "IO/checks/DetectorChecks.h"
 #include "IO/checks/Errors.h"
+#include "gputpc/Frame.h"
 
 namespace gputpc::internal {
 namespace fs = std::filesystem;
@@ -16,7 +17,8 @@ void checkFormat(const Json& json)
   if (const double format = json["format"].number(); format != kFrameFormat) {
     fail("format is {}, but this release reads only format {}", format, kFrameFormat);
   }
-  json.allowKeys({"format", "clusters", "continuous", "timeBins", "driftPerBin", "timeOffset", "bz", "detector", "correction", "deadPads"});
+  json.allowKeys({"format", "clusters", "continuous", "timeBins", "driftPerBin", "timeOffset", "bz", "detector", "correction",
+                  "correctionScale", "secondCorrection", "secondCorrectionScale", "deadPads", "rowGain"});
 }
 
 bool namesDumps(const fs::path& clusters)
@@ -28,20 +30,35 @@ bool namesDumps(const fs::path& clusters)
   return extension == ".dump";
 }
 
-// The other files that a frame.json names. They are read apart from it, so that their errors name only them.
-struct NamedFiles {
-  std::optional<fs::path> detector, correction, deadPads;
-};
+// How the frame's luminosity changes its correction.
+struct CorrectionScaling {
+  float scale = 1, secondScale = 1;
+  std::optional<fs::path> second;
 
-NamedFiles namedFiles(const Json& json, const fs::path& folder)
-{
-  const auto named = [&](const char* key) { return json.find(key) ? std::optional(folder / json[key].text()) : std::nullopt; };
-  NamedFiles files{std::nullopt, named("correction"), named("deadPads")};
-  if (json["detector"].isText()) {
-    files.detector = json["detector"].text();
+  CorrectionScaling(const Json& json, const fs::path& folder) : second(namedFile(json, "secondCorrection", folder))
+  {
+    for (const auto& [key, value] : {std::pair("correctionScale", &scale), std::pair("secondCorrectionScale", &secondScale)}) {
+      *value = json.find(key) ? json[key].real() : 1;
+      checkRange(key, *value, -kLargestCorrectionScale, kLargestCorrectionScale);
+    }
+    if (!second && json.find("secondCorrectionScale")) {
+      fail("secondCorrectionScale is given, but no secondCorrection");
+    }
   }
-  return files;
-}
+
+  bool changesMap() const { return scale != 1 || second; }
+
+  void applyTo(CorrectionMap& correction, const Detector& detector, const fs::path& frameFile) const
+  {
+    const CorrectionMap added = second ? readCorrection(*second, detector) : CorrectionMap{};
+    within(frameFile.string() + ": the scaled correction", [&] {
+      correction = combineCorrections(correction, scale, added, secondScale);
+      if (!correction.shifts.empty()) {
+        checkCorrection(correction, detector);
+      }
+    });
+  }
+};
 
 // One full drift, and a quarter more for late clusters.
 uint32_t triggeredLength(const Calibration& calibration, const Detector& detector)
@@ -64,10 +81,24 @@ Calibration calibrationFromJson(const Json& json, const Detector& detector, bool
   checkCalibration(calibration, detector);
   if (hasDumps) {
     checkTakesNativeClusters(detector, "the clusters of a dump");
-    const bool isStated = calibration.continuous || json.find("timeBins");
-    calibration.timeBins = isStated ? json["timeBins"].integer(1, limits::kTimeBins) : triggeredLength(calibration, detector);
+    if (calibration.continuous || json.find("timeBins")) {
+      calibration.timeBins = json["timeBins"].integer(1, limits::kTimeBins);
+    }
   }
   return calibration;
+}
+
+// Space points have their z already, so they keep the frame's unit of time.
+void applyCalibrationFolder(const fs::path& folder, FrameDescription& frame)
+{
+  Calibration& calibration = frame.calibration;
+  const float driftPerBin = calibration.driftPerBin, timeOffset = calibration.timeOffset;
+  applyCalibration(folder, frame.detector, calibration);
+  if (!frame.hasDumps && (calibration.driftPerBin != driftPerBin || calibration.timeOffset != timeOffset)) {
+    calibration.driftPerBin = driftPerBin;
+    calibration.timeOffset = timeOffset;
+    frame.warnings.emplace_back("the calibration's driftPerBin and timeOffset are not used, as only a correction can move space points");
+  }
 }
 
 } // namespace
@@ -78,25 +109,31 @@ fs::path frameFolder(const fs::path& frame)
   return path.filename() == kFrameFile ? path.parent_path() : path;
 }
 
-FrameDescription readFrameDescription(const fs::path& folder)
+FrameDescription readFrameDescription(const fs::path& folder, const fs::path& calibrationFolder)
 {
   const fs::path file = folder / kFrameFile;
   const Json json = within(file, [&] { return Json::load(file); });
   FrameDescription frame;
-  const NamedFiles files = within(file, [&] {
+  const auto [maps, scaling, detectorFile] = within(file, [&] {
     checkFormat(json);
     frame.clusters = folder / json["clusters"].text();
     frame.hasDumps = namesDumps(frame.clusters);
-    return namedFiles(json, folder);
+    return std::tuple(MapFiles(json, folder), CorrectionScaling(json, folder),
+                      json["detector"].isText() ? std::optional(json["detector"].text()) : std::nullopt);
   });
   frame.detector =
-      files.detector ? findDetector(*files.detector, folder) : within(file, [&] { return detectorFromJson(json["detector"], folder); });
+      detectorFile ? findDetector(*detectorFile, folder) : within(file, [&] { return detectorFromJson(json["detector"], folder); });
   frame.calibration = within(file, [&] { return calibrationFromJson(json, frame.detector, frame.hasDumps); });
-  if (files.correction) {
-    frame.calibration.correction = readCorrection(*files.correction, frame.detector);
+  maps.readInto(frame.calibration, frame.detector);
+  if (!calibrationFolder.empty()) {
+    applyCalibrationFolder(calibrationFolder, frame);
   }
-  if (files.deadPads) {
-    frame.calibration.deadPads = readDeadPads(*files.deadPads, frame.detector);
+  frame.scalesCorrection = scaling.changesMap();
+  if (frame.scalesCorrection) {
+    scaling.applyTo(frame.calibration.correction, frame.detector, file);
+  }
+  if (frame.hasDumps && frame.calibration.timeBins == 0) {
+    frame.calibration.timeBins = triggeredLength(frame.calibration, frame.detector);
   }
   return frame;
 }

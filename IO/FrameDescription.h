@@ -2,6 +2,8 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <vector>
 
 #include "gputpc/Detector.h"
 
@@ -15,12 +17,14 @@ struct FrameDescription {
   bool hasDumps = false;          // else a CSV
   Detector detector;
   Calibration calibration;
+  bool scalesCorrection = false;
+  std::vector<std::string> warnings;
 };
 
 // The folder itself, or that of a frame.json.
 std::filesystem::path frameFolder(const std::filesystem::path& frame);
 
-// All in it has passed its checks.
-FrameDescription readFrameDescription(const std::filesystem::path& folder);
+// All in it has passed its checks. `calibrationFolder` may be empty.
+FrameDescription readFrameDescription(const std::filesystem::path& folder, const std::filesystem::path& calibrationFolder);
 
 } // namespace gputpc::internal

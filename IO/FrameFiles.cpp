@@ -45,6 +45,9 @@ void writeFrame(const std::filesystem::path& folder, const Detector& detector, c
   if (!calibration.deadPads.empty()) {
     writeDeadPads(addFile("deadPads", "dead_pads.npy"), calibration.deadPads, detector);
   }
+  if (!calibration.rowGain.empty()) {
+    writeRowGain(addFile("rowGain", "row_gain.npy"), calibration.rowGain, detector);
+  }
   if (!detector.fieldMap.values.empty()) {
     writeFieldMap(folder / kFieldMapFile, detector.fieldMap);
   }

@@ -14,6 +14,8 @@ Shape correctionShape(const Detector& detector, uint64_t padKnots, uint64_t drif
 
 Shape deadPadsShape(const Detector& detector) { return {sectorCount(detector), detector.rows.size(), mostPadsInRow(detector)}; }
 
+Shape rowGainShape(const Detector& detector) { return {sectorCount(detector), detector.rows.size()}; }
+
 } // namespace
 
 FieldMap readFieldMap(const std::filesystem::path& file, const std::array<float, 3>& min, const std::array<float, 3>& max)
@@ -85,6 +87,52 @@ std::vector<uint8_t> readDeadPads(const std::filesystem::path& file, const Detec
 void writeDeadPads(const std::filesystem::path& file, const std::vector<uint8_t>& deadPads, const Detector& detector)
 {
   writeNpy(file, "'|u1'", deadPadsShape(detector), std::as_bytes(std::span(deadPads)));
+}
+
+std::vector<float> readRowGain(const std::filesystem::path& file, const Detector& detector)
+{
+  return within(file, [&] {
+    const NpyFile array(file);
+    if (array.type() != "<f4") {
+      fail("its type is {}, but the rows' gains must be float32 (\"<f4\")", inQuotes(array.type()));
+    }
+    if (array.shape() != rowGainShape(detector)) {
+      fail("its shape is {}, but this detector needs {}", shapeText(array.shape()), shapeText(rowGainShape(detector)));
+    }
+    std::vector<float> rowGain = array.read<float>();
+    checkRowGain(rowGain, detector);
+    return rowGain;
+  });
+}
+
+void writeRowGain(const std::filesystem::path& file, const std::vector<float>& rowGain, const Detector& detector)
+{
+  writeNpy(file, "'<f4'", rowGainShape(detector), std::as_bytes(std::span(rowGain)));
+}
+
+std::optional<std::filesystem::path> namedFile(const Json& json, const char* key, const std::filesystem::path& folder)
+{
+  return json.find(key) ? std::optional(folder / json[key].text()) : std::nullopt;
+}
+
+MapFiles::MapFiles(const Json& json, const std::filesystem::path& folder)
+    : correction(namedFile(json, "correction", folder)),
+      deadPads(namedFile(json, "deadPads", folder)),
+      rowGain(namedFile(json, "rowGain", folder))
+{
+}
+
+void MapFiles::readInto(Calibration& calibration, const Detector& detector) const
+{
+  if (correction) {
+    calibration.correction = readCorrection(*correction, detector);
+  }
+  if (deadPads) {
+    calibration.deadPads = readDeadPads(*deadPads, detector);
+  }
+  if (rowGain) {
+    calibration.rowGain = readRowGain(*rowGain, detector);
+  }
 }
 
 } // namespace gputpc::internal

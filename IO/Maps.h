@@ -2,7 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
+#include "IO/Json.h"
 #include "gputpc/Detector.h"
 
 namespace gputpc::internal {
@@ -16,5 +18,20 @@ void writeCorrection(const std::filesystem::path& file, const CorrectionMap& cor
 
 std::vector<uint8_t> readDeadPads(const std::filesystem::path& file, const Detector& detector);
 void writeDeadPads(const std::filesystem::path& file, const std::vector<uint8_t>& deadPads, const Detector& detector);
+
+std::vector<float> readRowGain(const std::filesystem::path& file, const Detector& detector);
+void writeRowGain(const std::filesystem::path& file, const std::vector<float>& rowGain, const Detector& detector);
+
+// The maps that a frame.json or a calibration.json names. They are read apart from it, so that their errors name only them.
+struct MapFiles {
+  std::optional<std::filesystem::path> correction, deadPads, rowGain;
+
+  MapFiles(const Json& json, const std::filesystem::path& folder);
+  // Maps that are not named stay.
+  void readInto(Calibration& calibration, const Detector& detector) const;
+};
+
+// The file that a key names, if it is there.
+std::optional<std::filesystem::path> namedFile(const Json& json, const char* key, const std::filesystem::path& folder);
 
 } // namespace gputpc::internal

@@ -93,9 +93,9 @@ std::string hashInput(const Detector& detector, const Calibration& calibration, 
                  calibration.correction.padKnots, calibration.correction.driftKnots);
   hash.addLists(detector.rows, calibration.correction.shifts, calibration.deadPads, clusters.native, clusters.nativeInRow, clusters.points);
   addLaterFields(hash, detector);
-  if (!clusters.collisions.empty()) {
-    hash.addValues('C');
-    hash.addLists(clusters.collisions);
+  if (!calibration.rowGain.empty()) {
+    hash.addValues('G');
+    hash.addLists(calibration.rowGain);
   }
   return hash.text();
 }
@@ -110,6 +110,11 @@ Provenance describeRun(const Tracker& tracker, const Detector& detector, const C
     provenance.settings.emplace_back(setting.name, tracker.settings().get(setting.name));
   }
   provenance.inputHash = hashInput(detector, calibration, clusters);
+  if (!clusters.collisions.empty()) {
+    Hash hash;
+    hash.addLists(clusters.collisions);
+    provenance.collisionsHash = hash.text();
+  }
   provenance.clusters = clusters.size();
   return provenance;
 }
@@ -118,6 +123,7 @@ Provenance describeRun(const Tracker& tracker, const Frame& frame, const Cluster
 {
   Provenance provenance = describeRun(tracker, frame.detector(), frame.calibration(), clusters);
   provenance.frame = frame.folder();
+  provenance.calibration = frame.calibrationFolder();
   return provenance;
 }
 

@@ -23,7 +23,7 @@ std::string itemsToJson(std::string_view brackets, const Items& items, const Spe
   return fmt::format("{}{}{}{}", brackets[0], lines, lines.empty() ? "" : "\n  ", brackets[1]);
 }
 
-std::vector<Json> itemsOf(const Json& json, const char* key)
+std::vector<Json> itemsOf(const Json& json, const std::string& key)
 {
   return json.find(key) ? json[key].elements(0, kLongestList) : std::vector<Json>{};
 }
@@ -46,13 +46,13 @@ std::string lengthToJson(const std::pair<const std::string, uint64_t>& array)
   return fmt::format("{}: {}", Json::literal(array.first), array.second);
 }
 
-// A path is any bytes, but JSON holds only UTF-8. Where "frame" cannot be exact, "frameBytes" is.
-std::string frameToJson(const std::string& frame)
+// A path is any bytes, but JSON holds only UTF-8. Where "frame" cannot be exact, "frameBytes" is, and so for other keys.
+std::string pathToJson(const std::string& key, const std::string& path)
 {
-  std::string json = Json::literal(frame);
-  if (Json::parse(json).text() != frame) {
-    json += ",\n  \"frameBytes\": [";
-    for (const unsigned char byte : frame) {
+  std::string json = Json::literal(path);
+  if (Json::parse(json).text() != path) {
+    json += fmt::format(",\n  \"{}Bytes\": [", key);
+    for (const unsigned char byte : path) {
       json += fmt::format("{},", int{byte});
     }
     json.back() = ']';
@@ -60,13 +60,13 @@ std::string frameToJson(const std::string& frame)
   return json;
 }
 
-std::string frameFromJson(const Json& json)
+std::string pathFromJson(const Json& json, const std::string& key)
 {
   std::string bytes;
-  for (const Json& byte : itemsOf(json, "frameBytes")) {
+  for (const Json& byte : itemsOf(json, key + "Bytes")) {
     bytes += static_cast<char>(byte.integer(1, UINT8_MAX));
   }
-  return bytes.empty() ? json["frame"].text() : bytes;
+  return bytes.empty() ? json[key].text() : bytes;
 }
 
 std::string checkedFileName(const char* key, const std::string& file)
@@ -84,8 +84,10 @@ Provenance provenanceFromJson(const Json& json)
   provenance.backend = json["backend"].text();
   provenance.device = json["device"].text();
   provenance.refit = json["refit"].text();
-  provenance.frame = frameFromJson(json);
+  provenance.frame = pathFromJson(json, "frame");
+  provenance.calibration = json.find("calibration") ? pathFromJson(json, "calibration") : "";
   provenance.inputHash = json["inputHash"].text();
+  provenance.collisionsHash = json.find("collisionsHash") ? json["collisionsHash"].text() : "";
   provenance.clusters = json["clusters"].integer(0, limits::kClusters);
   for (const std::string& name : json["settings"].keys()) {
     const Json value = json["settings"][name];
@@ -105,8 +107,14 @@ std::string recordToJson(const ResultRecord& record)
   add("backend", Json::literal(provenance.backend));
   add("device", Json::literal(provenance.device));
   add("refit", Json::literal(provenance.refit));
-  add("frame", frameToJson(provenance.frame));
+  add("frame", pathToJson("frame", provenance.frame));
+  if (!provenance.calibration.empty()) {
+    add("calibration", pathToJson("calibration", provenance.calibration));
+  }
   add("inputHash", Json::literal(provenance.inputHash));
+  if (!provenance.collisionsHash.empty()) {
+    add("collisionsHash", Json::literal(provenance.collisionsHash));
+  }
   add("clusters", provenance.clusters);
   add("tracks", record.tracks);
   add("hits", record.hits);

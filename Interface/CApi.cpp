@@ -27,6 +27,12 @@ struct gputpc_loaded_detector {
   gputpc::internal::DetectorLists lists;
 };
 
+struct gputpc_loaded_calibration {
+  gputpc::Detector detector;
+  gputpc::Calibration calibration;
+  gputpc::internal::DetectorLists lists{};
+};
+
 struct gputpc_loaded_collisions {
   std::vector<gputpc_collision> collisions;
 };
@@ -133,13 +139,14 @@ gputpc_status getDevice(const gputpc_tracker* tracker, gputpc_device* device)
   return attempt([&] { required(device, "device") = toC(required(tracker, "tracker").tracker.device()); });
 }
 
-template <class CDetector>
-gputpc_status configure(gputpc_tracker* tracker, const CDetector* detector, const gputpc_calibration* calibration)
+template <class CDetector, class CCalibration>
+gputpc_status configure(gputpc_tracker* tracker, const CDetector* detector, const CCalibration* calibration)
 {
   return attempt([&] { trackerOf(tracker).configure(fromC(required(detector, "detector")), fromC(required(calibration, "calibration"))); });
 }
 
-gputpc_status setCalibration(gputpc_tracker* tracker, const gputpc_calibration* calibration)
+template <class CCalibration>
+gputpc_status setCalibration(gputpc_tracker* tracker, const CCalibration* calibration)
 {
   return attempt([&] { trackerOf(tracker).setCalibration(fromC(required(calibration, "calibration"))); });
 }
@@ -231,6 +238,20 @@ gputpc_status loadDetectorForC(const char* source, gputpc_loaded_detector** load
   return makeHandle(loaded, load, [&](gputpc_loaded_detector& made) { *detector = toC(made.detector, made.lists); });
 }
 
+gputpc_status applyCalibrationForC(const char* folder, gputpc_loaded_calibration** loaded, gputpc_detector_v2* detector,
+                                   gputpc_calibration_v2* calibration)
+{
+  const auto load = [&] {
+    gputpc_loaded_calibration made{fromC(required(detector, "detector")), fromC(required(calibration, "calibration"))};
+    applyCalibration(&required(folder, "folder"), made.detector, made.calibration);
+    return made;
+  };
+  return makeHandle(loaded, load, [&](gputpc_loaded_calibration& made) {
+    *detector = toC(made.detector, made.lists);
+    *calibration = toC(made.calibration);
+  });
+}
+
 gputpc_status loadCollisionsForC(const char* file, const int64_t* eventNumber, gputpc_loaded_collisions** loaded,
                                  gputpc_clusters_v2* clusters)
 {
@@ -253,18 +274,23 @@ void describeFrame(gputpc_frame& opened, gputpc_frame_info_v2& info)
 
 void describeFrame(gputpc_frame& opened, gputpc_frame_info& info)
 {
-  within(opened.frame.folder(), [&] { checkFitsVersion1(opened.frame.detector()); });
-  info = {toC(opened.frame.detector(), opened.lists).base, toC(opened.frame.calibration()), opened.frame.eventCount()};
+  within(opened.frame.folder(), [&] { checkFitsVersion1(opened.frame.detector(), opened.frame.calibration()); });
+  info = {toC(opened.frame.detector(), opened.lists).base, toC(opened.frame.calibration()).base, opened.frame.eventCount()};
 }
 
 template <class Info>
-gputpc_status openFrame(const char* folder, gputpc_frame** frame, Info* info)
+gputpc_status openFrame(const char* folder, const char* calibrationFolder, gputpc_frame** frame, Info* info)
 {
   const auto open = [&] {
     required(info, "info") = {};
-    return gputpc_frame{Frame(&required(folder, "folder"))};
+    return gputpc_frame{Frame(&required(folder, "folder"), calibrationFolder != nullptr ? calibrationFolder : "")};
   };
   return makeHandle(frame, open, [&](gputpc_frame& opened) { describeFrame(opened, *info); });
+}
+
+gputpc_status openFrameV1(const char* folder, gputpc_frame** frame, gputpc_frame_info* info)
+{
+  return openFrame(folder, nullptr, frame, info);
 }
 
 gputpc_status readEvent(gputpc_frame* handle, size_t index, gputpc_event* event)
@@ -284,24 +310,28 @@ constexpr gputpc_api kTable{.version = version,
                             .list_devices = listDevices,
                             .default_options = defaultOptions,
                             .default_detector = [] { return defaultDetector().base; },
-                            .default_calibration = [] { return toC(Calibration()); },
+                            .default_calibration = [] { return toC(Calibration()).base; },
                             .create = create,
                             .destroy = release<gputpc_tracker>,
                             .get_device = getDevice,
-                            .configure = configure<gputpc_detector>,
-                            .set_calibration = setCalibration,
+                            .configure = configure<gputpc_detector, gputpc_calibration>,
+                            .set_calibration = setCalibration<gputpc_calibration>,
                             .process = process<gputpc_clusters, gputpc_tracks>,
                             .refit = refit,
                             .pin = pin,
                             .unpin = release<gputpc_pin>,
-                            .open_frame = openFrame<gputpc_frame_info>,
+                            .open_frame = openFrameV1,
                             .read_event = readEvent,
                             .close_frame = release<gputpc_frame>,
                             .default_detector_v2 = defaultDetector,
-                            .configure_v2 = configure<gputpc_detector_v2>,
+                            .default_calibration_v2 = [] { return toC(Calibration()); },
+                            .configure_v2 = configure<gputpc_detector_v2, gputpc_calibration_v2>,
+                            .set_calibration_v2 = setCalibration<gputpc_calibration_v2>,
                             .open_frame_v2 = openFrame<gputpc_frame_info_v2>,
                             .load_detector = loadDetectorForC,
                             .release_detector = release<gputpc_loaded_detector>,
+                            .apply_calibration = applyCalibrationForC,
+                            .release_calibration = release<gputpc_loaded_calibration>,
                             .get_remarks = getRemarks,
                             .process_v2 = process<gputpc_clusters_v2, gputpc_tracks_v2>,
                             .refit_v2 = refitV2,

@@ -129,6 +129,13 @@ Calibration fromC(const gputpc_calibration& calibration)
           .deadPads = copyOf(arrayOf(calibration.deadPads, calibration.nDeadPads, kMostDeadPads, "deadPads"))};
 }
 
+Calibration fromC(const gputpc_calibration_v2& calibration)
+{
+  Calibration result = fromC(calibration.base);
+  result.rowGain = copyOf(arrayOf(calibration.rowGain, calibration.nRowGain, kMostSectorRows, "rowGain"));
+  return result;
+}
+
 Clusters fromC(const gputpc_clusters& clusters)
 {
   return {arrayOf(clusters.native, clusters.nNative, limits::kClusters, "native"),
@@ -203,20 +210,22 @@ gputpc_detector_v2 toC(const Detector& detector, DetectorLists& lists)
           .nMaterial = lists.material.size()};
 }
 
-gputpc_calibration toC(const Calibration& calibration)
+gputpc_calibration_v2 toC(const Calibration& calibration)
 {
   const CorrectionMap& correction = calibration.correction;
-  return {.bz = calibration.bz,
-          .continuous = calibration.continuous ? 1 : 0,
-          .timeBins = calibration.timeBins,
-          .driftPerBin = calibration.driftPerBin,
-          .timeOffset = calibration.timeOffset,
-          .padKnots = correction.padKnots,
-          .driftKnots = correction.driftKnots,
-          .correction = correction.shifts.data(),
-          .nCorrection = correction.shifts.size(),
-          .deadPads = calibration.deadPads.data(),
-          .nDeadPads = calibration.deadPads.size()};
+  return {.base = {.bz = calibration.bz,
+                   .continuous = calibration.continuous ? 1 : 0,
+                   .timeBins = calibration.timeBins,
+                   .driftPerBin = calibration.driftPerBin,
+                   .timeOffset = calibration.timeOffset,
+                   .padKnots = correction.padKnots,
+                   .driftKnots = correction.driftKnots,
+                   .correction = correction.shifts.data(),
+                   .nCorrection = correction.shifts.size(),
+                   .deadPads = calibration.deadPads.data(),
+                   .nDeadPads = calibration.deadPads.size()},
+          .rowGain = calibration.rowGain.data(),
+          .nRowGain = calibration.rowGain.size()};
 }
 
 gputpc_clusters toC(const Clusters& clusters)
@@ -255,8 +264,11 @@ std::vector<const char*> toC(const std::vector<std::string>& lines)
   return result;
 }
 
-void checkFitsVersion1(const Detector& detector)
+void checkFitsVersion1(const Detector& detector, const Calibration& calibration)
 {
+  if (!calibration.rowGain.empty()) {
+    fail("it states rowGain, which a gputpc_calibration cannot hold; use open_frame_v2 and configure_v2 of the C API's version 2");
+  }
   DetectorLists lists;
   Detector held = fromC(toC(detector, lists).base);
   held.material = detector.material;

@@ -39,6 +39,7 @@ Settings settingsFromC(const gputpc_options& options);
 Detector fromC(const gputpc_detector& detector);
 Detector fromC(const gputpc_detector_v2& detector);
 Calibration fromC(const gputpc_calibration& calibration);
+Calibration fromC(const gputpc_calibration_v2& calibration);
 Clusters fromC(const gputpc_clusters& clusters);
 Clusters fromC(const gputpc_clusters_v2& clusters);
 Tracks fromC(const gputpc_tracks& tracks);
@@ -49,14 +50,14 @@ RefitOptions refitOptionsFromC(uint32_t flags);
 gputpc_device toC(const Device& device);
 // Fills `lists`, and points into them.
 gputpc_detector_v2 toC(const Detector& detector, DetectorLists& lists);
-gputpc_calibration toC(const Calibration& calibration);
+gputpc_calibration_v2 toC(const Calibration& calibration);
 gputpc_clusters toC(const Clusters& clusters);
 gputpc_tracks_v2 toC(const Tracks& tracks, const Statistics& statistics);
 std::vector<gputpc_omission> toC(const std::vector<Omission>& omissions);
 std::vector<const char*> toC(const std::vector<std::string>& lines);
 
-// Throws if the detector has anything that a plain gputpc_detector would lose. Material is let pass: a host of version 1 gets nothing
+// Throws if there is anything that the structs of version 1 would lose. Material is let pass: a host of version 1 gets nothing
 // that lies outside the gas.
-void checkFitsVersion1(const Detector& detector);
+void checkFitsVersion1(const Detector& detector, const Calibration& calibration);
 
 } // namespace gputpc::internal

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "Chain/GPUSettings.h"
+#include "IO/CalibrationFolder.h"
 #include "IO/Json.h"
 #include "IO/ResultRecord.h"
 #include "IO/checks/Errors.h"
@@ -64,6 +65,25 @@ double valueFromJson(const SettingInfo& info, const Json& value)
   return info.isInteger && value.isBoolean() ? static_cast<double>(value.boolean()) : value.number();
 }
 
+void setFromJson(Settings& settings, const Json& values)
+{
+  for (const std::string& name : values.keys()) {
+    if (name != "user") {
+      settings.set(name, valueFromJson(Settings::list()[indexOf(name)], values[name]));
+    }
+  }
+}
+
+std::filesystem::path fileWithSettings(const std::filesystem::path& fileOrFolder)
+{
+  std::error_code unreadable;
+  if (!std::filesystem::is_directory(fileOrFolder, unreadable)) {
+    return fileOrFolder;
+  }
+  const auto holds = [&](const char* file) { return std::filesystem::exists(fileOrFolder / file, unreadable); };
+  return fileOrFolder / (holds(kCalibrationFile) && !holds(kRecordFile) ? kCalibrationFile : kRecordFile);
+}
+
 } // namespace
 
 std::span<const SettingInfo> Settings::list()
@@ -103,20 +123,19 @@ Settings& Settings::set(std::string_view name, double value)
 
 double Settings::get(std::string_view name) const { return mValues.at(indexOf(name)); }
 
-Settings& Settings::load(const std::filesystem::path& fileOrResult)
+Settings& Settings::load(const std::filesystem::path& fileOrFolder)
 {
-  std::error_code unreadable;
-  const std::filesystem::path file = std::filesystem::is_directory(fileOrResult, unreadable) ? fileOrResult / kRecordFile : fileOrResult;
+  const std::filesystem::path file = fileWithSettings(fileOrFolder);
   Settings loaded = *this;
   within(file, [&] {
     const Json root = Json::load(file);
-    const std::optional<Json> ofResult = root.find("settings");
-    const Json values = ofResult.value_or(root);
-    for (const std::string& name : values.keys()) {
-      if (name != "user") {
-        loaded.set(name, valueFromJson(list()[indexOf(name)], values[name]));
-      }
+    if (file.filename() == kCalibrationFile && root.find("format")) {
+      checkCalibrationKeys(root);
+      setFromJson(loaded, root.find("settings").value_or(Json::parse("{}")));
+      return;
     }
+    const std::optional<Json> ofResult = root.find("settings");
+    setFromJson(loaded, ofResult.value_or(root));
     if (ofResult && root.find("sliceBins")) {
       loaded.set("sliceBins", root["sliceBins"].number()); // the length that was used, also where memory chose it
     }

@@ -10,6 +10,7 @@ namespace gputpc::internal {
 namespace {
 
 constexpr double kLargestShift = 50; // cm
+constexpr float kLeastGain = 0.01F, kLargestGain = 100;
 
 constexpr double kLargestField = 100; // over the nominal one
 constexpr std::string_view kAxisNames = "xyz";
@@ -252,6 +253,17 @@ void checkDeadPads(const std::vector<uint8_t>& deadPads, const Detector& detecto
   }
 }
 
+void checkRowGain(const std::vector<float>& rowGain, const Detector& detector)
+{
+  if (rowGain.size() != sectorRowCount(detector)) {
+    fail("rowGain has {} values, but needs {} sectors x {} rows", rowGain.size(), sectorCount(detector), detector.rows.size());
+  }
+  const auto bad = std::ranges::find_if_not(rowGain, [](float gain) { return gain >= kLeastGain && gain <= kLargestGain; });
+  if (bad != rowGain.end()) {
+    failRange("the relative gain in " + placeOf(bad - rowGain.begin(), rowGain.size(), detector), *bad, kLeastGain, kLargestGain, "");
+  }
+}
+
 void checkCalibrationNumbers(const Calibration& calibration)
 {
   checkRange("bz", calibration.bz, -200, 200, "kG");
@@ -268,6 +280,9 @@ void checkCalibration(const Calibration& calibration, const Detector& detector)
   }
   if (!calibration.deadPads.empty()) {
     checkDeadPads(calibration.deadPads, detector);
+  }
+  if (!calibration.rowGain.empty()) {
+    checkRowGain(calibration.rowGain, detector);
   }
 }
 

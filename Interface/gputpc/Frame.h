@@ -25,6 +25,14 @@ GPUTPC_API Detector loadDetector(const std::filesystem::path& source);
 // which event of a frame each row belongs; only the rows of `eventNumber` are then returned, and without that number it throws.
 GPUTPC_API std::vector<gputpc_collision> loadCollisions(const std::filesystem::path& file, std::optional<int64_t> eventNumber = {});
 
+// Takes the values of a calibration folder, as `gputpc calibrate` writes it, over the given ones. After an error both are as they were.
+// The folder's settings are not among them: give the tracker Settings().load(folder).
+GPUTPC_API void applyCalibration(const std::filesystem::path& folder, Detector& detector, Calibration& calibration);
+
+// scale * first + secondScale * second, on the finer knots of each axis. Either map may be empty.
+GPUTPC_API CorrectionMap combineCorrections(const CorrectionMap& first, float scale, const CorrectionMap& second = {},
+                                            float secondScale = 1);
+
 struct Event {
   Clusters clusters;
   std::shared_ptr<const void> storage; // keeps what the spans view alive, also beyond the Frame
@@ -39,11 +47,15 @@ class GPUTPC_API Frame {
   using Allocator = std::function<std::shared_ptr<std::byte[]>(size_t bytes)>;
 
   // Takes the folder or its frame.json. Reads the description, the maps and a CSV now, and dumps only in read().
-  explicit Frame(const std::filesystem::path& folder);
+  // The values of a calibration folder replace the frame's; give the tracker its settings too, with Settings().load(calibrationFolder).
+  explicit Frame(const std::filesystem::path& folder, const std::filesystem::path& calibrationFolder = {});
 
-  const std::filesystem::path& folder() const; // absolute
+  const std::filesystem::path& folder() const;            // absolute
+  const std::filesystem::path& calibrationFolder() const; // likewise; empty for none
   const Detector& detector() const;
   const Calibration& calibration() const;
+  // Whether calibration().correction is not the named map itself, as the frame scales it or adds a second one.
+  bool scalesCorrection() const;
   // Doubts about how the files were read, such as a CSV column that seems to tell events apart. Each is one line.
   const std::vector<std::string>& warnings() const;
 

@@ -22,7 +22,9 @@ struct Provenance {
   std::string frame;     // the input's folder; empty for clusters from memory
   std::string inputHash; // from hashInput()
   uint64_t clusters = 0;
-  std::string refit; // its mode and options, in words; empty for none
+  std::string refit;            // its mode and options, in words; empty for none
+  std::string calibration{};    // the calibration folder; empty for none
+  std::string collisionsHash{}; // of Clusters::collisions; empty for none
 };
 
 struct StoredResult {
@@ -42,7 +44,7 @@ struct StoredResult {
 };
 
 // These three read all clusters, at some GB/s. They may run in another thread while the tracker works.
-// The hash is of the values, so it does not depend on how or where their files are saved.
+// The hash is of the values, so it does not depend on how or where their files are saved. It leaves out the given collisions.
 GPUTPC_API std::string hashInput(const Detector& detector, const Calibration& calibration, const Clusters& clusters);
 GPUTPC_API Provenance describeRun(const Tracker& tracker, const Frame& frame, const Clusters& clusters);
 GPUTPC_API Provenance describeRun(const Tracker& tracker, const Detector& detector, const Calibration& calibration,

@@ -36,7 +36,8 @@ class GPUTPC_API Settings {
   double get(std::string_view name) const;
 
   // Sets what a JSON file names: {"dEdx": 0, "mass": 0.938}. A result, or its result.json, gives those that made it.
-  Settings& load(const std::filesystem::path& fileOrResult);
+  // A calibration folder, or its calibration.json, gives those that belong to it.
+  Settings& load(const std::filesystem::path& fileOrFolder);
 
   bool operator==(const Settings&) const = default;
 

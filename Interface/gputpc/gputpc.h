@@ -29,6 +29,7 @@ typedef struct gputpc_tracker gputpc_tracker;
 typedef struct gputpc_frame gputpc_frame;
 typedef struct gputpc_pin gputpc_pin;
 typedef struct gputpc_loaded_detector gputpc_loaded_detector;
+typedef struct gputpc_loaded_calibration gputpc_loaded_calibration;
 typedef struct gputpc_loaded_collisions gputpc_loaded_collisions;
 
 typedef struct gputpc_setting {
@@ -43,7 +44,7 @@ typedef struct gputpc_options {
   int32_t platform;               /* OpenCL only; -1: any */
   int32_t threads;                /* CPU only; 0: OMP_NUM_THREADS, or the job's cores */
   size_t memoryLimit;             /* bytes on the device; 0: all that it has */
-  const char* settingsFile;       /* JSON, or NULL */
+  const char* settingsFile;       /* JSON, a result, a calibration folder, or NULL */
   const gputpc_setting* settings; /* set after those of the file */
   size_t nSettings;
   void (*log)(void* context, const char* message); /* or NULL; the library never prints */
@@ -132,6 +133,13 @@ typedef struct gputpc_calibration {
   size_t nDeadPads;        /* 0 for none */
 } gputpc_calibration;
 
+/* Start from default_calibration_v2(). */
+typedef struct gputpc_calibration_v2 {
+  gputpc_calibration base;
+  const float* rowGain; /* [sectors, rows], relative: the tracker divides each charge by it */
+  size_t nRowGain;      /* 0 for none */
+} gputpc_calibration_v2;
+
 /* Either native clusters or space points, in the caller's memory. Zero what is not used. */
 typedef struct gputpc_clusters {
   const gputpc_cluster* native; /* by sector, then row */
@@ -196,7 +204,7 @@ typedef struct gputpc_frame_info {
 /* Likewise. */
 typedef struct gputpc_frame_info_v2 {
   gputpc_detector_v2 detector;
-  gputpc_calibration calibration;
+  gputpc_calibration_v2 calibration;
   size_t nEvents;
   const char* const* warnings; /* doubts about how the files were read; one line each */
   size_t nWarnings;
@@ -241,19 +249,28 @@ typedef struct gputpc_api {
   gputpc_status (*pin)(gputpc_tracker* tracker, const void* memory, size_t bytes, gputpc_pin** pin);
   void (*unpin)(gputpc_pin* pin);
 
-  /* Refuses a frame whose detector needs a gputpc_detector_v2. */
+  /* Refuses a frame that needs a gputpc_detector_v2 or a gputpc_calibration_v2. */
   gputpc_status (*open_frame)(const char* folder, gputpc_frame** frame, gputpc_frame_info* info);
   gputpc_status (*read_event)(gputpc_frame* frame, size_t index, gputpc_event* event);
   void (*close_frame)(gputpc_frame* frame);
 
   /* The rest is there from version 2 on. */
   gputpc_detector_v2 (*default_detector_v2)(void);
-  gputpc_status (*configure_v2)(gputpc_tracker* tracker, const gputpc_detector_v2* detector, const gputpc_calibration* calibration);
-  gputpc_status (*open_frame_v2)(const char* folder, gputpc_frame** frame, gputpc_frame_info_v2* info);
+  gputpc_calibration_v2 (*default_calibration_v2)(void);
+  gputpc_status (*configure_v2)(gputpc_tracker* tracker, const gputpc_detector_v2* detector, const gputpc_calibration_v2* calibration);
+  gputpc_status (*set_calibration_v2)(gputpc_tracker* tracker, const gputpc_calibration_v2* calibration);
+  /* `calibrationFolder` may be NULL. Its values replace the frame's; for its settings, name it as the tracker's settingsFile too. */
+  gputpc_status (*open_frame_v2)(const char* folder, const char* calibrationFolder, gputpc_frame** frame, gputpc_frame_info_v2* info);
 
   /* `source` is a JSON file or a built-in detector's name. `detector` points into `loaded`, until release_detector. */
   gputpc_status (*load_detector)(const char* source, gputpc_loaded_detector** loaded, gputpc_detector_v2* detector);
   void (*release_detector)(gputpc_loaded_detector* loaded);
+
+  /* Takes a calibration folder's values over those of `detector` and `calibration`, which then point into `loaded` until
+   * release_calibration. For its settings, name it as the tracker's settingsFile too. */
+  gputpc_status (*apply_calibration)(const char* folder, gputpc_loaded_calibration** loaded, gputpc_detector_v2* detector,
+                                     gputpc_calibration_v2* calibration);
+  void (*release_calibration)(gputpc_loaded_calibration* loaded);
 
   gputpc_status (*get_remarks)(const gputpc_tracker* tracker, gputpc_remarks* remarks);
 

@@ -24,6 +24,13 @@ inline std::string_view nameOf(Sides sides) { return kSidesNames.at(static_cast<
 // "collision", "residual", "hypothesis", "state" or "target".
 GPUTPC_API std::string recordType(std::string_view name);
 
+inline constexpr const char* kCalibrationFile = "calibration.json";
+// That file of a calibration folder; it may be named in the folder's place.
+GPUTPC_API std::filesystem::path calibrationFile(const std::filesystem::path& folder);
+
+// Whether an omission is worth a warning. Each count concerns one cluster, so a smaller share costs less than a thousandth of the hits.
+inline bool isNotableOmission(uint64_t count, uint64_t clusters) { return count > clusters / 1000; }
+
 // One name for each frame's results: its folder's, with parent folders in front ("a/run1" -> "a-run1") where two are alike.
 // Reads no file. Throws if a frame is named twice.
 GPUTPC_API std::vector<std::string> resultNames(std::span<const std::filesystem::path> frames);

@@ -21,6 +21,7 @@ constexpr const char* kRunExamples = R"(Every cut and switch is a flag too, such
 Examples:
   gputpc run frames/tiny --output tracks                           # tracks/tiny/tracks.npy and hits.npy
   gputpc run frames/tiny --output tracks --atBeam --residuals      # also beam.npy, vertices.npy and residuals.npy
+  gputpc run frames/real --output tracks --calibration cal         # with what `gputpc calibrate` found
   gputpc run frames/pbpb --gpuType CUDA --runs 10 --report t.json  # the median time of ten runs
   gputpc run frames/pbpb -g --debug 1                              # the time of each kernel
   gputpc run -e events -s 100 -n 20 -c --omp 4                     # twenty events on four CPU threads
@@ -77,6 +78,10 @@ class TaskFlags {
       throw Error("no frame is given; name a folder with a frame.json, or make one with `gputpc simulate tiny DIR`");
     }
     task.options.memoryLimit = static_cast<size_t>(std::ceil(mMemoryBytes));
+    if (!mCalibration.empty()) {
+      task.calibration = mCalibration;
+      task.settings.load(internal::calibrationFile(mCalibration));
+    }
     if (!mSettingsFile.empty()) {
       task.settings.load(mSettingsFile);
     }
@@ -111,6 +116,9 @@ class TaskFlags {
     command.add_option("-e,--events", mFlaggedFrames, "A frame's folder, like FRAME")->allow_extra_args(false)->type_name("DIR");
     command.add_option("-s,--firstEvent", mTask.firstEvent, "Start each frame at the event of this number");
     command.add_option("-n,--nEvents", mTask.mostEvents, "Take at most so many events of each frame")->check(between(1, 1'000'000'000));
+    command.add_option("--calibration", mCalibration, "A folder from `gputpc calibrate`, whose values replace the frames'")
+        ->check([](const std::string& folder) { return folder.empty() ? "the folder's name is empty" : ""; })
+        ->type_name("DIR");
     command.add_option("--collisions", mCollisionsFile, "A CSV of the frame's collision times from another detector; implies --atBeam")
         ->type_name("FILE");
   }
@@ -166,7 +174,7 @@ class TaskFlags {
   Task mTask;
   std::vector<std::string> mFrames, mFlaggedFrames;
   double mMemoryBytes = 0;
-  std::string mSettingsFile, mCollisionsFile, mRefitMode;
+  std::string mCalibration, mSettingsFile, mCollisionsFile, mRefitMode;
   std::map<std::string, double> mSettings;
   bool mRefitOutward = false, mRefitBothEnds = false, mRefitResetsCovariance = true;
 };
@@ -281,7 +289,7 @@ ExitCode runCommandLine(int argc, char** argv)
 {
   const std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
   const std::string command = arguments.empty() ? "" : arguments.front();
-  if (command == "qa" || command == "display") {
+  if (command == "calibrate" || command == "qa" || command == "display") {
     handOverToPython(arguments);
   }
 
@@ -291,6 +299,7 @@ ExitCode runCommandLine(int argc, char** argv)
   RunFlags runFlags(*app.add_subcommand("run", "Reconstruct frames"));
   SimulateFlags simulateFlags(*app.add_subcommand("simulate", "Make a frame with its truth"));
   CompareFlags compareFlags(*app.add_subcommand("compare", "Compare back ends stage by stage, or two results track by track"));
+  app.add_subcommand("calibrate", "Fit a calibration to frames, for run --calibration (needs the Python package)");
   app.add_subcommand("qa", "Write a report on the tracks' quality (needs the Python package)");
   app.add_subcommand("display", "Write an event display for the browser (needs the Python package)");
   app.add_subcommand("devices", "List the back ends and their devices");

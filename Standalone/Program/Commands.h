@@ -21,6 +21,7 @@ enum ExitCode {
 // Which events to reconstruct, and how.
 struct Task {
   std::vector<std::filesystem::path> frames;
+  std::filesystem::path calibration;                      // its folder; empty for none
   std::optional<int64_t> firstEvent;                      // its number, in each frame
   size_t mostEvents = std::numeric_limits<size_t>::max(); // of each frame
   Options options;

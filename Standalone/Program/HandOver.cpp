@@ -1,4 +1,4 @@
-// `gputpc qa` and `gputpc display` live in the Python package.
+// `gputpc calibrate`, `qa` and `display` live in the Python package.
 #include <fmt/format.h>
 #include <unistd.h>
 

@@ -68,7 +68,7 @@ int main(int argc, char** argv)
   /* An experiment fills the detector, the calibration and the clusters from its own data instead. */
   gputpc_frame* frame;
   gputpc_frame_info_v2 info;
-  check(api->open_frame_v2(argv[2], &frame, &info));
+  check(api->open_frame_v2(argv[2], NULL, &frame, &info));
   for (size_t i = 0; i < info.nWarnings; i++) {
     fprintf(stderr, "warning: %s\n", info.warnings[i]);
   }

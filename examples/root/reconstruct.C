@@ -163,7 +163,7 @@ void reconstructFrame(const gputpc_api* api, gputpc_tracker* tracker, const std:
 {
   gputpc_frame* frame = nullptr;
   gputpc_frame_info_v2 info;
-  check(api, api->open_frame_v2(folder.c_str(), &frame, &info));
+  check(api, api->open_frame_v2(folder.c_str(), nullptr, &frame, &info));
   const std::shared_ptr<gputpc_frame> closesFrame(frame, api->close_frame);
   check(api, api->configure_v2(tracker, &info.detector, &info.calibration));
   for (size_t i = 0; i < info.nEvents; i++) {

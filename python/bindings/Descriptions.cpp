@@ -151,15 +151,29 @@ Detector detectorFrom(nb::handle object)
   return detector;
 }
 
+CorrectionMap correctionFrom(const std::optional<ArrayIn<float>>& array)
+{
+  if (!array) {
+    return {};
+  }
+  const auto knots = [&](size_t axis) { return array->ndim() == 5 ? static_cast<int32_t>(array->shape(axis)) : 0; };
+  return {knots(2), knots(3), {array->data(), array->data() + array->size()}};
+}
+
+nb::tuple arrayAndKnotsOf(const CorrectionMap& map, const Owner& owner)
+{
+  return nb::make_tuple(arrayOf<const float>(std::span(map.shifts), owner), map.padKnots, map.driftKnots);
+}
+
 Calibration calibrationFrom(nb::handle object)
 {
   Calibration calibration;
   visitCalibration(calibration, readerOf(object));
   readMap(object, "dead_pads", calibration.deadPads);
-  if (const auto map = readMap(object, "correction", calibration.correction.shifts); map && map->ndim() == 5) {
-    calibration.correction.padKnots = static_cast<int32_t>(map->shape(2));
-    calibration.correction.driftKnots = static_cast<int32_t>(map->shape(3));
-  }
+  readMap(object, "row_gain", calibration.rowGain);
+  std::optional<ArrayIn<float>> correction;
+  readerOf(object)("correction", correction);
+  calibration.correction = correctionFrom(correction);
   return calibration;
 }
 
@@ -196,8 +210,11 @@ nb::dict fieldsOf(const Calibration& calibration, const Owner& owner)
 {
   nb::dict fields;
   visitCalibration(calibration, writerOf(fields));
-  if (const CorrectionMap& map = calibration.correction; !map.shifts.empty()) {
-    fields["correction"] = nb::make_tuple(arrayOf<const float>(std::span(map.shifts), owner), map.padKnots, map.driftKnots);
+  if (!calibration.correction.shifts.empty()) {
+    fields["correction"] = arrayAndKnotsOf(calibration.correction, owner);
+  }
+  if (!calibration.rowGain.empty()) {
+    fields["row_gain"] = arrayOf<const float>(std::span(calibration.rowGain), owner);
   }
   if (!calibration.deadPads.empty()) {
     fields["dead_pads"] = arrayOf<const uint8_t>(std::span(calibration.deadPads), owner);

@@ -92,15 +92,16 @@ nb::tuple readArrays(const Path& folder)
   return nb::make_tuple(arraysOf(result->view(), result), result->provenance ? nb::cast(result->provenance->clusters) : nb::none());
 }
 
-// The frame's folder, which is absent for clusters from memory, and the hash of the input. None without a whole result.
-std::optional<std::tuple<std::optional<Path>, std::string>> resultOrigin(const Path& folder)
+// The frame's folder and the calibration's, where there are such, and the hash of the input. None without a whole result.
+std::optional<std::tuple<std::optional<Path>, std::optional<Path>, std::string>> resultOrigin(const Path& folder)
 {
   const std::optional<internal::ResultRecord> record = internal::finishedResult(folder);
   if (!record) {
     return std::nullopt;
   }
   const Provenance& made = record->provenance;
-  return std::tuple(made.frame.empty() ? std::nullopt : std::optional<Path>(made.frame), made.inputHash);
+  const auto ifAny = [](const std::string& path) { return path.empty() ? std::nullopt : std::optional<Path>(path); };
+  return std::tuple(ifAny(made.frame), ifAny(made.calibration), made.inputHash);
 }
 
 std::string hashEvent(const Frame& frame, const ClusterArrays& clusters)
@@ -125,8 +126,25 @@ void writeArrays(const Tracker& tracker, const Path& folder, const TrackArrays& 
 {
   const Detector itsDetector = detectorFrom(detector);
   const Calibration itsCalibration = calibrationFrom(calibration);
+  const auto calibrationFolder = nb::cast<std::optional<Path>>(calibration.attr("folder"));
   const nb::gil_scoped_release released;
-  writeResult(folder, viewOf(tracks), describeRun(tracker, itsDetector, itsCalibration, viewOf(clusters)));
+  Provenance provenance = describeRun(tracker, itsDetector, itsCalibration, viewOf(clusters));
+  provenance.calibration = calibrationFolder.value_or(Path());
+  writeResult(folder, viewOf(tracks), provenance);
+}
+
+nb::tuple calibrated(const Path& folder, nb::handle detector, nb::handle calibration)
+{
+  Detector itsDetector = detectorFrom(detector);
+  const auto itsCalibration = std::make_shared<Calibration>(calibrationFrom(calibration));
+  withoutGil([&] { applyCalibration(folder, itsDetector, *itsCalibration); });
+  return nb::make_tuple(fieldsOf(itsDetector), fieldsOf(*itsCalibration, itsCalibration));
+}
+
+nb::tuple combined(const ArrayIn<float>& first, float scale, const std::optional<ArrayIn<float>>& second, float secondScale)
+{
+  const auto sum = std::make_shared<CorrectionMap>(combineCorrections(correctionFrom(first), scale, correctionFrom(second), secondScale));
+  return arrayAndKnotsOf(*sum, sum);
 }
 
 ArrayOut<uint8_t> collisionsFrom(const Path& file, std::optional<int64_t> eventNumber)
@@ -171,10 +189,16 @@ void bindSettings(nb::module_& module)
 void bindFrame(nb::module_& module)
 {
   nb::class_<Frame>(module, "Frame")
-      .def("__init__", [](Frame* self, const Path& folder) { withoutGil([&] { return new (self) Frame(folder); }); })
+      .def(
+          "__init__",
+          [](Frame* self, const Path& folder, const std::optional<Path>& calibration) {
+            withoutGil([&] { return new (self) Frame(folder, calibration.value_or(Path())); });
+          },
+          nb::arg(), nb::arg().none())
       .def("folder", &Frame::folder)
       .def("detector", [](const Frame& self) { return fieldsOf(self.detector()); })
       .def("calibration", [](const Frame& self) { return fieldsOf(self.calibration(), std::make_shared<Frame>(self)); })
+      .def("scales_correction", &Frame::scalesCorrection)
       .def("warnings", &Frame::warnings)
       .def("input_hash", hashEvent)
       .def("event_count", &Frame::eventCount)
@@ -250,8 +274,12 @@ NB_MODULE(_core, module) // NOLINT(readability-identifier-naming, performance-un
   module.def("devices", devices);
   module.def("settings", settings);
   module.def("load_detector", [](const Path& source) { return fieldsOf(loadDetector(source)); });
+  module.def("calibration_file", internal::calibrationFile);
+  module.def("apply_calibration", calibrated);
+  module.def("combine_corrections", combined, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("load_collisions", collisionsFrom, nb::arg(), nb::arg().none());
   module.def("states", [](const TrackArrays& tracks, bool outer) { return arrayOf(viewOf(tracks).states(outer)); });
+  module.def("is_notable_omission", internal::isNotableOmission);
   module.def("read_result", readArrays);
   module.def("copy_access", internal::copyAccess);
   module.def("result_origin", resultOrigin);

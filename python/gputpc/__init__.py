@@ -8,6 +8,7 @@ The names in `__all__` are public. Modules that start with an underscore are int
 """
 
 from . import _core
+from ._calibrations import apply_calibration, combine_corrections
 from ._clusters import NATIVE_CLUSTER, SPACE_POINT, Clusters
 from ._collisions import read_collisions
 from ._core import Error
@@ -41,6 +42,8 @@ __all__ = [
     "TrackFlag",
     "Tracker",
     "Tracks",
+    "apply_calibration",
+    "combine_corrections",
     "devices",
     "read_collisions",
     "settings",

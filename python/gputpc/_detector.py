@@ -1,6 +1,6 @@
 """What a TPC is and how it was run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
@@ -13,6 +13,7 @@ from ._checks import PathLike, check_array, check_type
 
 RowShape: TypeAlias = Literal["straight", "arc"]
 Sides: TypeAlias = Literal["both", "A", "C"]
+SettingValue: TypeAlias = float | Literal["auto"]
 
 UNIFORM_FIELD = ((0.0,) * 10, (0.0,) * 10, (1.0,) + (0.0,) * 9)
 
@@ -126,7 +127,11 @@ class Detector:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Calibration:
-    """What may change from frame to frame, with the keys of frame.json in snake case. Space points need only `bz`, in kG."""
+    """What may change from frame to frame, with the keys of frame.json in snake case. Space points need only `bz`, in kG.
+
+    `settings` are those that belong to these values, and a Tracker starts from them. `folder` is the calibration folder that both came
+    from, for a result to record.
+    """
 
     bz: float
     continuous: bool = False
@@ -135,6 +140,9 @@ class Calibration:
     time_offset: float = 0.0
     correction: NDArray[np.float32] | None = field(default=None, repr=False)
     dead_pads: NDArray[np.uint8] | None = field(default=None, repr=False)
+    row_gain: NDArray[np.float32] | None = field(default=None, repr=False)
+    settings: Mapping[str, SettingValue] = field(default_factory=dict)
+    folder: Path | None = None
 
 
 def check_maps(detector: Detector, calibration: Calibration) -> None:
@@ -151,6 +159,10 @@ def check_maps(detector: Detector, calibration: Calibration) -> None:
         shape = (*rows, max((row.pads for row in detector.rows), default=0))
         if dead_pads.shape != shape:
             raise ValueError(f"dead_pads must have the shape {shape}, not {dead_pads.shape}")
+    if (row_gain := calibration.row_gain) is not None:
+        check_array("row_gain", row_gain, np.float32, 2)
+        if row_gain.shape != rows:
+            raise ValueError(f"row_gain must have the shape {rows}, not {row_gain.shape}")
 
 
 def sectors_and_rows(detector: Detector) -> tuple[int, int]:
@@ -173,4 +185,6 @@ def calibration_from(fields: dict[str, Any], detector: Detector) -> Calibration:
         fields["correction"] = shifts.reshape(*sectors_and_rows(detector), *knots, 3)
     if "dead_pads" in fields:
         fields["dead_pads"] = fields["dead_pads"].reshape(*sectors_and_rows(detector), -1)
+    if "row_gain" in fields:
+        fields["row_gain"] = fields["row_gain"].reshape(sectors_and_rows(detector))
     return Calibration(**fields)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from . import _core
+from ._calibrations import with_settings_of
 from ._checks import Array, PathLike
 from ._clusters import NATIVE_CLUSTER, SPACE_POINT, Clusters, cluster_arrays
 from ._detector import Calibration, Detector, calibration_from, detector_from, sectors_and_rows
@@ -13,15 +14,20 @@ from ._log import LOGGER
 class Frame:
     """A folder with a frame.json: a sequence of at least one event, each read when it is asked for.
 
+    `calibration` names a calibration folder, whose values then replace the frame's. Its settings reach a Tracker with `.calibration`.
+    `scales_correction` is true where the frame scales its correction or adds a second one; `.calibration.correction` is their sum.
     `event_numbers` has each event's number, or None for the only event of a frame without numbers.
     `warnings` has doubts about how the files were read. They are logged too.
     """
 
-    def __init__(self, folder: PathLike) -> None:
-        self._core = _core.Frame(Path(folder))
+    def __init__(self, folder: PathLike, *, calibration: PathLike | None = None) -> None:
+        self._core = _core.Frame(Path(folder), None if calibration is None else Path(calibration))
         self.folder: Path = self._core.folder()
         self.detector: Detector = detector_from(self._core.detector())
         self.calibration: Calibration = calibration_from(self._core.calibration(), self.detector)
+        if calibration is not None:
+            self.calibration = with_settings_of(calibration, self.calibration)
+        self.scales_correction: bool = self._core.scales_correction()
         self.event_numbers: tuple[int | None, ...] = tuple(map(self._core.event_number, range(self._core.event_count())))
         self.warnings: tuple[str, ...] = tuple(self._core.warnings())
         for warning in self.warnings:
@@ -39,7 +45,8 @@ class Frame:
         return (self[index] for index in range(len(self)))
 
     def __repr__(self) -> str:
-        return f"Frame({str(self.folder)!r})"
+        calibration = f", calibration={str(self.calibration.folder)!r}" if self.calibration.folder else ""
+        return f"Frame({str(self.folder)!r}{calibration})"
 
 
 def read_event(frame: Frame, index: int) -> tuple[Clusters, Array]:

@@ -1,15 +1,79 @@
 """Finds the tracks that belong to an event, below a folder that the user names."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from . import _core
 from ._clusters import Clusters
-from ._frame import Frame
-from ._tracks import Tracks, read_result
+from ._frame import Frame, input_hash
+from ._tracks import Tracks, notable_omissions, read_result
 
 COVARIANCE_DIAGONAL = {"y": 0, "z": 2, "snp": 5, "tgl": 9, "qpt": 14}
+
+
+class Origin(NamedTuple):
+    """What a result records of its input."""
+
+    frame: Path | None
+    calibration: Path | None
+    input_hash: str
+
+
+class CalibratedFrames:
+    """A frame as each calibration folder makes it."""
+
+    def __init__(self, plain: Frame) -> None:
+        self.plain = plain
+        self._opened: dict[Path | None, Frame | None] = {None: plain}
+
+    def __getitem__(self, calibration: Path | None) -> Frame | None:
+        """None if the folder is gone, or does not suit the frame."""
+        if calibration not in self._opened:
+            try:
+                self._opened[calibration] = Frame(self.plain.folder, calibration=calibration)
+            except _core.Error:
+                self._opened[calibration] = None
+        return self._opened[calibration]
+
+
+class Event:
+    """One event of a frame, which knows the results that were made from it."""
+
+    def __init__(self, frames: CalibratedFrames, index: int, clusters: Clusters) -> None:
+        self.frames, self.clusters = frames, clusters
+        number = frames.plain.event_numbers[index]
+        self.number = "" if number is None else str(number)
+        self._hashes: dict[Frame, str] = {}
+
+    def is_input_of(self, origin: Origin | None) -> bool:
+        """Arrays without a result.json have to be taken on trust."""
+        if origin is None:
+            return True
+        frame = self._frame_for(origin)
+        if frame not in self._hashes:
+            self._hashes[frame] = input_hash(frame, self.clusters)
+        return self._hashes[frame] == origin.input_hash
+
+    def open(self, result: Path) -> tuple[Frame, Tracks, list[str]]:
+        """The frame with the calibration that made the result, its tracks, and warnings.
+
+        Another input is no error, as the same clusters with two descriptions are worth comparing.
+        """
+        tracks, origin = read_tracks(result, self.clusters), _origin(result)
+        doubts = [] if origin is None or self.is_input_of(origin) else [self._doubt_about(origin)]
+        omissions = map(str, notable_omissions(tracks, len(self.clusters)))
+        return self._frame_for(origin), tracks, [f"{result}: {doubt}" for doubt in (*doubts, *tracks.warnings, *omissions)]
+
+    def _frame_for(self, origin: Origin | None) -> Frame:
+        return self.frames[origin.calibration if origin else None] or self.frames.plain
+
+    def _doubt_about(self, origin: Origin) -> str:
+        if self.frames[origin.calibration] is None:
+            return f"its calibration {origin.calibration} is gone or does not suit the frame, so it is shown with the frame's own values"
+        source = f"the frame and {origin.calibration} have" if origin.calibration else "the frame has"
+        return f"it was made from other clusters, or another description, than {source} now"
 
 
 class Output:
@@ -17,58 +81,41 @@ class Output:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._recorded: dict[str, dict[Path | str, list[Path]]] = {}  # [event's number][frame's folder, or hash of the input]
+        self._recorded: dict[str, dict[Path | None, dict[Path, Origin]]] = {}  # [event's number][frame's folder][result]
 
-    def usual_place(self, frame: Frame, index: int) -> Path:
-        return self.folder / frame.folder.name / _number(frame, index)
+    def usual_place(self, event: Event) -> Path:
+        return self.folder / event.frames.plain.folder.name / event.number
 
-    def find(self, frame: Frame, index: int, content: str, *, is_only_frame: bool = True) -> Path | None:
-        """Takes a result with the event's input hash `content` if there is one, else one that is of its frame or named after it."""
-        number = _number(frame, index)
+    def find(self, event: Event, *, is_only_frame: bool = True) -> Path | None:
+        """Takes a result with the event's input hash if there is one, else one that is of its frame or named after it."""
+        frame = event.frames.plain
         places = 1 if not is_only_frame else 2 if len(frame) > 1 else 3  # a folder must not serve two events
-        by_name = [self.usual_place(frame, index), self.folder / number, self.folder][:places]
+        by_name = [self.usual_place(event), self.folder / event.number, self.folder][:places]
         named = [folder for folder in by_name if (folder / "tracks.npy").exists()]
-        if named and _is_of_input(named[0], content):
+        if named and event.is_input_of(_origin(named[0])):
             return named[0]
-        recorded = self._recorded_results(number)
-        of_frame = recorded.get(frame.folder, [])
-        same = [folder for folder in of_frame if _is_of_input(folder, content)]
+        recorded = self._recorded_results(event.number)
+        of_frame = recorded.get(frame.folder, {})
+        same = [folder for folder, origin in of_frame.items() if event.is_input_of(origin)]
         if not same and is_only_frame:  # the frame may have been moved or copied; in a pool, its copy would count twice
-            same = recorded.get(content, [])
-        found = same or of_frame or named[:1]
+            same = sorted(folder for results in recorded.values() for folder, origin in results.items() if event.is_input_of(origin))
+        found = same or list(of_frame) or named[:1]
         if len(found) > 1:
             raise _core.Error(f"{found[0]} and {found[1]} are both results of {frame.folder}; name one of them")
         return found[0] if found else None
 
-    def _recorded_results(self, number: str) -> dict[Path | str, list[Path]]:
+    def _recorded_results(self, number: str) -> dict[Path | None, dict[Path, Origin]]:
         if number not in self._recorded:
             results = self._recorded[number] = {}
             for folder in sorted(self.folder.glob("[!.]*")):
-                if origin := _core.result_origin(folder / number):
-                    frame, content = origin
-                    results.setdefault(content, []).append(folder / number)
-                    if frame:
-                        results.setdefault(frame, []).append(folder / number)
+                if origin := _origin(folder / number):
+                    results.setdefault(origin.frame, {})[folder / number] = origin
         return self._recorded[number]
 
 
-def _number(frame: Frame, index: int) -> str:
-    number = frame.event_numbers[index]
-    return "" if number is None else str(number)
-
-
-def _is_of_input(result: Path, content: str) -> bool:
-    """Arrays without a result.json have to be taken on trust."""
-    origin = _core.result_origin(result)
-    return origin is None or origin[1] == content
-
-
-def warnings_about(result: Path, tracks: Tracks, content: str) -> list[str]:
-    """Another input is no error, as the same clusters with two calibrations are worth comparing."""
-    has_more_input = tracks.vertices is not None and (tracks.vertices["collision"] >= 0).any()  # the hash covers given collisions
-    is_known = has_more_input or _is_of_input(result, content)
-    doubts = [] if is_known else ["it was made from other clusters, or another description, than the frame has now"]
-    return [f"{result}: {doubt}" for doubt in (*doubts, *tracks.warnings, *map(str, tracks.omissions))]
+def _origin(result: Path) -> Origin | None:
+    fields = _core.result_origin(result)
+    return Origin(*fields) if fields else None
 
 
 def no_result(folder: Path | str) -> _core.Error:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -14,16 +14,14 @@ from . import _core
 from ._checks import Array, PathLike, check_type, numbers_for, whole_number
 from ._clusters import Clusters, cluster_arrays
 from ._collisions import Collisions, collision_records
-from ._detector import Calibration, Detector, check_maps, sectors_and_rows
+from ._detector import Calibration, Detector, SettingValue, check_maps, sectors_and_rows
 from ._log import LOGGER, log
 from ._records import HYPOTHESIS, STATE
 from ._states import States, target_records
-from ._tracks import Tracks, packed, track_arrays, tracks_from
+from ._tracks import Tracks, notable_omissions, packed, track_arrays, tracks_from
 
 if TYPE_CHECKING:
     from ._core import ClusterArrays, TrackArrays
-
-SettingValue: TypeAlias = float | Literal["auto"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +63,7 @@ class Tracker:
     """Reconstructs one frame after another. It releases the GIL while it works, and logs to the logger "gputpc".
 
     `backend` is "AUTO", "GPU", "CPU", "CUDA", "HIP" or "OCL". `settings` maps names to values, or is a JSON file or a result.
+    They win over the calibration's own `settings`.
     `memory_limit` is in bytes on the device. Threads that share a tracker take turns; trackers of their own run side by side.
     """
 
@@ -82,7 +81,10 @@ class Tracker:
     ) -> None:
         check_type("backend", backend, str)
         self._lock = threading.RLock()
-        self._settings = _settings_from({} if settings is None else settings)
+        check_type("calibration", calibration, Calibration)
+        self._calibration_settings = dict(calibration.settings)
+        self._own_settings = dict(settings) if isinstance(settings, Mapping) else {} if settings is None else Path(settings).absolute()
+        self._settings = _settings_from(calibration.settings, self._own_settings)
         self._core = _core.Tracker(
             backend,
             whole_number("device", device, absent=-1),
@@ -107,8 +109,12 @@ class Tracker:
         return {setting.name: "auto" if setting.default == "auto" and value == _core.AUTO else value for setting, value in values}
 
     def configure(self, detector: Detector, calibration: Calibration) -> None:
-        """Changes the detector or its calibration for the frames that follow. After an error the earlier ones still hold."""
+        """Changes the detector or its calibration for the frames that follow. After an error the earlier ones still hold.
+
+        A tracker's settings are fixed, so it refuses a calibration that brings others.
+        """
         check_maps(detector, calibration)
+        self._check_settings_of(calibration)
         with self._lock:
             self._core.configure(detector, calibration)
             self._detector, self._calibration = detector, calibration
@@ -122,7 +128,7 @@ class Tracker:
         known = collision_records(collisions).view(np.uint8)
         with self._lock:
             tracks = self._tracks(self._core.process(self._arrays(clusters), known))
-        for omission in tracks.omissions:
+        for omission in notable_omissions(tracks, len(clusters)):
             LOGGER.warning("%s", omission)
         return tracks
 
@@ -192,6 +198,13 @@ class Tracker:
         with self._lock:
             return self._core.allocate_pinned(count * record.itemsize).view(record)
 
+    def _check_settings_of(self, calibration: Calibration) -> None:
+        if calibration.settings == self._calibration_settings:
+            return
+        wanted = _settings_from(calibration.settings, self._own_settings)
+        if others := [name for name in settings() if wanted.get(name) != self._settings.get(name)]:
+            raise ValueError(f"this calibration comes with other settings than the tracker has ({', '.join(others)}); make a new Tracker")
+
     def _arrays(self, clusters: Clusters) -> "ClusterArrays":
         check_type("clusters", clusters, Clusters)
         shape = sectors_and_rows(self._detector)
@@ -216,16 +229,18 @@ def _hypotheses(tracks: int, **columns: ArrayLike | None) -> Array:
     return records
 
 
-def _settings_from(source: Mapping[str, SettingValue] | PathLike) -> _core.Settings:
+def _settings_from(*sources: Mapping[str, SettingValue] | Path) -> _core.Settings:
+    """A later source wins."""
     chosen = _core.Settings()
-    if not isinstance(source, Mapping):
-        chosen.load(Path(source))
-        return chosen
-    for name, value in source.items():
-        check_type("a setting's name", name, str)
-        if value == "auto" and name in settings() and settings()[name].default == "auto":
-            chosen.set(name, _core.AUTO)
-        else:
-            check_type(f"the setting {name}", value, numbers.Real)
-            chosen.set(name, float(value))
+    for source in sources:
+        if isinstance(source, Path):
+            chosen.load(source)
+            continue
+        for name, value in source.items():
+            check_type("a setting's name", name, str)
+            if value == "auto" and name in settings() and settings()[name].default == "auto":
+                chosen.set(name, _core.AUTO)
+            else:
+                check_type(f"the setting {name}", value, numbers.Real)
+                chosen.set(name, float(value))
     return chosen

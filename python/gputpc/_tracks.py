@@ -175,6 +175,11 @@ def read_result(folder: Path) -> tuple[Tracks, int | None]:
     return tracks_from(arrays, [name for name in OPTIONAL_ARRAYS if (folder / f"{name}.npy").exists()]), cluster_count
 
 
+def notable_omissions(tracks: Tracks, clusters: int) -> list[Omission]:
+    """Those that are worth a warning, for an event of so many clusters."""
+    return [omission for omission in tracks.omissions if _core.is_notable_omission(omission.count, clusters)]
+
+
 def tracks_from(arrays: "TrackArrays", expected: Collection[str]) -> Tracks:
     """The library gives an absent array as an empty one. Where there are no tracks, only `expected` tells the two apart."""
     records, hits, slice_bins, counted, warnings, optional = arrays

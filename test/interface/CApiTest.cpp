@@ -114,7 +114,7 @@ TEST_F(CApi, Version2CarriesTheWholeDetector)
   detector.material = {{20, 0.02F, 0.5F}};
   const HelixEvent helices;
   internal::writeFrame(folder, detector, smallCalibration(), helices.asNative());
-  check(api.open_frame_v2(folder.c_str(), &frame, &infoV2));
+  check(api.open_frame_v2(folder.c_str(), nullptr, &frame, &infoV2));
   const gputpc_detector_v2& seen = infoV2.detector;
   EXPECT_EQ(std::tuple(seen.rowShape, seen.sides, seen.zOverA, seen.excitationEnergy),
             std::tuple(GPUTPC_ROWS_ARC, GPUTPC_SIDE_A, 0.45F, 188));
@@ -143,7 +143,9 @@ TEST_F(CApi, TheDefaultsOfVersion2AddNothing)
   const std::string expected = foundBytes();
   gputpc_detector_v2 detector = api.default_detector_v2();
   detector.base = info.detector;
-  check(api.configure_v2(tracker, &detector, &info.calibration));
+  gputpc_calibration_v2 calibration = api.default_calibration_v2();
+  calibration.base = info.calibration;
+  check(api.configure_v2(tracker, &detector, &calibration));
   check(api.process(tracker, &event.clusters, &found));
   EXPECT_EQ(foundBytes(), expected);
 
@@ -168,7 +170,7 @@ TEST_F(CApi, HandsOnWarningsUntilTheNextFrame)
   api.close_frame(frame);
   write("clusters.csv", "x,y,z,run\n90,0,1,10\n90,0,2,11\n");
   write("frame.json", R"({"format": 1, "clusters": "clusters.csv", "bz": 5, "detector": "alice-run3"})");
-  check(api.open_frame_v2(folder.c_str(), &frame, &infoV2));
+  check(api.open_frame_v2(folder.c_str(), nullptr, &frame, &infoV2));
   ASSERT_EQ(infoV2.nWarnings, 1);
   EXPECT_EQ(infoV2.warnings[0], Frame(folder).warnings().at(0));
 }
@@ -206,7 +208,7 @@ TEST_F(CApi, LoadsDetectorsAndRefusesBadOnes)
   EXPECT_FLOAT_EQ(good.base.rows[219].x, 168.91F);
 
   check(api.create(&options, &tracker));
-  const gputpc_calibration calibration = api.default_calibration();
+  const gputpc_calibration_v2 calibration = api.default_calibration_v2();
   const auto configureWith = [&](const auto& change) {
     gputpc_detector_v2 detector = good;
     change(detector);
@@ -265,7 +267,7 @@ class CApiWithAllArrays : public CApi {
     options.nSettings = settings.size();
     check(api.create(&options, &tracker));
     internal::writeFrame(folder, detector, smallCalibration(), helices.asNative());
-    check(api.open_frame_v2(folder.c_str(), &frame, &infoV2));
+    check(api.open_frame_v2(folder.c_str(), nullptr, &frame, &infoV2));
     check(api.configure_v2(tracker, &infoV2.detector, &infoV2.calibration));
     check(api.read_event(frame, 0, &event));
     clusters.base = event.clusters;

@@ -27,8 +27,8 @@ class BuiltInDetector : public testing::TestWithParam<const char*> {
     const gputpc_clusters clusters{nullptr, 0, nullptr, 0, points.data(), points.size()};
     gputpc_options options = api.default_options();
     options.backend = "CPU";
-    gputpc_calibration calibration = api.default_calibration();
-    calibration.bz = frame.calibration.bz;
+    gputpc_calibration_v2 calibration = api.default_calibration_v2();
+    calibration.base.bz = frame.calibration.bz;
     gputpc_detector_v2 detector{};
     ASSERT_TRUE(api.load_detector(GetParam(), &loaded, &detector) == GPUTPC_OK && api.create(&options, &tracker) == GPUTPC_OK &&
                 api.configure_v2(tracker, &detector, &calibration) == GPUTPC_OK && api.process(tracker, &clusters, &found) == GPUTPC_OK)

@@ -37,7 +37,7 @@ class BackendComparer {
   ExitCode compareFrame(const fs::path& folder, const std::string& name)
   {
     try {
-      const Frame frame(folder);
+      const Frame frame(folder, mTask.calibration);
       ExitCode code = kSuccess;
       for (const size_t index : chosenEvents(frame, mTask)) {
         Event event = frame.read(index);

@@ -25,16 +25,10 @@ void retire(const fs::path& result, const fs::path& frame, Outcome& outcome)
   }
 }
 
-bool isInputOf(const Provenance& made, const Task& task, const Frame& frame, size_t eventIndex)
+bool isInputOf(const Provenance& made, const Frame& frame, size_t eventIndex)
 {
   try {
-    Event event = frame.read(eventIndex);
-    const auto hasHash = [&] { return made.inputHash == hashInput(frame.detector(), frame.calibration(), event.clusters); };
-    if (hasHash()) {
-      return true;
-    }
-    event.clusters.collisions = task.collisions.of(frame.eventNumber(eventIndex));
-    return !event.clusters.collisions.empty() && hasHash();
+    return made.inputHash == hashInput(frame.detector(), frame.calibration(), frame.read(eventIndex).clusters);
   } catch (const Error&) {
     return false;
   }
@@ -55,8 +49,8 @@ std::string describe(const std::optional<RefitOptions>& refit)
 bool isUpToDate(const internal::ResultRecord& earlier, const Provenance& now, bool needsRefitDebug)
 {
   const Provenance& made = earlier.provenance;
-  return made.inputHash == now.inputHash && made.version == now.version && made.refit == now.refit &&
-         std::ranges::is_permutation(made.settings, now.settings) &&
+  return made.inputHash == now.inputHash && made.collisionsHash == now.collisionsHash && made.version == now.version &&
+         made.refit == now.refit && std::ranges::is_permutation(made.settings, now.settings) &&
          (!needsRefitDebug || std::ranges::count(earlier.moreArrays, kRefitDebugFile) > 0);
 }
 
@@ -64,7 +58,7 @@ void retireResultOfFailure(const RunRequest& request, const Frame& frame, size_t
 {
   const fs::path result = internal::resultFolder(request.output, outcome.name, outcome.event);
   const auto earlier = request.output.empty() ? std::nullopt : internal::finishedResult(result);
-  if (earlier && !isInputOf(earlier->provenance, request.task, frame, eventIndex)) {
+  if (earlier && !isInputOf(earlier->provenance, frame, eventIndex)) {
     retire(result, frame.folder(), outcome);
   }
 }

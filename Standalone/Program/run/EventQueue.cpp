@@ -60,7 +60,8 @@ std::vector<Job> EventQueue::open(size_t frameIndex) const
   std::optional<Frame> frame;
   std::vector<Job> jobs;
   try {
-    const std::vector<size_t> events = chosenEvents(frame.emplace(mRequest.task.frames[frameIndex]), mRequest.task);
+    const std::vector<size_t> events =
+        chosenEvents(frame.emplace(mRequest.task.frames[frameIndex], mRequest.task.calibration), mRequest.task);
     for (const size_t index : events) {
       jobs.push_back({outcome, frame, index});
       jobs.back().outcome.event = frame->eventNumber(index);

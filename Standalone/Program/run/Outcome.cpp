@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "Standalone/Program/Console.h"
+#include "gputpc/internal.h"
 
 namespace gputpc::program {
 
@@ -42,7 +43,7 @@ double Outcome::medianMs() const
 void Summary::add(const Outcome& outcome)
 {
   framesFinished += outcome.shareOfFrame;
-  warned += outcome.omissions.empty() && outcome.warnings.empty() ? 0 : 1;
+  warned += describeWarnings(outcome).empty() ? 0 : 1;
   if (outcome.status == Outcome::Status::Done) {
     done++;
     clusters += outcome.clusters;
@@ -88,7 +89,9 @@ std::vector<std::string> describeWarnings(const Outcome& outcome)
     lines.push_back(start + warning);
   }
   for (const Omission& omission : outcome.omissions) {
-    lines.push_back(fmt::format("{}tracks may be lost: {} = {} ({})", start, omission.name, omission.count, omission.meaning));
+    if (internal::isNotableOmission(omission.count, outcome.clusters)) {
+      lines.push_back(fmt::format("{}tracks may be lost: {} = {} ({})", start, omission.name, omission.count, omission.meaning));
+    }
   }
   return lines;
 }

@@ -38,7 +38,7 @@ struct Outcome {
 
 struct Summary {
   size_t done = 0, skipped = 0, failed = 0; // events; a frame that cannot be opened counts as one
-  size_t warned = 0;                        // events with an omission or a warning
+  size_t warned = 0;                        // events with a warning or a notable omission
   size_t clusters = 0, tracks = 0;
   double framesFinished = 0;
   double seconds = 0; // from the first read to the last write
@@ -53,7 +53,7 @@ struct Summary {
 std::string eventLabel(const std::string& name, std::optional<int64_t> event);
 
 std::string describe(const Outcome& outcome);
-// One line for each omission and warning.
+// One line for each warning and notable omission.
 std::vector<std::string> describeWarnings(const Outcome& outcome);
 std::string describe(const Summary& summary);
 

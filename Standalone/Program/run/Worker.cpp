@@ -38,6 +38,7 @@ void Worker::reconstruct(const Frame& frame, size_t eventIndex, Outcome& outcome
   const auto earlier = mRequest.resume ? internal::finishedResult(folder) : std::nullopt;
   if (earlier && isUpToDate(*earlier, provenance, mRequest.refitDebug)) {
     outcome.status = Outcome::Status::Skipped;
+    outcome.clusters = event.clusters.size();
     outcome.note(earlier->omissions, earlier->warnings);
     return;
   }

@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from .._clusters import Clusters
 from .._core import Error
 from .._files import check_replaceable
-from .._frame import Frame, input_hash
+from .._frame import Frame
 from .._pages import PAGE_MARK, write_page
 from .._records import TRACK
-from .._results import Output, no_result, read_tracks, warnings_about
+from .._results import CalibratedFrames, Event, Output, no_result
 from .._tracks import Tracks
 from .scene import make_scene
 
@@ -29,7 +28,7 @@ def write_display(source: Path, output: Path | None, page: Path, number: int | N
         raise Error(f"--time {times[0]:g} {times[1]:g}: FROM must lie before TO, and both be finite")
     index = _event_index(frame, number)
     clusters = frame[index]
-    tracks, notes = _tracks_and_warnings(frame, index, clusters, output)
+    frame, tracks, notes = _open_result(Event(CalibratedFrames(frame), index, clusters), output)
     scene = make_scene(frame, clusters, tracks, (times[0], times[1]) if times else None)
 
     if scene["continuous"]:
@@ -55,11 +54,10 @@ def _event_index(frame: Frame, number: int | None) -> int:
     return numbers.index(number)
 
 
-def _tracks_and_warnings(frame: Frame, index: int, clusters: Clusters, folder: Path | None) -> tuple[Tracks, list[str]]:
+def _open_result(event: Event, folder: Path | None) -> tuple[Frame, Tracks, list[str]]:
     if folder is None:
-        return Tracks(np.zeros(0, TRACK), np.zeros(0, np.uint32)), []
-    output, content = Output(folder), input_hash(frame, clusters)
-    if not (result := output.find(frame, index, content)):
-        raise no_result(output.usual_place(frame, index))
-    tracks = read_tracks(result, clusters)
-    return tracks, warnings_about(result, tracks, content)
+        return event.frames.plain, Tracks(np.zeros(0, TRACK), np.zeros(0, np.uint32)), []
+    output = Output(folder)
+    if not (result := output.find(event)):
+        raise no_result(output.usual_place(event))
+    return event.open(result)

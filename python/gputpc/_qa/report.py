@@ -11,13 +11,11 @@ import numpy as np
 from plotly.offline import get_plotlyjs
 
 from .. import _core
-from .._clusters import Clusters
 from .._core import Error
 from .._files import check_replaceable, replacing
-from .._frame import Frame, input_hash
+from .._frame import Frame
 from .._pages import PAGE_MARK, write_page
-from .._results import Output, no_result, read_tracks, warnings_about
-from .._tracks import Tracks
+from .._results import CalibratedFrames, Event, Output, no_result
 from .bins import Plot
 from .estimates import Estimate
 from .maps import Map, energy_loss_maps, maps
@@ -47,19 +45,20 @@ class Pool:
     warnings: list[str] = field(default_factory=list)
 
     def add(self, frame: Frame, *, is_only_frame: bool) -> None:
+        frames = CalibratedFrames(frame)
         for index, (clusters, truth) in enumerate(events_with_truth(frame)):
-            content = input_hash(frame, clusters)
-            found = [output.find(frame, index, content, is_only_frame=is_only_frame) for output in self.outputs]
+            event = Event(frames, index, clusters)
+            found = [output.find(event, is_only_frame=is_only_frame) for output in self.outputs]
             if None in found:
-                self.left_out.append(str(self.outputs[found.index(None)].usual_place(frame, index)))
+                self.left_out.append(str(self.outputs[found.index(None)].usual_place(event)))
                 continue
             self._note_truth(frame, truth)
-            self.samples.append([sample_event(frame, clusters, truth, self._read(folder, clusters, content)) for folder in found if folder])
+            self.samples.append([self._sample(event, truth, result) for result in found if result])
 
-    def _read(self, result: Path, clusters: Clusters, content: str) -> Tracks:
-        tracks = read_tracks(result, clusters)
-        self.warnings += warnings_about(result, tracks, content)
-        return tracks
+    def _sample(self, event: Event, truth: Truth | None, result: Path) -> Sample:
+        frame, tracks, warnings = event.open(result)
+        self.warnings += warnings
+        return sample_event(frame, event.clusters, truth, tracks)
 
     def _note_truth(self, frame: Frame, truth: Truth | None) -> None:
         kind = "none" if truth is None else "labels" if truth.particles is None else "particles"
