@@ -5,6 +5,7 @@
 #include "IO/checks/DetectorChecks.h"
 #include "IO/checks/Errors.h"
 #include "IO/checks/RecordChecks.h"
+#include "IO/checks/Symptoms.h"
 #include "Interface/Backends.h"
 #include "Interface/TrackerAccess.h"
 
@@ -114,6 +115,19 @@ struct Tracker::State {
     rec->resetStatistics();
     return {clusters.native, clusters.nativeInRow, clusters.points, clusters.collisions};
   }
+
+  // Where even the clusters contradict their description, the tracks' symptoms would only repeat that.
+  std::vector<std::string> warnAbout(const Clusters& clusters, const Tracks& tracks) const
+  {
+    std::vector<std::string> warnings = findContradictions(clusters, presentDetector(), chain.calibration());
+    if (warnings.empty()) {
+      warnings = findSymptoms(tracks, presentDetector(), chain.calibration(), settings);
+    }
+    for (size_t i = 0; log && i < warnings.size(); i++) {
+      log(std::string(kWarningPrefix) + warnings[i]);
+    }
+    return warnings;
+  }
 };
 
 Tracker::Tracker(const Options& options, const Settings& settings) : Tracker(std::make_unique<State>(options, settings, 0)) {}
@@ -151,7 +165,7 @@ Tracks Tracker::process(const Clusters& clusters)
 {
   checkClusters(clusters, state().presentDetector(), state().chain.calibration());
   Tracks tracks = publicTracks(state().chain.process(state().startFrame(clusters)));
-  tracks.warnings = warnOfContradictions(clusters, state().presentDetector(), state().chain.calibration(), state().log);
+  tracks.warnings = state().warnAbout(clusters, tracks);
   return tracks;
 }
 

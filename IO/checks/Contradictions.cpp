@@ -5,7 +5,6 @@
 
 #include "IO/checks/DetectorChecks.h"
 #include "IO/checks/Errors.h"
-#include "gputpc/Tracker.h"
 
 namespace gputpc::internal {
 namespace {
@@ -130,15 +129,10 @@ std::vector<std::string> contradictionsOfPoints(std::span<const gputpc_space_poi
 
 } // namespace
 
-std::vector<std::string> warnOfContradictions(const Clusters& clusters, const Detector& detector, const Calibration& calibration,
-                                              const std::function<void(const std::string&)>& log)
+std::vector<std::string> findContradictions(const Clusters& clusters, const Detector& detector, const Calibration& calibration)
 {
-  std::vector<std::string> found = clusters.native.empty() ? contradictionsOfPoints(clusters.points, detector, calibration.continuous)
-                                                           : contradictionsOfNative(clusters, detector, calibration);
-  for (size_t i = 0; log && i < found.size(); i++) {
-    log(std::string(kWarningPrefix) + found[i]);
-  }
-  return found;
+  return clusters.native.empty() ? contradictionsOfPoints(clusters.points, detector, calibration.continuous)
+                                 : contradictionsOfNative(clusters, detector, calibration);
 }
 
 } // namespace gputpc::internal

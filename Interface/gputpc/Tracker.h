@@ -54,7 +54,7 @@ struct Tracks {
   uint32_t sliceBins = 0;                // the length of the time slices; 0 if the frame was processed whole
   std::shared_ptr<const void> storage{}; // keeps what the spans view alive
   std::vector<Omission> omissions{};     // only those that occurred
-  // Where the clusters contradict the detector or the calibration. Options::log gets each too, after kWarningPrefix.
+  // Where the clusters or the tracks contradict the detector or the calibration. Options::log gets each too, after kWarningPrefix.
   std::vector<std::string> warnings{};
   std::span<const gputpc_track_extras> extras{}; // by track
   std::span<const gputpc_beam_track> beam{};     // by track, with the setting atBeam

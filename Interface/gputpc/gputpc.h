@@ -190,7 +190,7 @@ typedef struct gputpc_omission {
 typedef struct gputpc_remarks {
   const gputpc_omission* omissions; /* only those that occurred */
   size_t nOmissions;
-  const char* const* warnings; /* where the clusters contradict the detector or the calibration; one line each */
+  const char* const* warnings; /* where the clusters or the tracks contradict the detector or the calibration; one line each */
   size_t nWarnings;
 } gputpc_remarks;
 

@@ -39,7 +39,7 @@ class Tracks:
     """The arrays of tracks.npy (`records`, of dtype TRACK) and hits.npy (`hits`).
 
     `tracks["qpt"]` is a column. `tracks[tracks.pt > 1]`, a slice or a list of indices selects tracks.
-    `omissions` counts the work that was left out, and `warnings` says where the clusters contradict their description.
+    `omissions` counts the work that was left out, and `warnings` says where the clusters or the tracks contradict the description.
 
     `extras` and `beam` have a record for each track, `residuals` one for each entry of `hits`, and `beam["vertex"]` counts in
     `vertices`. Each is None where the result lacks it: `beam` and `vertices` need the setting atBeam, `residuals` the setting residuals.
