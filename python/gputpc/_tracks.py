@@ -39,7 +39,7 @@ class Tracks:
     """The arrays of tracks.npy (`records`, of dtype TRACK) and hits.npy (`hits`).
 
     `tracks["qpt"]` is a column. `tracks[tracks.pt > 1]`, a slice or a list of indices selects tracks.
-    `omissions` counts the work that was left out, and `warnings` says where the clusters contradict their description.
+    `omissions` counts the work that was left out, and `warnings` says where the clusters or the tracks contradict the description.
 
     `extras` and `beam` have a record for each track, `residuals` one for each entry of `hits`, and `beam["vertex"]` counts in
     `vertices`. Each is None where the result lacks it: `beam` and `vertices` need the setting atBeam, `residuals` the setting residuals.
@@ -173,6 +173,11 @@ def read_result(folder: Path) -> tuple[Tracks, int | None]:
     """The tracks, and how many clusters they were made from if the result says so."""
     arrays, cluster_count = _core.read_result(folder)
     return tracks_from(arrays, [name for name in OPTIONAL_ARRAYS if (folder / f"{name}.npy").exists()]), cluster_count
+
+
+def notable_omissions(tracks: Tracks, clusters: int) -> list[Omission]:
+    """Those that are worth a warning, for an event of so many clusters."""
+    return [omission for omission in tracks.omissions if _core.is_notable_omission(omission.count, clusters)]
 
 
 def tracks_from(arrays: "TrackArrays", expected: Collection[str]) -> Tracks:
