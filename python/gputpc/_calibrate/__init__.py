@@ -1,0 +1,1 @@
+"""Calibration from the data: reconstruct, fit, and repeat until nothing moves."""

@@ -1,0 +1,72 @@
+"""The tracks of one state. They are made piece by piece, and only as far as a step reads on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .._checks import Array
+from .._clusters import Clusters
+from .._detector import Calibration
+from .._tracker import Tracker
+from .._tracks import Tracks
+from .hits import Hits
+from .model import State
+from .pieces import Piece
+
+KEPT_CLUSTERS = 4_000_000  # the tracks of so many stay in memory; those of the others are made again for each step
+
+
+@dataclass(frozen=True, eq=False)
+class Event:
+    """A piece of the data with its tracks, which have extras, beam, vertices and residuals. `tracker` is set up to refit or carry them."""
+
+    piece: Piece
+    state: State  # with the field and the length of the piece's own frame
+    tracks: Tracks
+    tracker: Tracker
+
+    @property
+    def clusters(self) -> Clusters:
+        return self.piece.clusters
+
+    @cached_property
+    def hits(self) -> Hits:
+        return Hits(self.state, self.clusters, self.tracks)
+
+    @cached_property
+    def is_whole(self) -> Array:
+        """For each track: it was not cut by the ends of a time window, and no other piece counts it."""
+        first, end = self.piece.time0_range
+        return (self.tracks["time0"] >= first) & (self.tracks["time0"] < end)
+
+
+class Sample:
+    """`tracker` has the state's settings, and gives residuals and tracks at the beam."""
+
+    def __init__(self, pieces: Sequence[Piece], state: State, tracker: Tracker) -> None:
+        self.pieces, self.state, self._tracker = pieces, state, tracker
+        self._kept: dict[int, Event] = {}
+        self._configured: Calibration | None = None
+
+    def events(self, clusters: float = np.inf) -> Iterator[Event]:
+        """Events with about so many clusters in all, or all that there are."""
+        seen = 0
+        for index, piece in enumerate(self.pieces):
+            if seen >= clusters:
+                return
+            state = self._configure(piece)
+            event = self._kept.get(index) or Event(piece, state, self._tracker.process(piece.clusters), self._tracker)
+            if seen < KEPT_CLUSTERS:
+                self._kept[index] = event
+            seen += len(piece.clusters)
+            yield event
+
+    def _configure(self, piece: Piece) -> State:
+        own = piece.frame.calibration
+        state = self.state.with_calibration(bz=own.bz, continuous=own.continuous, time_bins=own.time_bins)
+        if self._configured is not own:
+            self._tracker.configure(state.detector, state.calibration)
+            self._configured = own
+        return state
