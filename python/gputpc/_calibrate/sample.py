@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -20,12 +21,16 @@ KEPT_CLUSTERS = 4_000_000  # the tracks of so many stay in memory; those of the 
 
 @dataclass(frozen=True, eq=False)
 class Event:
-    """A piece of the data with its tracks, which have extras, beam, vertices and residuals. `tracker` is set up to refit or carry them."""
+    """A piece of the data with its tracks, which have extras, beam, vertices and residuals.
+
+    `tracker` has made them. `fitter` refits faster, as it gives no residuals and leaves the collision times alone.
+    """
 
     piece: Piece
     state: State  # with the field and the length of the piece's own frame
     tracks: Tracks
     tracker: Tracker
+    fitter: Tracker
 
     @property
     def clusters(self) -> Clusters:
@@ -43,12 +48,20 @@ class Event:
 
 
 class Sample:
-    """`tracker` has the state's settings, and gives residuals and tracks at the beam."""
+    """`options` are those of Tracker that say where it runs."""
 
-    def __init__(self, pieces: Sequence[Piece], state: State, tracker: Tracker) -> None:
-        self.pieces, self.state, self._tracker = pieces, state, tracker
+    def __init__(self, pieces: Sequence[Piece], state: State, **options: Any) -> None:
+        self.pieces, self.state = pieces, state
+        self._tracker, self._fitter = (
+            Tracker(state.detector, state.calibration, settings={**state.settings, "atBeam": more, "residuals": more}, **options)
+            for more in (1, 0)
+        )
         self._kept: dict[int, Event] = {}
         self._configured: Calibration | None = None
+
+    @property
+    def are_native(self) -> bool:
+        return self.pieces[0].clusters.in_row is not None
 
     def events(self, clusters: float = np.inf) -> Iterator[Event]:
         """Events with about so many clusters in all, or all that there are."""
@@ -57,7 +70,7 @@ class Sample:
             if seen >= clusters:
                 return
             state = self._configure(piece)
-            event = self._kept.get(index) or Event(piece, state, self._tracker.process(piece.clusters), self._tracker)
+            event = self._kept.get(index) or Event(piece, state, self._tracker.process(piece.clusters), self._tracker, self._fitter)
             if seen < KEPT_CLUSTERS:
                 self._kept[index] = event
             seen += len(piece.clusters)
@@ -67,6 +80,7 @@ class Sample:
         own = piece.frame.calibration
         state = self.state.with_calibration(bz=own.bz, continuous=own.continuous, time_bins=own.time_bins)
         if self._configured is not own:
-            self._tracker.configure(state.detector, state.calibration)
+            for tracker in (self._tracker, self._fitter):
+                tracker.configure(state.detector, state.calibration)
             self._configured = own
         return state
