@@ -27,6 +27,10 @@ SCALE_LIMITS = (0.5, 10)  # beyond them something else is wrong than the hits' e
 SETTLED = 0.02  # how near to 1 the pulls of tracks must come
 BENDING, ALONG_DRIFT = [0, 2, 4], [1, 3]  # the parameters that the hits' y and z determine
 
+# A close track pulls the clusters of many rows the same way, and the fit follows. So residuals show only a part of these terms.
+OVERLAP_TERMS = ("errorExcessWidth", "errorExcessAcross", "errorSplit")
+ONLY_BOUNDED, NOT_FELT = "residuals give only a lower limit, which it keeps", "the residuals hardly depend on it"
+
 
 class Errors:
     title = "Errors"
@@ -54,11 +58,12 @@ class Errors:
         model, before = ErrorModel(sample.state, crossings, native=native), terms_of(sample.state, native=native)
         given = terms_of(self._given, native=native)
         fitted = _fit_terms(model, crossings, self._scales / new_tails, tails, given, before)
+        fitted = {name: term for name, term in fitted.items() if name not in OVERLAP_TERMS or term.value > given[name]}
         terms = {name: fitted[name].value if name in fitted else given[name] for name in given}
         findings = [
             Finding(name, given[name], terms[name], fitted[name].error, unit_of(name))
             if name in fitted
-            else Finding(name, given[name], unit=unit_of(name), note="the residuals hardly depend on it")
+            else Finding(name, given[name], unit=unit_of(name), note=ONLY_BOUNDED if name in OVERLAP_TERMS else NOT_FELT)
             for name in given
         ]
         if len(pulls) >= FEWEST_PULLS:

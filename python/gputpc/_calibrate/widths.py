@@ -19,7 +19,7 @@ from .tracker_model import UNIFORM_VARIANCE, readout_of
 MOST_CROSSINGS, FEWEST_CROSSINGS = 200_000, 1000
 # The tracker takes any width beyond the expected one for another track's charge, so most lone clusters should be narrower.
 NARROWER_SHARE = 0.85
-DIFFUSION_SYSTEMATIC = 0.07  # relative: thresholds and a finder's window cut a cluster's tails
+WIDTH_SYSTEMATIC = 0.12  # of a squared width: thresholds and a finder's window cut a cluster's tails
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,8 @@ def _diffusion(lone: Crossings, direction: Direction) -> Measurement | None:
     slope, error = line.x[0], 1.2 * scale * np.sqrt(np.linalg.inv(design.T @ design)[0, 0])
     if slope < 5 * error:
         return None
-    return Measurement(float(np.sqrt(slope)), float(error / (2 * np.sqrt(slope)))).widened(DIFFUSION_SYSTEMATIC * np.sqrt(slope))
+    error = np.hypot(error, WIDTH_SYSTEMATIC * np.median(width2) / np.quantile(large.drift, 0.95))
+    return Measurement(float(np.sqrt(slope)), float(error / (2 * np.sqrt(slope))))
 
 
 def _response(lone: Crossings, direction: Direction, diffusion: float) -> Measurement:
