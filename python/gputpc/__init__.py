@@ -8,6 +8,8 @@ The names in `__all__` are public. Modules that start with an underscore are int
 """
 
 from . import _core
+from ._calibrate.model import Finding
+from ._calibrate.run import Calibrated, calibrate
 from ._clusters import NATIVE_CLUSTER, SPACE_POINT, Clusters
 from ._collisions import read_collisions
 from ._core import Error
@@ -24,12 +26,14 @@ __all__ = [
     "NATIVE_CLUSTER",
     "SPACE_POINT",
     "TRACK",
+    "Calibrated",
     "Calibration",
     "Clusters",
     "Detector",
     "Device",
     "Error",
     "FieldMap",
+    "Finding",
     "Frame",
     "MaterialLayer",
     "Omission",
@@ -41,6 +45,7 @@ __all__ = [
     "TrackFlag",
     "Tracker",
     "Tracks",
+    "calibrate",
     "devices",
     "read_collisions",
     "settings",

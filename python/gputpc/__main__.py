@@ -1,4 +1,4 @@
-"""The commands `qa` and `display`, to which the C++ program hands over, and the script that starts that program."""
+"""The commands `calibrate`, `qa` and `display`, to which the C++ program hands over, and the script that starts that program."""
 
 import argparse
 import os
@@ -7,6 +7,17 @@ import sys
 from pathlib import Path
 
 from . import _core
+from ._calibrate.run import calibrate
+
+BACKENDS = ("CPU", "CUDA", "HIP", "OCL", "GPU", "AUTO")
+
+CALIBRATE_HELP = """Calibrates a TPC from its own tracks, and writes a folder for `gputpc run --calibration`.
+It says what it has changed and what the data could not determine. The folder's calibration.html shows before and after.
+
+examples:
+  gputpc calibrate frame --output calibration
+  gputpc calibrate frames --output calibration            from all frames in the folder `frames`
+  gputpc calibrate frame --reference tracks.csv -o dir    corrects for space charge too"""
 
 QA_HELP = """Writes a report on the quality of tracks: one HTML page that needs no network, and its numbers as JSON.
 It uses the frame's labels.npy and particles.npy where they exist. All events are pooled.
@@ -41,6 +52,16 @@ def make_parser() -> argparse.ArgumentParser:
         command.add_argument("-o", "--output", type=page_path, default=f"{name}.html", metavar="FILE", help="default: %(default)s")
         return command
 
+    fit = commands.add_parser("calibrate", description=CALIBRATE_HELP, formatter_class=argparse.RawDescriptionHelpFormatter)
+    fit.add_argument("frames", type=Path, metavar="FRAME", nargs="+", help="a frame's folder, or a folder of frames")
+    fit.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the calibration folder to write")
+    fit.add_argument("--reference", type=Path, metavar="FILE", help="a CSV of tracks that other detectors have measured")
+    fit.add_argument("--settings", type=Path, metavar="FILE", help="a JSON file of settings to start from, or an earlier result")
+    fit.add_argument("--gpuType", type=str.upper, choices=BACKENDS, default="AUTO", help="default: AUTO, a GPU if there is one")
+    fit.add_argument("--gpuDevice", type=int, metavar="INT", help="the device, as `gputpc devices` counts; default: the best")
+    fit.add_argument("--gpuPlatform", type=int, metavar="INT", help="the OpenCL platform; default: any")
+    fit.add_argument("--omp", type=int, metavar="INT", help="CPU threads; default: all cores")
+
     qa = add_command("qa", QA_HELP)
     qa.add_argument("frame", type=Path, metavar="FRAME", help="a frame's folder, or a folder of frames")
     qa.add_argument("tracks", type=Path, metavar="TRACKS", nargs="+", help=TRACKS_HELP)
@@ -53,7 +74,18 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def run_calibration(arguments: argparse.Namespace) -> str:
+    where = {"backend": arguments.gpuType, "device": arguments.gpuDevice, "platform": arguments.gpuPlatform, "threads": arguments.omp}
+    try:
+        found = calibrate(arguments.frames, arguments.output, reference=arguments.reference, settings=arguments.settings, **where)
+    except ValueError as error:
+        raise _core.Error(str(error)) from error
+    return f"{found}\nwrote {arguments.output}"
+
+
 def run_command(arguments: argparse.Namespace) -> str:
+    if arguments.command == "calibrate":
+        return run_calibration(arguments)
     if arguments.command == "qa":
         from ._qa.report import write_report
 

@@ -1,7 +1,7 @@
 """The drift velocity and the time offset, from where the data put the two ends of the gas.
 
-    pads, at drift 0          the ends of tracks that leave through the end plate
-    electrode, at halfLength  the two sides' views of a collision, which must agree; the ends of tracks that reach it
+pads, at drift 0          the ends of tracks that leave through the end plate
+electrode, at halfLength  the two sides' views of a collision, which must agree; the ends of tracks that reach it
 """
 
 from dataclasses import dataclass
@@ -66,7 +66,9 @@ class Drift:
         if not sample.state.calibration.continuous:
             gaps = np.concatenate([_gaps_to_other_side(event) for event in events])
             reach = max(0.06 * length, 10 * size)
-            profiles.append(histogram("Side A against side C at the beam", "difference in z (cm)", "tracks", gaps, np.linspace(-reach, reach, 121)))
+            profiles.append(
+                histogram("Side A against side C at the beam", "difference in z (cm)", "tracks", gaps, np.linspace(-reach, reach, 121))
+            )
         return profiles
 
     def _as_given(self, plane: Measurement) -> Measurement:

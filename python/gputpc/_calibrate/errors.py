@@ -136,7 +136,9 @@ def _fit_terms(
         # A term that the fit drives towards 0 has a large relative error, and yet its given value is wrong.
         is_determined = (errors < UNDETERMINED) | (np.abs(logs - centre) > 2 * errors)
         if is_determined.all():
-            return {name: Measurement(float(value), float(value * error)) for name, value, error in zip(free, np.exp(logs), errors, strict=True)}
+            return {
+                name: Measurement(float(value), float(value * error)) for name, value, error in zip(free, np.exp(logs), errors, strict=True)
+            }
         free = [name for name, stays in zip(free, is_determined, strict=True) if stays]
     return {}
 

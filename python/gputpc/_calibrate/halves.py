@@ -21,11 +21,16 @@ LEAST_RADIUS = 1.3  # of a stiff track, in outer radii. A softer one's errors co
 CUTS = (1 / 3, 1 / 2, 2 / 3)  # of the track's hits. Each cut gives nearly independent pulls
 
 
+def stiff_tracks(event: Event) -> Array:
+    curvature = np.abs(CURVATURE * event.state.calibration.bz * event.tracks["qpt"])
+    return curvature * LEAST_RADIUS * event.state.detector.rows[-1].x < 1
+
+
 def pulls_of_halves(event: Event, most_tracks: int) -> Array:
     """[comparisons, PARAMETERS]. The pull of qpt is NaN without a field."""
-    tracks = event.tracks
-    is_stiff = np.abs(CURVATURE * event.state.calibration.bz * tracks["qpt"]) * LEAST_RADIUS * event.state.detector.rows[-1].x < 1
-    chosen = np.flatnonzero(long_tracks(event) & is_stiff & (tracks["flags"] & TrackFlag.CROSSES_ELECTRODE == 0))[:most_tracks]
+    on_one_side = event.tracks["flags"] & TrackFlag.CROSSES_ELECTRODE == 0
+    chosen = np.flatnonzero(long_tracks(event) & stiff_tracks(event) & on_one_side)
+    chosen = chosen[:: max(len(chosen) // most_tracks, 1)]
     if not len(chosen):
         return np.zeros((0, len(PARAMETERS)))
     pulls = np.concatenate([_pulls_at(event, chosen, share) for share in CUTS])

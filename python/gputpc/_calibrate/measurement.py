@@ -77,7 +77,14 @@ def peak(values: Array, errors: Array) -> tuple[Measurement, int]:
 
 
 def binned(
-    title: str, x_label: str, y_label: str, x: Array, y: Array, edges: Array, statistic: Callable[[Array], Estimate | None], ideal: float | None
+    title: str,
+    x_label: str,
+    y_label: str,
+    x: Array,
+    y: Array,
+    edges: Array,
+    statistic: Callable[[Array], Estimate | None],
+    ideal: float | None,
 ) -> Profile:
     bins = np.digitize(x, edges)
     members = (y[bins == index] for index in range(1, len(edges)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from .._checks import Array
 from .._detector import Calibration, Detector
@@ -25,7 +25,7 @@ class State:
     def with_detector(self, **changes: Any) -> "State":
         return replace(self, detector=replace(self.detector, **changes))
 
-    def with_response(self, **changes: float) -> "State":
+    def with_response(self, **changes: float | None) -> "State":
         return self.with_detector(response=replace(self.detector.response, **changes))
 
     def with_settings(self, **changes: float) -> "State":
@@ -36,7 +36,7 @@ class State:
 class Finding:
     """What a step has to say about one quantity. Of several rounds, the first `before` and the last `after` are reported.
 
-    `after` is None where the quantity is left alone, and `note` then says why. For a map, the values are a measure of its size.
+    `after` is None where the data cannot tell, and `note` then says why. For a map, the values are a measure of its size.
     """
 
     name: str
@@ -45,6 +45,10 @@ class Finding:
     error: float | None = None
     unit: str = ""
     note: str = ""
+
+    @property
+    def status(self) -> Literal["changed", "confirmed", "undetermined"]:
+        return "undetermined" if self.after is None else "confirmed" if self.after == self.before else "changed"
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from .._checks import Array
 from .._clusters import Clusters
+from .._core import Error
 from .._frame import Frame
 from .._geometry import arrival_times, full_drift_time
 
+MOST_CLUSTERS = 100_000_000  # no step gains from more
 PIECE_CLUSTERS = 3_000_000
 LEAST_WINDOW = 3  # full drift times, of which each window shares one with the next
 
@@ -25,7 +28,18 @@ class Piece:
 
 
 def pieces_of(frames: Sequence[Frame]) -> list[Piece]:
-    return [piece for frame in frames for index, clusters in enumerate(frame) for piece in _windows(frame, index, clusters)]
+    """Those of the events that have clusters, until MOST_CLUSTERS are in memory."""
+    pieces: list[Piece] = []
+    left = MOST_CLUSTERS
+    for frame, index in ((frame, index) for frame in frames for index in range(len(frame))):
+        if left <= 0:
+            break
+        if len(clusters := frame[index]):
+            if pieces and (clusters.in_row is None) != (pieces[0].clusters.in_row is None):
+                raise Error(f"{frame.folder}: native clusters and space points have other errors; calibrate them apart")
+            pieces += _windows(frame, index, clusters)
+            left -= len(clusters)
+    return pieces
 
 
 def _windows(frame: Frame, index: int, clusters: Clusters) -> Iterator[Piece]:
@@ -37,7 +51,7 @@ def _windows(frame: Frame, index: int, clusters: Clusters) -> Iterator[Piece]:
     count = max(min(len(clusters) // PIECE_CLUSTERS, int((last - first) / (LEAST_WINDOW * drift))), 1)
     borders = [-np.inf, *np.linspace(first, last - drift, count + 1)[1:-1], np.inf]
     margin = 0.05 * drift  # for a drift velocity or a time offset that is off
-    for start, end in zip(borders, borders[1:], strict=False):
+    for start, end in pairwise(borders):
         yield Piece(frame, index, selected(clusters, (times >= start - margin) & (times < end + drift + margin)), (start, end))
 
 

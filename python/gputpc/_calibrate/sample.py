@@ -1,7 +1,7 @@
 """The tracks of one state. They are made piece by piece, and only as far as a step reads on."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -51,13 +51,20 @@ class Sample:
     """`options` are those of Tracker that say where it runs."""
 
     def __init__(self, pieces: Sequence[Piece], state: State, **options: Any) -> None:
-        self.pieces, self.state = pieces, state
+        self.pieces, self.state, self._options = pieces, state, options
         self._tracker, self._fitter = (
             Tracker(state.detector, state.calibration, settings={**state.settings, "atBeam": more, "residuals": more}, **options)
             for more in (1, 0)
         )
         self._kept: dict[int, Event] = {}
         self._configured: Calibration | None = None
+
+    def of(self, state: State, *, same_tracks: bool = False) -> "Sample":
+        """The sample of another state. `same_tracks` keeps those that have been made, for a change too small to matter."""
+        other = Sample(self.pieces, state, **self._options)
+        if same_tracks:
+            other._kept = {index: replace(event, tracker=other._tracker, fitter=other._fitter) for index, event in self._kept.items()}
+        return other
 
     @property
     def are_native(self) -> bool:

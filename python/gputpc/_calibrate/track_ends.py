@@ -43,7 +43,9 @@ def track_ends(event: Event) -> TrackEnds:
     end, behind, residuals, row = end[chosen], behind[chosen], residuals[chosen], row[chosen]
 
     side, track = hits.side[end], hits.track[end]
-    drift = state.detector.half_length - side * residuals["labZ"] + (tracks["time0"][track] - time0[track]) * state.calibration.drift_per_bin
+    drift = (
+        state.detector.half_length - side * residuals["labZ"] + (tracks["time0"][track] - time0[track]) * state.calibration.drift_per_bin
+    )
     heading = np.sign(side * (tracks.residuals["labZ"][behind] - residuals["labZ"]))  # +1 towards the electrode
     height = np.array([row.height for row in state.detector.rows])[row]
     streak = height * np.abs(residuals["tgl"]) / np.sqrt(1 - np.minimum(residuals["snp"] ** 2, 0.999))

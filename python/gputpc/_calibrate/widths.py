@@ -1,6 +1,6 @@
 """Diffusion and the width of a point charge, from how wide clusters are:
 
-    width^2 = diffusion^2 drift + response (pad or time bin)^2 + streak^2 / 12
+width^2 = diffusion^2 drift + response (pad or time bin)^2 + streak^2 / 12
 """
 
 from dataclasses import dataclass
