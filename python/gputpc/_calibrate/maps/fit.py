@@ -1,0 +1,135 @@
+"""Fits the correction of one side: the modules' movements and a smooth distortion together, so that neither feigns the other."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..._checks import Array
+from .equations import Equations, equations_of
+from .layout import Layout, Places
+from .points import Points
+from .selection import Movements, significant_movements
+from .shapes import Modules, Splines
+from .spectrum import Modes, Posterior, learnt_variances
+
+# From so many tracks on: the splines in radius, azimuth and drift.
+LATTICES = {0: (7, 8, 4), 2500: (9, 16, 5), 8000: (11, 24, 5)}
+LARGE_DISTORTION = 0.004  # of the outer radius; only where the search for its size starts
+BIAS_OF_CLUSTERS = 0.03  # of one cluster's error: a mean residual that proves nothing, whatever the number of tracks
+LEAST_EVIDENCE = 100.0  # twice its log, for a distortion; the spectrum's many factors find up to half of that in noise
+LEAST_DISTORTION = 0.1  # r.m.s., of one cluster's error
+OVERSHOOT = 1.25  # the most that the map may reach where there are no tracks, over its largest value on them
+TAILS = 4  # the degrees of freedom of Student's distribution, which the tracks' residuals are taken to have
+MOST_REWEIGHTINGS = 4
+SETTLED = 0.5  # the r.m.s. change of the residuals, over one cluster's error, below which the tracks' weights stand
+DRAWS, PROBES = 16, 300  # of the errors, and the tracks on which they are looked at
+
+
+@dataclass(frozen=True, eq=False)
+class Distortion:
+    splines: Splines
+    parameters: Array
+    limit: Array  # cm, in each direction
+    error: float  # cm: r.m.s. of what it adds to the residuals
+
+    def shifts(self, places: Places) -> Array:
+        return np.clip(self.splines.shifts(places, self.parameters), -self.limit, self.limit)
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """What is added to the frame's own map on one side."""
+
+    modules: Modules
+    movements: Movements
+    distortion: Distortion | None = None
+
+    @staticmethod
+    def none(layout: Layout) -> "Correction":
+        modules = Modules(layout)
+        return Correction(modules, Movements(np.zeros(modules.size), np.zeros(modules.size)))
+
+    @property
+    def is_empty(self) -> bool:
+        return self.distortion is None and not self.movements.value.any()
+
+    def rigid_part(self) -> "Correction":
+        return Correction(self.modules, self.movements)
+
+    def shifts(self, places: Places) -> Array:
+        """[places, 3]: outward, anticlockwise and along z."""
+        rigid = self.modules.shifts(places, self.movements.value) if self.movements.value.any() else np.zeros((len(places), 3))
+        return rigid if self.distortion is None else rigid + self.distortion.shifts(places)
+
+    def seen_in(self, points: Points) -> Array:
+        """What it adds to their residuals."""
+        block = 2000  # tracks; bounds the memory
+        parts = (points[first : first + block] for first in range(0, len(points), block))
+        return np.concatenate([part.seen(self.shifts(part.places)) for part in parts])
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    correction: Correction
+    chi2: Array  # of each track with it, per coordinate
+    resolution: float  # cm: the error of a typical cluster
+
+
+def fit_side(layout: Layout, points: Points, applied: Correction, *, has_reference: bool) -> Fit:
+    """`points` were made with `applied`. The whole correction is fitted anew, so that no weak mode creeps in over the rounds.
+
+    Without a reference the distortion is held at 0 on the pad plane, where the modules alone act.
+    """
+    if not has_reference:
+        # At a point's own depth, which has the residual's noise, a map that squeezes all z would seem to improve every track.
+        points = replace(points, depth=points.depth + points.side[:, None] * points.residual[..., 1] / layout.detector.half_length)
+    splines = Splines(layout, LATTICES[max(tracks for tracks in LATTICES if tracks <= len(points) * has_reference)])
+    coordinates = np.maximum(2 * points.exists.sum(axis=1) - (0 if has_reference else 5), 1)
+    stated_error = float(np.median(points.cluster_error[points.exists]))
+
+    def chi2_of(residual: Array) -> Array:
+        return (points.whitened(residual) ** 2).sum(axis=1)
+
+    uncorrected, residual = points.residual - applied.seen_in(points), points.residual
+    for _ in range(MOST_REWEIGHTINGS):
+        # Wrong matches and decays lose their weight, and errors that are wrong by a common factor do no harm.
+        chi2 = chi2_of(residual)
+        typical = float(np.median(chi2 / coordinates))
+        weight, resolution = (TAILS + coordinates) / (TAILS * typical + chi2), stated_error * min(typical, 1) ** 0.5
+        equations = equations_of(layout, [splines, applied.modules], points, uncorrected, weight)
+        correction = _solved(layout, splines, applied.modules, equations, points, resolution, has_reference)
+        residual, before = uncorrected + correction.seen_in(points), residual
+        if rms_on(points, residual - before) < SETTLED * resolution:
+            break
+    return Fit(correction, chi2_of(residual) / coordinates, resolution)
+
+
+def rms_on(points: Points, residual: Array) -> float:
+    """Of the length of such residuals, in cm."""
+    return float(np.sqrt((residual[points.exists] ** 2).sum(axis=1).mean()))
+
+
+def _solved(
+    layout: Layout, splines: Splines, modules: Modules, equations: Equations, points: Points, resolution: float, has_reference: bool
+) -> Correction:
+    modes, large = Modes(splines), LARGE_DISTORTION * layout.outer_radius
+    equations, smooth, rigid = modes.equations(equations), slice(modes.size), slice(modes.size, None)
+
+    # The spectrum is learnt with all modules loose, and the modules are chosen with the distortion as loose as that spectrum says.
+    guess = modes.first_guess(large) * (has_reference | (modes.drift > 0))
+    variance = learnt_variances(equations, modes, np.append(guess, np.full(modules.size, resolution**2)))
+    variance[rigid] = 0
+    for_modules = Posterior.of(equations, variance).left_for(equations, rigid)
+    movements = significant_movements(for_modules, layout.sectors, BIAS_OF_CLUSTERS * resolution)
+
+    left = Equations(equations.matrix[smooth, smooth], equations.vector[smooth] - equations.matrix[smooth, rigid] @ movements.value)
+    posterior = Posterior.of(left, variance[smooth])
+    parameters, probes = modes.to_splines(posterior.mean), points[:: max(len(points) // (10 * PROBES), 1)]
+    shifts = splines.shifts(probes.places, parameters)
+    if posterior.evidence < LEAST_EVIDENCE or rms_on(probes, probes.seen(shifts)) < LEAST_DISTORTION * resolution:
+        return Correction(modules, movements)
+    limit = OVERSHOOT * abs(shifts[probes.exists.ravel()]).max(axis=0)
+    probes = probes[:: max(len(probes) // PROBES, 1)]
+    draws = splines.shifts(probes.places, modes.to_splines(posterior.fluctuations(DRAWS)))
+    error = np.sqrt(np.mean([rms_on(probes, probes.seen(draws[..., draw])) ** 2 for draw in range(DRAWS)]))
+    return Correction(modules, movements, Distortion(splines, parameters, limit, float(error)))
