@@ -26,6 +26,7 @@ class Crossings(Table):
     pad_width: Array
     bin_length: Array
     drift: Array
+    drift_error: Array  # from that of the collision's time
     length_y: Array  # of the streak
     length_z: Array
     charge: Array  # over the row's gain
@@ -76,6 +77,7 @@ def crossings_of(event: Event, most: int | None = None) -> Crossings:
         pad_width=pad_width,
         bin_length=per_bin,
         drift=np.clip(detector.half_length - hits.side[entries] * residuals["labZ"], 0, detector.half_length),
+        drift_error=event.tracks.extras["time0Error"][hits.track[entries]] * event.state.calibration.drift_per_bin,
         length_y=path_across * residuals["snp"],
         length_z=path_across * residuals["tgl"],
         charge=records["qTot" if hits.are_native else "charge"] / (1.0 if gain is None else gain[sector, row]),

@@ -19,6 +19,7 @@ from .tracker_model import cluster_size
 CLUSTERS = 3e6
 EDGE_SYSTEMATIC = 0.5  # cluster sizes: how well a drawing says where the gas ends
 VERTEX_SYSTEMATIC = 0.03  # cluster sizes
+GATE_RATIO = 0.1  # a wrong offset moves the electrode by more than this share of its own size, unless a wrong velocity hides it
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,9 @@ class Drift:
             pads, electrode = None, pads and pads.widened(EDGE_SYSTEMATIC * size)
         else:
             is_wrong = electrode is not None and electrode.contradicts(length)
+            # A gate that opens late ends tracks inside the gas too, but leaves the electrode where it is.
+            if pads and pads.value > max(abs(electrode.value - length) / GATE_RATIO if electrode else 0, size):
+                pads = None
             # Once the drift is known to be wrong, the given offset is no better than the measured one.
             moves = pads is not None and pads.widened((0.1 if is_wrong else 1) * EDGE_SYSTEMATIC * size).contradicts(0)
             start = pads.value if pads and moves else 0.0
@@ -107,7 +111,7 @@ class Drift:
             no_offset = "a continuous frame has no trigger to compare with"
         else:
             lacking = "neither a collision on both sides nor enough tracks at the electrode"
-            no_offset = "too few tracks leave through the end plates, or the readout starts no earlier than their charge arrives"
+            no_offset = "no sharp end of the drift shows: few tracks get there, or the readout starts too late"
 
         def finding(quantity: tuple[str, float, str], after: float, error: float | None, why_not: str) -> Finding:
             name, before, unit = quantity

@@ -24,8 +24,8 @@ FIRST_SHARES = (0.05, 0.7, 0.1, 0.1, 0.01, 0.04)  # of those, and of tracks that
 BAND_EDGES = np.geomspace(0.1, 10, 9)  # GeV/c
 TAILS = 6  # Student's degrees of freedom
 STUDENT_NORM = 0.3827  # the height of that distribution
-EXPONENT_PRIOR, EXPONENT_SYSTEMATIC = 0.3, 0.015
-LARGEST_EXPONENT_ERROR = 0.1
+EXPONENT_PRIOR, LARGEST_EXPONENT_ERROR = 0.4, 0.2
+SYSTEMATIC = 0.01  # of dE/dx: tracks of other momenta have other angles, which the readout feels
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,5 +137,7 @@ def _fit_curve(state: State, losses: Losses, exponents: Array, prior: Array) -> 
             break
     scores = np.einsum("tsp,ts->tp", weighted, losses.log[:, None] - design @ curve)
     errors = np.sqrt(np.diag(np.linalg.inv(scores.T @ scores + np.diag(prior_weight))))
-    errors[1:] = np.hypot(errors[1:], EXPONENT_SYSTEMATIC)
+    weights = weighted[..., :1] * (design[..., 1:] > 0)
+    levers = np.sqrt((weights * design[..., 1:] ** 2).sum(axis=(0, 1)) / np.maximum(weights.sum(axis=(0, 1)), 1e-9))
+    errors[1:] = np.hypot(errors[1:], SYSTEMATIC / np.maximum(levers, 1e-3))
     return [Measurement(float(value), float(error)) for value, error in zip(curve, errors, strict=True)]

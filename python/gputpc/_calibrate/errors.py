@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import lsq_linear
 
 from .._checks import Array
+from .._geometry import measures_momentum
 from .._qa.estimates import width
 from .crossings import Crossings, some_crossings
 from .error_model import DIFFUSIONS, ErrorModel, limits_of, terms_of, unit_of, with_terms
@@ -24,7 +25,8 @@ TAILS = 8  # Student's degrees of freedom for the residuals
 LOOSE_PRIOR, GAS_PRIOR = 2.0, 0.1  # how far the logarithm of a term, or of a diffusion, is expected from its given value
 UNDETERMINED = 0.5  # a term whose logarithm has a larger error
 SCALE_LIMITS = (0.5, 10)  # beyond them something else is wrong than the hits' errors
-SETTLED = 0.02  # how near to 1 the pulls of tracks must come
+ANSWER = 2.4  # a pull goes as the variances to the power of -1 over this: scattering has its part in it too
+SETTLED = 0.05  # the relative change of the variances that is not worth another round
 BENDING, ALONG_DRIFT = [0, 2, 4], [1, 3]  # the parameters that the hits' y and z determine
 
 # A close track pulls the clusters of many rows the same way, and the fit follows. So residuals show only a part of these terms.
@@ -44,15 +46,13 @@ class Errors:
         if len(crossings) < FEWEST_CROSSINGS:
             return Outcome(sample.state, [Finding("error model", note="too few clusters without errors of their own lie on long tracks")])
         pulls, is_first = _track_pulls(sample), self._scales is None
-        tails, is_off = setting(sample.state, "errorTails"), False
+        tails, has_field = setting(sample.state, "errorTails"), measures_momentum(sample.pieces[0].frame)
+        has_pulls = has_field and len(pulls) >= FEWEST_PULLS  # without momenta, they tell of the scattering that is assumed
         if self._scales is None:
             self._scales = np.full(2, setting(self._given, "errorTails"))
-        elif len(pulls) >= FEWEST_PULLS:
+        elif has_pulls:
             widths = np.array([_width(pulls[:, group]) for group in (BENDING, ALONG_DRIFT)])
-            # Scattering has its part in the pulls, so they answer less than in proportion.
-            scales = np.clip(self._scales * widths**2.4, *SCALE_LIMITS)
-            is_off = np.abs(np.log(scales / self._scales)).max() > 2.4 * max(SETTLED, len(pulls) ** -0.5)
-            self._scales = scales
+            self._scales = np.clip(self._scales * widths**ANSWER, *SCALE_LIMITS)
 
         new_tails = float(np.sqrt(self._scales.prod()))
         model, before = ErrorModel(sample.state, crossings, native=native), terms_of(sample.state, native=native)
@@ -66,13 +66,14 @@ class Errors:
             else Finding(name, given[name], unit=unit_of(name), note=ONLY_BOUNDED if name in OVERLAP_TERMS else NOT_FELT)
             for name in given
         ]
-        if len(pulls) >= FEWEST_PULLS:
-            findings.append(Finding("errorTails", tails, new_tails, 2.4 * new_tails * (2 * len(pulls)) ** -0.5))
+        if has_pulls:
+            findings.append(Finding("errorTails", tails, new_tails, ANSWER * new_tails * (2 * len(pulls)) ** -0.5))
         else:
-            findings.append(Finding("errorTails", tails, note="too few long and stiff tracks to measure their pulls"))
-        has_new_shape = np.std(np.log(model(terms) / model(before))) > 0.05
-        state = with_terms(sample.state, {**terms, "errorTails": new_tails})
-        return Outcome(state, findings, bool(is_first or is_off or has_new_shape))
+            findings.append(Finding("errorTails", tails, note="too few long and stiff tracks in a field to measure their pulls"))
+        change = np.log(new_tails * model(terms) / (tails * model(before)))
+        noise = ANSWER * len(pulls) ** -0.5 if has_pulls else 0
+        moved = is_first or np.sqrt(np.mean(change**2, axis=1)).max() > max(SETTLED, noise)
+        return Outcome(with_terms(sample.state, {**terms, "errorTails": new_tails}), findings, bool(moved))
 
     def profiles(self, sample: Sample) -> list[Profile]:
         pulls, crossings = _track_pulls(sample), _modelled_crossings(sample)

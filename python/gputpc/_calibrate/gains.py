@@ -21,6 +21,7 @@ from .tracker_model import UNIFORM_VARIANCE, loss_per_log_path, readout_of
 CLUSTERS, FEWEST_CROSSINGS = 8e6, 5000
 MODULE_ROWS = 20  # the most rows that are taken to share an amplifier
 HIT_REACH, TRACK_REACH = 0.6, 0.12  # a logarithm of charge that lies further from the middle counts as if it lay there
+LONGEST_STREAK = 2.5  # pads or time bins
 SYSTEMATIC = 0.01  # pads of another size, and the tracks' angles, feign so much
 OUTSTANDING = 5  # errors, by which one among thousands counts by itself
 
@@ -88,7 +89,7 @@ def _seen_gains(sample: Sample) -> tuple[Array, Array, Array] | None:
     track_sectors, track_logs = [], []
     for event in sample.events(CLUSTERS):
         crossings = crossings_of(event)
-        crossings = crossings[(crossings.charge > 0) & (event.tracks["dEdx"][crossings.track] > 0)]
+        crossings = crossings[(crossings.charge > 0) & (event.tracks["dEdx"][crossings.track] > 0) & _is_plain(event, crossings)]
         if not len(crossings):
             continue
         logs = np.log(_charge_per_cm(event, crossings) / event.tracks["dEdx"][crossings.track])
@@ -105,14 +106,33 @@ def _seen_gains(sample: Sample) -> tuple[Array, Array, Array] | None:
     return logs - np.average(logs, weights=weights), weights, sector_weights
 
 
+def _shape(event: Event, crossings: Crossings) -> tuple[Array, Array, Array]:
+    """The covariance of the widest cluster that one track leaves: in pads, in time bins, and of both."""
+    detector, readout = event.state.detector, readout_of(event.state.detector)
+    pads, bins = crossings.length_y / crossings.pad_width, crossings.length_z / crossings.bin_length
+    return (
+        crossings.drift * (detector.diffusion_t / crossings.pad_width) ** 2 + readout.pad_width2 + UNIFORM_VARIANCE * pads**2,
+        crossings.drift * (detector.diffusion_l / crossings.bin_length) ** 2 + readout.time_width2 + UNIFORM_VARIANCE * bins**2,
+        UNIFORM_VARIANCE * pads * bins,
+    )
+
+
+def _is_plain(event: Event, crossings: Crossings) -> Array:
+    """Overlaps would look like a higher gain of the crowded rows, and streaks that a finder's window cuts like a lower one of long pads."""
+    if not event.hits.are_native:
+        return np.ones(len(crossings), bool)
+    pads2, bins2, _ = _shape(event, crossings)
+    is_narrow = (crossings.width_y**2 < pads2 * crossings.pad_width**2) & (crossings.width_z**2 < bins2 * crossings.bin_length**2)
+    streak = np.hypot(crossings.length_y / crossings.pad_width, crossings.length_z / crossings.bin_length)
+    return is_narrow & ~crossings.is_split & (streak < LONGEST_STREAK)
+
+
 def _charge_per_cm(event: Event, crossings: Crossings) -> Array:
     """As the tracker's dE/dx takes it: with what the threshold has cut, and for a path of 1 cm."""
-    detector, readout, charge = event.state.detector, readout_of(event.state.detector), crossings.charge
+    detector, charge = event.state.detector, crossings.charge
     if event.hits.are_native:
-        pads, bins = crossings.length_y / crossings.pad_width, crossings.length_z / crossings.bin_length
-        pads2 = crossings.drift * (detector.diffusion_t / crossings.pad_width) ** 2 + readout.pad_width2 + UNIFORM_VARIANCE * pads**2
-        bins2 = crossings.drift * (detector.diffusion_l / crossings.bin_length) ** 2 + readout.time_width2 + UNIFORM_VARIANCE * bins**2
-        charge = charge + readout.threshold * 2 * np.pi * np.sqrt(np.maximum(pads2 * bins2 - (UNIFORM_VARIANCE * pads * bins) ** 2, 0))
+        pads2, bins2, both = _shape(event, crossings)
+        charge = charge + readout_of(detector).threshold * 2 * np.pi * np.sqrt(np.maximum(pads2 * bins2 - both**2, 0))
     return charge / (crossings.path * np.maximum(1 + loss_per_log_path(detector) * np.log(crossings.path), 0.5))
 
 

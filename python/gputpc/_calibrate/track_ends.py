@@ -65,4 +65,5 @@ def gas_edge(ends: TrackEnds, expected: float, half_length: float) -> Measuremen
     inside = distance < 2
     background = ((distance > 4) & (distance < 14)).sum() * 4 / 10 + 1  # which lies on one side only
     is_clear = inside.sum() >= max(FEWEST_ENDS, background + 5 * np.sqrt(background))
-    return edge if is_clear and ends.is_cut[inside].mean() < 0.2 else None
+    is_sharp = inside.sum() > 0.5 * (distance < 8).sum()  # where whole clusters were dropped, the ends spread over a streak
+    return edge if is_clear and is_sharp and ends.is_cut[inside].mean() < 0.2 else None

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from .._checks import Array
-from .._qa.estimates import Estimate, quantile
+from .._qa.estimates import Estimate
 from .crossings import Crossings, some_crossings
 from .measurement import Measurement, binned, spread, verdict
 from .model import Finding, Outcome, Profile, State
@@ -17,8 +17,10 @@ from .sample import Sample
 from .tracker_model import UNIFORM_VARIANCE, readout_of
 
 MOST_CROSSINGS, FEWEST_CROSSINGS = 200_000, 1000
-# The tracker takes any width beyond the expected one for another track's charge, so most lone clusters should be narrower.
-NARROWER_SHARE = 0.85
+# The tracker takes any width beyond the expected one for another track's charge, so the response is the lone clusters' upper end.
+# That lies so many spreads above their median. The spread is that of the narrow side, which overlaps do not reach.
+UPPER_END = 2.5
+KNOWN_DRIFT = 0.07  # half lengths: the largest error of a drift length that tells of diffusion
 WIDTH_SYSTEMATIC = 0.12  # of a squared width: thresholds and a finder's window cut a cluster's tails
 
 
@@ -61,9 +63,10 @@ class Widths:
             lone = _short_and_lone(crossings, direction)
             enough = len(lone) >= FEWEST_CROSSINGS
             lacking = "too few clusters on long tracks have a width"
-            measured = _diffusion(lone, direction) if enough else None
+            timed = lone[lone.drift_error < KNOWN_DRIFT * state.detector.half_length]
+            measured = _diffusion(timed, direction) if len(timed) >= FEWEST_CROSSINGS else None
             given = getattr(self._given.detector, direction.diffusion)
-            diffusion, finding = verdict(direction.diffusion_key, given, measured, lacking, "cm/√cm")
+            diffusion, finding = verdict(direction.diffusion_key, given, measured, "the widths show no growth with a known drift", "cm/√cm")
             before = getattr(readout_of(state.detector), direction.response)
             if not enough:
                 findings += [finding, Finding(direction.response_key, before, unit=direction.unit, note=lacking)]
@@ -83,13 +86,15 @@ class Widths:
             width2, streak2, unit2 = direction.columns(lone)
             expected = getattr(detector, direction.diffusion) ** 2 * lone.drift + streak2
             ratio = np.sqrt(width2 / (expected + getattr(readout_of(detector), direction.response) * unit2))
-            title, edges = f"Width in {direction.label} that {NARROWER_SHARE:.0%} stay below", np.linspace(0, detector.half_length, 13)
-            profiles.append(binned(title, "drift (cm)", "over the expected one", lone.drift, ratio, edges, _upper_quantile, 1))
+            title, edges = f"The widest lone clusters in {direction.label}", np.linspace(0, detector.half_length, 13)
+            profiles.append(binned(title, "drift (cm)", "over the expected one", lone.drift, ratio, edges, _upper_end, 1))
         return profiles
 
 
-def _upper_quantile(values: Array) -> Estimate | None:
-    return quantile(values, NARROWER_SHARE)
+def _upper_end(values: Array) -> Estimate:
+    low, median = np.quantile(values, [0.15865, 0.5]).tolist()
+    value, error = median + UPPER_END * (median - low), 2 * UPPER_END * (median - low) / len(values) ** 0.5
+    return Estimate(value, value - error, value + error)
 
 
 def _short_and_lone(crossings: Crossings, direction: Direction) -> Crossings:
@@ -122,6 +127,5 @@ def _diffusion(lone: Crossings, direction: Direction) -> Measurement | None:
 
 def _response(lone: Crossings, direction: Direction, diffusion: float) -> Measurement:
     width2, streak2, unit2 = direction.columns(lone)
-    estimate = _upper_quantile((width2 - streak2 - diffusion**2 * lone.drift) / unit2)
-    assert estimate is not None
-    return Measurement(max(estimate.value, 0.0), (estimate.high - estimate.low) / 2)
+    upper_end = _upper_end((width2 - streak2 - diffusion**2 * lone.drift) / unit2)
+    return Measurement(max(upper_end.value, 0.0), upper_end.high - upper_end.value)
