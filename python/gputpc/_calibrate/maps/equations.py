@@ -7,6 +7,7 @@ So this is Millepede's reduction. C is a reference's own covariance, or else so 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +17,8 @@ from .layout import Layout
 from .points import Points
 from .shapes import Modules, Splines
 
-BUNDLE = 128  # tracks; neighbours share most of their parameters, so that a bundle's matrix is small and dense
+BUNDLE = 256  # tracks; neighbours share most of their parameters, so that a bundle's matrix is small and dense
+WEDGES = 24  # in azimuth, of which a bundle keeps to one
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,10 @@ def _without_empty_columns(parts: Sequence[sparse.csr_array]) -> tuple[Array, Ar
 
 
 def _bundles(layout: Layout, points: Points) -> list[Array]:
-    """Tracks of like azimuth."""
-    direction = np.exp(1j * layout.azimuth(points.places)).reshape(points.exists.shape)
-    order = np.argsort(np.angle((direction * points.exists).sum(axis=1)))
-    return np.array_split(order, -(-len(order) // BUNDLE))
+    """Tracks of like azimuth and like bend."""
+    direction = np.exp(1j * layout.azimuth(points.places)).reshape(points.exists.shape) * points.exists
+    middle = direction.sum(axis=1)
+    order = np.argsort((direction / middle[:, None]).imag @ np.arange(layout.bands))
+    wedge = (np.angle(middle[order]) % (2 * np.pi) * WEDGES / (2 * np.pi)).astype(int)
+    wedges = (order[wedge == one] for one in np.unique(wedge))
+    return [bundle for tracks in wedges for bundle in np.array_split(tracks, ceil(len(tracks) / BUNDLE))]

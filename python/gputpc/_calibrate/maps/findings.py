@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..model import Finding, Profile
-from .fit import Correction, Fit, rms_on
+from .fit import Correction, Fit
 from .layout import Layout
 from .points import Points
 from .shapes import MOVEMENTS
@@ -83,8 +83,8 @@ def _movements(layout: Layout, side: int, correction: Correction) -> list[Findin
 def _space_charge(name: str, layout: Layout, points: Points, correction: Correction) -> Finding:
     if (distortion := correction.distortion) is None:
         return Finding(name, note=f"no significant distortion, in {len(points)} tracks")
-    probes = points[:: max(len(points) // 1000, 1)]
-    size = rms_on(probes, probes.seen(distortion.shifts(probes.places)))
+    probes = points.thinned(1000)
+    size = probes.rms(probes.seen(distortion.shifts(probes.places)))
     note = f"r.m.s. on {len(points)} tracks"
     if unseen := _share_without_tracks(layout, points):
         note += f"; {unseen:.0%} of the gas has none, and there the map is only a smooth, bounded continuation"

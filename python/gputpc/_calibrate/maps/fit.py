@@ -1,6 +1,6 @@
 """Fits the correction of one side: the modules' movements and a smooth distortion together, so that neither feigns the other."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from .shapes import Modules, Splines
 from .spectrum import Modes, Posterior, learnt_variances
 
 # From so many tracks on: the splines in radius, azimuth and drift.
-LATTICES = {0: (7, 8, 4), 2500: (9, 16, 5), 8000: (11, 24, 5)}
+LATTICES = {0: (7, 8, 4), 400: (9, 16, 5), 4000: (11, 24, 5)}
 LARGE_DISTORTION = 0.004  # of the outer radius; only where the search for its size starts
 BIAS_OF_CLUSTERS = 0.03  # of one cluster's error: a mean residual that proves nothing, whatever the number of tracks
 LEAST_EVIDENCE = 100.0  # twice its log, for a distortion; the spectrum's many factors find up to half of that in noise
@@ -21,7 +21,7 @@ LEAST_DISTORTION = 0.1  # r.m.s., of one cluster's error
 OVERSHOOT = 1.25  # the most that the map may reach where there are no tracks, over its largest value on them
 TAILS = 4  # the degrees of freedom of Student's distribution, which the tracks' residuals are taken to have
 MOST_REWEIGHTINGS = 4
-SETTLED = 0.5  # the r.m.s. change of the residuals, over one cluster's error, below which the tracks' weights stand
+SETTLED = 1.0  # the r.m.s. change of the residuals, over one cluster's error, below which the tracks' weights stand
 DRAWS, PROBES = 16, 300  # of the errors, and the tracks on which they are looked at
 
 
@@ -75,15 +75,13 @@ class Fit:
     resolution: float  # cm: the error of a typical cluster
 
 
-def fit_side(layout: Layout, points: Points, applied: Correction, *, has_reference: bool) -> Fit:
+def fit_side(layout: Layout, points: Points, applied: Correction, *, has_reference: bool, is_rough: bool) -> Fit:
     """`points` were made with `applied`. The whole correction is fitted anew, so that no weak mode creeps in over the rounds.
 
     Without a reference the distortion is held at 0 on the pad plane, where the modules alone act.
     """
-    if not has_reference:
-        # At a point's own depth, which has the residual's noise, a map that squeezes all z would seem to improve every track.
-        points = replace(points, depth=points.depth + points.side[:, None] * points.residual[..., 1] / layout.detector.half_length)
-    splines = Splines(layout, LATTICES[max(tracks for tracks in LATTICES if tracks <= len(points) * has_reference)])
+    tracks = len(points) if has_reference and not is_rough else 0
+    splines = Splines(layout, LATTICES[max(least for least in LATTICES if least <= tracks)])
     coordinates = np.maximum(2 * points.exists.sum(axis=1) - (0 if has_reference else 5), 1)
     stated_error = float(np.median(points.cluster_error[points.exists]))
 
@@ -99,14 +97,9 @@ def fit_side(layout: Layout, points: Points, applied: Correction, *, has_referen
         equations = equations_of(layout, [splines, applied.modules], points, uncorrected, weight)
         correction = _solved(layout, splines, applied.modules, equations, points, resolution, has_reference)
         residual, before = uncorrected + correction.seen_in(points), residual
-        if rms_on(points, residual - before) < SETTLED * resolution:
+        if points.rms(residual - before) < SETTLED * resolution:
             break
     return Fit(correction, chi2_of(residual) / coordinates, resolution)
-
-
-def rms_on(points: Points, residual: Array) -> float:
-    """Of the length of such residuals, in cm."""
-    return float(np.sqrt((residual[points.exists] ** 2).sum(axis=1).mean()))
 
 
 def _solved(
@@ -124,12 +117,12 @@ def _solved(
 
     left = Equations(equations.matrix[smooth, smooth], equations.vector[smooth] - equations.matrix[smooth, rigid] @ movements.value)
     posterior = Posterior.of(left, variance[smooth])
-    parameters, probes = modes.to_splines(posterior.mean), points[:: max(len(points) // (10 * PROBES), 1)]
+    parameters, probes = modes.to_splines(posterior.mean), points.thinned(10 * PROBES)
     shifts = splines.shifts(probes.places, parameters)
-    if posterior.evidence < LEAST_EVIDENCE or rms_on(probes, probes.seen(shifts)) < LEAST_DISTORTION * resolution:
+    if posterior.evidence < LEAST_EVIDENCE or probes.rms(probes.seen(shifts)) < LEAST_DISTORTION * resolution:
         return Correction(modules, movements)
     limit = OVERSHOOT * abs(shifts[probes.exists.ravel()]).max(axis=0)
-    probes = probes[:: max(len(probes) // PROBES, 1)]
+    probes = probes.thinned(PROBES)
     draws = splines.shifts(probes.places, modes.to_splines(posterior.fluctuations(DRAWS)))
-    error = np.sqrt(np.mean([rms_on(probes, probes.seen(draws[..., draw])) ** 2 for draw in range(DRAWS)]))
+    error = np.sqrt(np.mean([probes.rms(probes.seen(draws[..., draw])) ** 2 for draw in range(DRAWS)]))
     return Correction(modules, movements, Distortion(splines, parameters, limit, float(error)))

@@ -1,6 +1,6 @@
 """Finds the tracks that a map is fitted to, and measures them again for each new map."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,7 +24,7 @@ from .reference import Reference
 
 LEAST_ROWS = 0.25  # of all, on a track
 MOST_TURN = 0.8  # rad from the first row to the last; softer tracks scatter too much to tell of the modules
-MOST_TRACKS_AT_ONCE = 4000  # bounds the memory
+AT_ONCE = 4000  # tracks; bounds the memory
 UNKNOWN = np.diag([5.0, 5.0, 0.1, 0.1, 5.0])[np.tril_indices(5)] ** 2  # a covariance that says nothing
 FAULT = 0.001  # of the outer radius: the size of a step in a track that the merging is to bridge
 
@@ -39,6 +39,10 @@ class Batch:
     time0: Array | None = None
 
 
+def count_of(batches: Iterable[Batch]) -> int:
+    return sum(len(batch.tracks) for batch in batches)
+
+
 class Gatherer:
     """It has trackers of its own, which keep a track whole where the modules or the space charge bend it."""
 
@@ -49,6 +53,7 @@ class Gatherer:
             Tracker(state.detector, state.calibration, settings={**state.settings, **lenient, "atBeam": 0, "residuals": wanted}, **options)
             for wanted in (0, 1)
         )
+        self._least_field, self._usual_momentum = (float(self._fitter.settings[name]) for name in ("minField", "momentumWithoutField"))
         self._configured: dict[Tracker, Calibration] = {}
 
     def stiff_tracks(self, pieces: Iterable[Piece]) -> Iterator[Batch]:
@@ -68,12 +73,13 @@ class Gatherer:
                 references["mass"][:] = tracks.extras["mass"][ours]
                 yield Batch(piece, tracks[ours], references, time0[theirs] if piece.frame.calibration.continuous else None)
 
-    def points(self, batches: Iterable[Batch]) -> Points | None:
-        parts = [
-            self._points(batch, slice(first, first + MOST_TRACKS_AT_ONCE))
-            for batch in batches
-            for first in range(0, len(batch.tracks), MOST_TRACKS_AT_ONCE)
-        ]
+    def points(self, batches: Sequence[Batch], most: int) -> Points | None:
+        """Of at most so many tracks, taken evenly."""
+        parts, share = [], most / max(count_of(batches), most)
+        for batch in batches:
+            chosen = np.arange(int(share * len(batch.tracks) + 0.5)) / share
+            chosen = np.minimum(chosen.astype(int), len(batch.tracks) - 1)
+            parts += [self._points(batch, chosen[first : first + AT_ONCE]) for first in range(0, len(chosen), AT_ONCE)]
         return Points.joined(parts) if sum(map(len, parts)) else None
 
     def _long_tracks(self, piece: Piece) -> Tracks:
@@ -82,16 +88,19 @@ class Gatherer:
         tracks = tracks[(tracks["nHits"] >= LEAST_ROWS * len(self._layout.x)) & (tracks["flags"] & TrackFlag.LOOPER == 0)]
         return tracks[Crossings.of(tracks.states()).ok]
 
-    def _points(self, batch: Batch, part: slice) -> Points:
+    def _points(self, batch: Batch, part: Array) -> Points:
         state, clusters = self._configure(self._fitter, batch.piece), batch.piece.clusters
         tracks = self._fitter.refit(clusters, batch.tracks[part], time0=None if batch.time0 is None else batch.time0[part])
+        knows_momentum = batch.references is not None or abs(state.calibration.bz) >= self._least_field
         if batch.references is None:
             starts = tracks.states()
             starts["cov"][:] = UNKNOWN
+            if not knows_momentum:
+                starts["qpt"][:] = np.hypot(1, starts["tgl"]) / self._usual_momentum
         else:
             starts = batch.references[part]
         paths = Paths(state, self._layout, self._fitter, starts)
-        return points_of(self._layout, tracks, Hits(state, clusters, tracks), paths)
+        return points_of(self._layout, tracks, Hits(state, clusters, tracks), paths, knows_momentum=knows_momentum)
 
     def _configure(self, tracker: Tracker, piece: Piece) -> State:
         own = piece.frame.calibration

@@ -11,6 +11,7 @@ from ..._tracker import Tracker
 from ..model import State
 from .layout import Layout
 
+PARAMETERS = ("y", "z", "snp", "tgl", "qpt")
 STATIONS = 17  # radii to which the tracker carries a track; between them a cubic holds to a micron
 STEEPEST = 1.0  # rad against the radius; a path ends there, as it soon turns back
 SCATTERING = 0.0125  # GeV, in Highland's formula, as in the tracker
@@ -52,11 +53,11 @@ class Paths:
 
     def __init__(self, state: State, layout: Layout, tracker: Tracker, states: States) -> None:
         self._bend = CURVATURE * state.calibration.bz  # curvature per q/pT
-        self._radiation_length, self._radii = state.detector.radiation_length, station_radii(layout)
+        self._state, self._layout, self._tracker, self._radii = state, layout, tracker, station_radii(layout)
         # What lies before the gas is then in the covariance.
         self._start_radius = np.maximum(np.hypot(states["x"], states["y"]), layout.inner_radius)
-        self._start = tracker.carry(states, radius=self._start_radius)
-        stations = [Crossings.of(tracker.carry(self._start, radius=radius)) for radius in self._radii]
+        self.start = tracker.carry(states, radius=self._start_radius)
+        stations = [Crossings.of(tracker.carry(self.start, radius=radius)) for radius in self._radii]
         azimuth, z, angle, tgl, ok = (np.column_stack([getattr(one, name) for one in stations]) for name in vars(stations[0]))
         self._stations = Crossings(np.unwrap(azimuth), z, np.where(ok, angle, 0), tgl, ok)
 
@@ -76,13 +77,14 @@ class Paths:
         ok = nodes.ok.flat[inner] & nodes.ok.flat[inner + 1]
         return Crossings(azimuth, z, np.where(ok, _linear(nodes.angle, inner, t), 0), nodes.tgl.flat[inner], ok)
 
-    def covariance(self, radius: Array) -> Array:
-        """Of (r phi, z) at each track's radii, as [tracks, 2 radii, 2 radii]: from the starting state's errors and the gas's scattering.
+    def derivatives(self, radius: Array) -> tuple[Array, Array]:
+        """Of (r phi, z) at each track's radii, as [tracks, 2 radii, ...]: by the five parameters at the start, and by independent
+        kicks in the gas, in units of their r.m.s. size.
 
         On a helix of curvature k, a change at the start moves the point after the turn u = k s, along + i across the flight, by
             offset: i exp(-iu),    azimuth: (1 - exp(-iu)) / k,    curvature: (u - sin u + i (1 - cos u)) / k^2.
         """
-        start, tracks = self._start, np.arange(len(radius))
+        start, tracks = self.start, np.arange(len(radius))
         at = self.at(tracks[:, None], radius)
         origin = _linear(self._path, *self._between(tracks, self._start_radius))[:, None, None]
         path = _linear(self._path, *self._between(tracks[:, None], radius))[..., None]
@@ -91,33 +93,46 @@ class Paths:
 
         def seen(across: Array, along_z: Array | float = 0) -> Array:
             angle = at.angle[..., None]
-            return seen_on_cylinder(across * np.exp(1j * angle), along_z, angle, at.tgl[..., None]).reshape(
-                len(radius), 2 * radius.shape[1], -1
-            )
+            moved = seen_on_cylinder(across * np.exp(1j * angle), along_z, angle, at.tgl[..., None])
+            return moved.reshape(len(radius), 2 * radius.shape[1], -1)
 
         def turned(way: Array) -> Array:
             return seen((1 - np.exp(-1j * curvature * way)) / curvature)
 
-        way = path - origin
+        way, heading = path - origin, np.arcsin(start["snp"].astype(float))[:, None, None]
         u, none = curvature * way, np.zeros(way.shape, complex)
         bent = self._bend * (u - np.sin(u) + 1j * (1 - np.cos(u))) / curvature**2
-        heading = np.arcsin(start["snp"].astype(float))[:, None, None]
         by_parameter = seen(1j * np.exp(-1j * (u + heading))), seen(none, 1), turned(way) / np.cos(heading), seen(none, way), seen(bent)
-        jacobian = np.concatenate(by_parameter, axis=2)
 
         kick_at = (self._path[:, None, 1:] + self._path[:, None, :-1]) / 2
         lever = np.where((kick_at - origin) * (path - kick_at) > 0, path - kick_at, 0)
         secant = np.hypot(1, start["tgl"])[:, None, None]
         kick = self._scattering()[:, None, None] * np.sqrt(np.diff(self._path)[:, None] * secant)
-        scattered = np.concatenate([turned(lever) * kick * secant, seen(0j * lever, lever) * kick * secant**2], axis=2)
-        return jacobian @ _square(start["cov"]) @ jacobian.swapaxes(1, 2) + scattered @ scattered.swapaxes(1, 2)
+        by_kick = turned(lever) * kick * secant, seen(0j * lever, lever) * kick * secant**2
+        return np.concatenate(by_parameter, axis=2), np.concatenate(by_kick, axis=2)
+
+    @property
+    def covariance(self) -> Array:
+        """[tracks, 5, 5], at the start."""
+        row, column = np.tril_indices(len(PARAMETERS))
+        matrices = np.zeros((len(self.start), len(PARAMETERS), len(PARAMETERS)))
+        matrices[:, row, column] = matrices[:, column, row] = self.start["cov"]
+        return matrices
+
+    def moved(self, change: Array) -> "Paths":
+        """With that change of the five parameters at the start."""
+        records = self.start.records.copy()
+        for name, values in zip(PARAMETERS, change.T, strict=True):
+            records[name] += values
+        records["snp"] = np.clip(records["snp"], -np.sin(STEEPEST), np.sin(STEEPEST))
+        return Paths(self._state, self._layout, self._tracker, States(records))
 
     def _scattering(self) -> Array:
         """The r.m.s. angle in one projection after 1 cm of gas."""
-        start = self._start
+        start = self.start
         over_rigidity = abs(start["qpt"].astype(float)) / np.hypot(1, start["tgl"])
         over_beta = np.hypot(1, start["mass"] * over_rigidity / np.maximum(start["charge"], 1))
-        return SCATTERING * over_rigidity * over_beta / np.sqrt(self._radiation_length)
+        return SCATTERING * over_rigidity * over_beta / np.sqrt(self._state.detector.radiation_length)
 
     def _between(self, track: Array, radius: Array) -> tuple[Array, Array]:
         """The flat index of the station inside each radius, and the share of the way to the next."""
@@ -128,10 +143,3 @@ class Paths:
 
 def _linear(values: Array, inner: Array, share: Array) -> Array:
     return (1 - share) * values.flat[inner] + share * values.flat[inner + 1]
-
-
-def _square(lower_triangles: Array) -> Array:
-    row, column = np.tril_indices(5)
-    matrices = np.zeros((len(lower_triangles), 5, 5))
-    matrices[:, row, column] = matrices[:, column, row] = lower_triangles
-    return matrices

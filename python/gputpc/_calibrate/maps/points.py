@@ -13,6 +13,7 @@ from .paths import Paths, seen_on_cylinder, wrapped
 
 LEAST_BANDS = 4
 ABSENT = 1e8  # cm2: the variance of a point that a track lacks
+SCATTERING_FACTORS = 4.0 ** np.arange(5)  # on its variance
 STRAY_CHI2 = 16  # of a cluster against its own track, beyond which it is not used
 
 
@@ -51,6 +52,14 @@ class Points:
         """What shifts of `places` add to `residual`."""
         return np.einsum("tbcd,tbd->tbc", self.response, shifts.reshape(len(self), -1, 3))
 
+    def thinned(self, tracks: int) -> "Points":
+        """About so many, or all."""
+        return self[:: max(len(self) // tracks, 1)]
+
+    def rms(self, residual: Array) -> float:
+        """Of the length of such residuals."""
+        return float(np.sqrt((residual[self.exists] ** 2).sum(axis=1).mean()))
+
     def fitted_residual(self) -> Array:
         """Against the track that fits the points best:  D V^-1 r,  where D is their own variance."""
         return self.variance * np.einsum("tij,ti->tj", self.whitening, self.whitened(self.residual)).reshape(self.residual.shape)
@@ -59,51 +68,83 @@ class Points:
         return np.einsum("tij,tj->ti", self.whitening, residual.reshape(len(self), -1))
 
 
-def points_of(layout: Layout, tracks: Tracks, hits: Hits, paths: Paths) -> Points:
-    """`tracks` have residuals, from which only the clusters' corrected places and own errors count."""
-    fitted, shape = tracks.residuals, (len(tracks), layout.bands)
-    lab = fitted["labX"].astype(float) + 1j * fitted["labY"]
-    radius, expected = abs(lab), paths.at(hits.track, abs(lab))
-    point = hits.track.astype(np.int64) * layout.bands + layout.band_of_row[hits.row]
+def points_of(layout: Layout, tracks: Tracks, hits: Hits, paths: Paths, *, knows_momentum: bool) -> Points:
+    """`tracks` have residuals, from which the clusters' corrected places and own errors are taken."""
+    means = _Means(layout, tracks, hits, paths)
+    each, flat = np.arange(len(tracks))[:, None], means.residual.reshape(len(tracks), -1, 1)
 
-    # A track counts on one side, and a point in one sector.
-    side = np.where(np.bincount(hits.track, hits.side, len(tracks)) >= 0, 1, -1)
-    sector = np.zeros(shape, np.int32)
-    sector.flat[point] = hits.sector
-    used = (
-        (fitted["ok"] != 0) & (fitted["shared"] == 0) & expected.ok & (hits.side == side[hits.track]) & (hits.sector == sector.flat[point])
-    )
-    used &= (fitted["y"] / fitted["sigmaY"]) ** 2 + (fitted["z"] / fitted["sigmaZ"]) ** 2 < STRAY_CHI2
-
-    def total(values: Array) -> Array:
-        return np.bincount(point, values, sector.size).reshape(shape)
-
-    # One weight serves both coordinates, so that they are means at the same place.
-    error_y = fitted["clusterSigmaY"] * np.sqrt(1 - fitted["snp"] ** 2) / np.cos(expected.angle)
-    weight = used / (error_y * fitted["clusterSigmaZ"])
-    exists = total(weight) > 0
-    weight /= np.where(exists, total(weight), 1).flat[point]
-
-    local = layout.on_row(hits.row, hits.side * (hits.pad_share - 0.5))
-    mean_radius = np.where(exists, total(weight * radius), layout.inner_radius)
-    residual = [total(weight * radius * wrapped(np.angle(lab) - expected.azimuth)), total(weight * (fitted["labZ"] - expected.z))]
-    variance = np.stack([total((weight * error) ** 2) for error in (error_y, fitted["clusterSigmaZ"])], axis=2)
-    variance[~exists] = ABSENT
-
-    crossing = paths.at(np.arange(len(tracks))[:, None], mean_radius)
+    # Whatever is derived from a noisy path, or from the points' own noisy z, is correlated with the residuals, and pulls the map along
+    # its weak modes. So slopes, depths and errors are those of the path that fits best, whose errors are independent of them.
+    by_parameter, covariance = _covariance(paths, means, knows_momentum)
+    best = paths.moved((paths.covariance @ by_parameter.swapaxes(1, 2) @ np.linalg.solve(covariance, flat))[..., 0])
+    crossing = best.at(each, means.radius)
+    z_beyond = means.residual[..., 1] + paths.at(each, means.radius).z - crossing.z
     response = seen_on_cylinder(np.array([[[1, 1j, 0]]]), np.array([0, 0, 1]), crossing.angle[..., None], crossing.tgl[..., None])
-    covariance = paths.covariance(mean_radius) + variance.reshape(len(tracks), -1, 1) * np.eye(2 * layout.bands)
+
     points = Points(
-        side=side,
-        exists=exists,
-        sector=sector % layout.sectors,
-        module=np.broadcast_to(layout.module_of_row[layout.band_starts[:-1]], shape),
-        local=np.where(exists, total(weight * local.real) + 1j * total(weight * local.imag), layout.inner_radius),
-        depth=total(weight * hits.drift) / layout.detector.half_length,
-        residual=np.stack(residual, axis=2),
-        variance=variance,
-        response=response * exists[..., None, None],
-        cluster_error=total(weight * error_y),
-        whitening=np.linalg.inv(np.linalg.cholesky(covariance)).astype(np.float32),
+        side=means.side,
+        exists=means.exists,
+        sector=means.sector % layout.sectors,
+        module=np.broadcast_to(layout.module_of_row[layout.band_starts[:-1]], means.exists.shape),
+        local=means.local,
+        depth=(means.drift + means.side[:, None] * z_beyond) / layout.detector.half_length,
+        residual=means.residual,
+        variance=means.variance,
+        response=response * means.exists[..., None, None],
+        cluster_error=means.cluster_error,
+        whitening=np.linalg.inv(np.linalg.cholesky(_covariance(best, means, knows_momentum)[1])).astype(np.float32),
     )
-    return points[exists.sum(axis=1) >= min(LEAST_BANDS, layout.bands)]
+    return points[(means.exists.sum(axis=1) >= min(LEAST_BANDS, layout.bands)) & (crossing.ok | ~means.exists).all(axis=1)]
+
+
+class _Means:
+    """Over the clusters of each track and band. A track counts on one side, and a point in one sector."""
+
+    def __init__(self, layout: Layout, tracks: Tracks, hits: Hits, paths: Paths) -> None:
+        fitted, shape = tracks.residuals, (len(tracks), layout.bands)
+        lab = fitted["labX"].astype(float) + 1j * fitted["labY"]
+        radius = abs(lab)
+        expected = paths.at(hits.track, radius)
+        point = hits.track.astype(np.int64) * layout.bands + layout.band_of_row[hits.row]
+
+        self.side = np.where(np.bincount(hits.track, hits.side, len(tracks)) >= 0, 1, -1)
+        self.sector = np.zeros(shape, np.int32)
+        self.sector.flat[point] = hits.sector
+        used = (hits.side == self.side[hits.track]) & (hits.sector == self.sector.flat[point])
+        used &= (fitted["ok"] != 0) & (fitted["shared"] == 0) & expected.ok
+        used &= (fitted["y"] / fitted["sigmaY"]) ** 2 + (fitted["z"] / fitted["sigmaZ"]) ** 2 < STRAY_CHI2
+
+        def total(values: Array) -> Array:
+            return np.bincount(point, values, self.sector.size).reshape(shape)
+
+        # One weight serves both coordinates, so that they are means at the same place.
+        error_y, error_z = fitted["clusterSigmaY"] * np.sqrt(1 - fitted["snp"] ** 2) / np.cos(expected.angle), fitted["clusterSigmaZ"]
+        weight = used / (error_y * error_z)
+        self.exists = total(weight) > 0
+        weight /= np.where(self.exists, total(weight), 1).flat[point]
+
+        local = layout.on_row(hits.row, hits.side * (hits.pad_share - 0.5))
+        self.local = np.where(self.exists, total(weight * local.real) + 1j * total(weight * local.imag), layout.inner_radius)
+        self.radius = np.where(self.exists, total(weight * radius), layout.inner_radius)
+        self.drift, self.cluster_error = total(weight * hits.drift), total(weight * error_y)
+        residuals = radius * wrapped(np.angle(lab) - expected.azimuth), fitted["labZ"] - expected.z
+        self.residual = np.stack([total(weight * residual) for residual in residuals], axis=2)
+        self.variance = np.stack([total((weight * error) ** 2) for error in (error_y, error_z)], axis=2)
+        self.variance[~self.exists] = ABSENT
+
+
+def _covariance(paths: Paths, means: _Means, knows_momentum: bool) -> tuple[Array, Array]:
+    """The points' derivatives J by the path's parameters, and the covariance  D + J C J' + S  of clusters, path and scattering."""
+    by_parameter, by_kick = paths.derivatives(means.radius)
+    tracks, size = by_kick.shape[:2]
+    unscattered = means.variance.reshape(tracks, size, 1) * np.eye(size) + by_parameter @ paths.covariance @ by_parameter.swapaxes(1, 2)
+    scattering = by_kick @ by_kick.swapaxes(1, 2)
+    if not knows_momentum:  # then each track's own scattering tells it
+        costs = [_minus_log_likelihood(unscattered + factor * scattering, means.residual) for factor in SCATTERING_FACTORS]
+        scattering *= SCATTERING_FACTORS[np.argmin(costs, axis=0), None, None]
+    return by_parameter, unscattered + scattering
+
+
+def _minus_log_likelihood(covariance: Array, residual: Array) -> Array:
+    flat = residual.reshape(len(residual), -1, 1)
+    return (flat * np.linalg.solve(covariance, flat)).sum(axis=(1, 2)) + np.linalg.slogdet(covariance)[1]

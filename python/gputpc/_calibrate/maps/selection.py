@@ -24,6 +24,10 @@ class Movements:
     value: Array
     error: Array
 
+    def differ_from(self, other: "Movements", least: float) -> bool:
+        """By more than so many cm, and by more than a parameter that just passes or fails the selection would."""
+        return bool((abs(self.value - other.value) > least + 4 * np.maximum(self.error, other.error)).any())
+
 
 def significant_movements(equations: Equations, sectors: int, floor: float) -> Movements:
     """The sector is the parameters' last axis. `floor` is what the clusters' own biases may feign of any of them, in cm."""
