@@ -14,7 +14,7 @@ FitSettings withoutDEdx(FitSettings settings)
 
 TrackLegs queueLegSplitter(Schedule& schedule, const TracksToFit& tracks, const std::string& name)
 {
-  constexpr double kLegsPerTrack = 1.5;
+  constexpr double kLegsPerTrack = 2.5;
   const uint32_t nTracks = tracks.table.tracks.size;
   const Growing count = schedule.growing(name, kLegsPerTrack * nTracks / std::max(schedule.capacities().clusters, 1U));
   const TrackLegs legs{schedule.scratch<TrackLeg>(name, count.capacity), schedule.scratch<HitRange>(name + " by track", nTracks),
@@ -116,8 +116,8 @@ RefitOutput queueRefit(Schedule& schedule, const DetectorParam& detector, const 
                            {schedule.result<gputpc_track>("refitted tracks", grid.items),
                             schedule.result<gputpc_track_extras>("refitted extras", grid.items), schedule.counter()},
                            schedule.scratch<FitRequest>("requests", grid.items)};
-  const GPUTPCRefitPlanner::Args planner{input.chamber,   tracks.pool,          input.given,          tracks.table,
-                                         tracks.requests, mode.outward ? 1 : 0, mode.bothEnds ? 1 : 0};
+  const GPUTPCRefitPlanner::Args planner{input.chamber,   tracks.pool,          input.given,           tracks.table,
+                                         tracks.requests, mode.outward ? 1 : 0, mode.bothEnds ? 1 : 0, mode.keepsFailed ? 1 : 0};
   schedule.launch<GPUTPCRefitPlanner, GPUTPCRefitPlanner::kPlan>(grid, planner);
   const TrackLegs legs = queueLegSplitter(schedule, tracks, "legs");
   if (mode.onlyResiduals) {

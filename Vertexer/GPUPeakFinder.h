@@ -1,5 +1,5 @@
 // Finds the peaks in each side's apparent times.
-//   kEnlist  a thread per track that comes from the beam adds a bump of its own width to a density;
+//   kEnlist  a thread per track that comes from the beam adds a bump to a density, as wide as its error and as high as its weight;
 //   kFind    with those tracks in order, a thread per track at a local maximum fits the peak, and judges it;
 //   kList    after a scan, the peaks are packed. They stay in order: by side, then by time.
 #pragma once
@@ -20,6 +20,8 @@ struct Peak {
   int32_t tick;
   float offset, variance; // the apparent time lies this far after the tick
   float side, nTracks;    // above the background
+  float score;            // the logarithm of its odds against the background
+  float purity;           // their share of the tracks near the peak
   float delay;            // how much later than the apparent time the collision was, if tracks cross the electrode
   float nCrossing;
   PlaceSums place;
@@ -47,6 +49,7 @@ struct GPUPeakFinder : GPUKernelTemplate {
     Span<const gputpc_beam_track> beam;
     Span<Sighting> sightings; // by track
     Span<uint32_t> density;   // by cell
+    Span<uint32_t> strays;    // by cell, and one more: the tracks that just miss the beam; scanned before kFind
     Span<Peak> found;         // by place among the sorted tracks
     Peaks peaks;
     Span<uint32_t> peakCounter;
@@ -54,7 +57,8 @@ struct GPUPeakFinder : GPUKernelTemplate {
     VertexSettings settings;
   };
 
-  static constexpr float kCore = 2; // errors: the half width of a track's bump, and of a peak
+  static constexpr float kCore = 2;  // errors: the half width of a track's bump, and of a peak
+  static constexpr float kBands = 6; // errors: where the bands beside a peak end
 
   template <int iKernel, class F>
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
@@ -79,12 +83,24 @@ struct GPUPeakFinder : GPUKernelTemplate {
 
   GPUdi() static void enlist(Param param, const Args& args, uint32_t track)
   {
-    constexpr float kSigmas = 3, kHeight = 1024; // of the narrowest bump: the sum must be in integers
+    constexpr float kSigmas = 3, kHeight = 16384; // of the narrowest bump: the sum must be in integers
     const gputpc_beam_track beam = args.beam[track];
     const Sighting seen = sightingOf(param, args.settings, args.tracks[track], args.extras[track], beam);
     args.sightings[track] = seen;
-    if (beam.ok == 0 || seen.variance > square(mostError(param, args)) || abs(beam.z) > 2 * param.detector.halfLength ||
-        square(seen.dca) > square(kSigmas) * (min(seen.dcaVariance, square(mostError(param, args))) + beamWidth2(param, args))) {
+    if (beam.ok == 0 || seen.variance > square(mostError(param, args)) || abs(beam.z) > 2 * param.detector.halfLength) {
+      return;
+    }
+    // Its clusters must allow a time at which it comes from the collisions' region.
+    const int32_t pointing = seen.tick + ticksIn(param, seen.side * param.settings.beamZ),
+                  slack = ticksIn(param, kSigmas * param.settings.beamLength + mostError(param, args));
+    if (param.calibration.continuous && !seen.knowsTime &&
+        (pointing < tickOfBin(param, args.tracks[track].time0Min) - slack ||
+         pointing > tickOfBin(param, args.tracks[track].time0Max) + slack)) {
+      return;
+    }
+    const float reach = kSigmas * sqrt(min(seen.dcaVariance, square(mostError(param, args))) + beamWidth2(param, args));
+    if (abs(seen.dca) > reach) {
+      fetchAdd(args.strays[args.cells.of(seen.tick, seen.side)], abs(seen.dca) < 2 * reach ? 1 : 0);
       return;
     }
     args.peaks.tracks.enlist(track, args.cells.of(seen.tick, seen.side), seen.tick);
@@ -92,7 +108,7 @@ struct GPUPeakFinder : GPUKernelTemplate {
     const int32_t last = args.cells.of(seen.tick + toInt(halfWidth), seen.side);
     for (int32_t cell = args.cells.of(seen.tick - toInt(halfWidth), seen.side); cell <= last; cell++) {
       const float shape = max(1 - square(toFloat(args.cells.middleOf(cell) - seen.tick) / halfWidth), 0.F);
-      fetchAdd(args.density[cell], toInt(kHeight * shape * toFloat(args.cells.ticksPerCell) / halfWidth));
+      fetchAdd(args.density[cell], toInt(kHeight * shape * square(toFloat(args.cells.ticksPerCell) / halfWidth)));
     }
   }
 
@@ -115,7 +131,7 @@ struct GPUPeakFinder : GPUKernelTemplate {
   GPUdi() static void forTracksNear(Param param, const Args& args, const Peak& peak, const Visit& visit)
   {
     constexpr float kReach = 4;
-    const int32_t reach = ticksIn(param, 3 * kCore * mostError(param, args));
+    const int32_t reach = ticksIn(param, kBands * mostError(param, args));
     const SortedBins& tracks = args.peaks.tracks;
     for (const uint32_t place : tracks.placesIn(args.cells.of(peak.tick - reach, peak.side), args.cells.of(peak.tick + reach, peak.side))) {
       const Sighting seen = args.sightings[tracks.sorted[place]];
@@ -129,7 +145,7 @@ struct GPUPeakFinder : GPUKernelTemplate {
     constexpr int32_t kIterations = 4;
     const Sighting seed = args.sightings[args.peaks.tracks.sorted[place]];
     const float leash = 0.5F * sizeOf(param, args.settings.vertexSeparation).z; // so that two seeds do not run into one peak
-    Peak peak{seed.tick, 0, 0, seed.side, 0, 0, 0, {}};
+    Peak peak{seed.tick, 0, 0, seed.side, 0, 0, 0, 0, 0, {}};
     for (int32_t i = 0; i < kIterations; i++) {
       float pull = 0, weights = kTiny, information = kTiny;
       forTracksNear(param, args, peak, [&](const Sighting& seen, float distance, float weight) {
@@ -151,22 +167,47 @@ struct GPUPeakFinder : GPUKernelTemplate {
     return true;
   }
 
-  // Secondaries give a large collision long tails. The background is the geometric mean of the two bands beside the core,
-  // which suits such a slope, and also a neighbour on one side.
-  GPUdi() static bool standsOut(Param param, const Args& args, Peak& peak)
+  // Secondaries, in tracks per cm. Those from far off the beam are as many just beside it. Those from decays give a large
+  // collision long tails, which fall as Cauchy's. The geometric mean of two bands beside the core measures such a slope,
+  // and is not misled by a neighbour on one side.
+  GPUdi() static float backgroundAt(Param param, const Args& args, const Peak& peak)
   {
-    constexpr float kSigmas = 3, kEmptyBand = 0.25F; // tracks
-    float core = 0, before = kEmptyBand, after = kEmptyBand;
+    const float reach = kBands * mostError(param, args);
+    const uint32_t strays = args.strays[args.cells.of(peak.tick + ticksIn(param, reach), peak.side) + 1] -
+                            args.strays[args.cells.of(peak.tick - ticksIn(param, reach), peak.side)];
+    const float far = (static_cast<float>(strays) + 0.5F) / (2 * reach);
+    constexpr float kDecayShare = 0.1F; // of the tracks that point at the beam
+    const float tailWidth = 0.5F * mostError(param, args);
+    float before = 0, after = 0, tails = 0;
     forTracksNear(param, args, peak, [&](const Sighting& seen, float distance, float /*weight*/) {
-      if (square(distance) < square(kCore) * seen.variance) {
-        core++;
-      } else if (square(distance) < square(3 * kCore) * seen.variance) {
-        (distance < 0 ? before : after)++;
+      if (square(distance) > square(kBands) * seen.variance) {
+        tails += kDecayShare * tailWidth / (kPi * (square(distance) + square(tailWidth)));
+      } else if (square(distance) > square(kCore) * seen.variance) {
+        (distance < 0 ? before : after) += 1 / ((kBands - kCore) * sqrt(seen.variance));
       }
     });
-    const float background = sqrt(before * after) - kEmptyBand;
-    peak.nTracks = core - background;
-    return core >= toFloat(args.settings.vertexMinTracks) && peak.nTracks > kSigmas * sqrt(background);
+    return max(sqrt(before * after), far + tails);
+  }
+
+  // By the logarithm of the likelihood ratio for n tracks of a collision on a background b:  sum of ln(1 + n g / b),  less n,
+  // where g is each track's Gaussian.
+  GPUdi() static bool standsOut(Param param, const Args& args, Peak& peak)
+  {
+    const float background = backgroundAt(param, args, peak);
+    float score = 0, nNear = 0;
+    forTracksNear(param, args, peak, [&](const Sighting& /*seen*/, float /*distance*/, float weight) { nNear += weight > 0 ? 1 : 0; });
+    peak.nTracks = nNear;
+    for (int32_t i = 0; i < 3; i++) {
+      float shares = kTiny;
+      score = -peak.nTracks;
+      forTracksNear(param, args, peak, [&](const Sighting& seen, float distance, float weight) {
+        const float ratio = weight > 0 ? peak.nTracks * gaussian(distance, seen.variance) / background : 0;
+        shares += ratio / (1 + ratio), score += log(1 + ratio);
+      });
+      peak.nTracks = shares;
+    }
+    peak.score = score, peak.purity = peak.nTracks / max(nNear, 1.F);
+    return nNear > 1 && score > args.settings.vertexMinScore;
   }
 
   // From the mean of the tracks that know their time, by ever narrower weights of Cauchy's.
