@@ -25,13 +25,16 @@ TAILS = 8  # Student's degrees of freedom for the residuals
 LOOSE_PRIOR, GAS_PRIOR = 2.0, 0.1  # how far the logarithm of a term, or of a diffusion, is expected from its given value
 UNDETERMINED = 0.5  # a term whose logarithm has a larger error
 SCALE_LIMITS = (0.5, 10)  # beyond them something else is wrong than the hits' errors
+WANTED_PULL = 0.96  # of halves. It leaves room for errors that both halves share, and that their difference cannot show
 ANSWER = 2.4  # a pull goes as the variances to the power of -1 over this: scattering has its part in it too
+FULL_ROUNDS = 2  # later ones go only a part of the way, as shape and scale would chase each other
 SETTLED = 0.05  # the relative change of the variances that is not worth another round
 BENDING, ALONG_DRIFT = [0, 2, 4], [1, 3]  # the parameters that the hits' y and z determine
 
 # A close track pulls the clusters of many rows the same way, and the fit follows. So residuals show only a part of these terms.
 OVERLAP_TERMS = ("errorExcessWidth", "errorExcessAcross", "errorSplit")
 ONLY_BOUNDED, NOT_FELT = "residuals give only a lower limit, which it keeps", "the residuals hardly depend on it"
+NO_PULLS = "too few long and stiff tracks in a field to measure their pulls"
 
 
 class Errors:
@@ -39,41 +42,42 @@ class Errors:
 
     def __init__(self, given: State) -> None:
         self._given = given
-        self._scales: Array | None = None  # the variances that tracks need in y and z, over those of the residuals' cores
+        self._rounds = 0
+        self._scales = np.full(2, setting(given, "errorTails"))  # the variances that tracks need in y and z, over the residuals' cores
 
     def fit(self, sample: Sample) -> Outcome:
         native, crossings = sample.are_native, _modelled_crossings(sample)
         if len(crossings) < FEWEST_CROSSINGS:
             return Outcome(sample.state, [Finding("error model", note="too few clusters without errors of their own lie on long tracks")])
-        pulls, is_first = _track_pulls(sample), self._scales is None
-        tails, has_field = setting(sample.state, "errorTails"), measures_momentum(sample.pieces[0].frame)
-        has_pulls = has_field and len(pulls) >= FEWEST_PULLS  # without momenta, they tell of the scattering that is assumed
-        if self._scales is None:
-            self._scales = np.full(2, setting(self._given, "errorTails"))
-        elif has_pulls:
+        self._rounds += 1
+        stride = min(1, FULL_ROUNDS / self._rounds) ** 1.5
+        # Without momenta, the pulls tell of the scattering that is assumed.
+        pulls = _track_pulls(sample) if measures_momentum(sample.pieces[0].frame) else np.zeros((0, len(PARAMETERS)))
+        noise = ANSWER / len(pulls) ** 0.5 if len(pulls) >= FEWEST_PULLS else None
+        if noise and self._rounds > 1:  # the first round's pulls are those of another shape
             widths = np.array([_width(pulls[:, group]) for group in (BENDING, ALONG_DRIFT)])
-            self._scales = np.clip(self._scales * widths**ANSWER, *SCALE_LIMITS)
+            self._scales = np.clip(self._scales * (widths / WANTED_PULL) ** (stride * ANSWER), *SCALE_LIMITS)
 
-        new_tails = float(np.sqrt(self._scales.prod()))
-        model, before = ErrorModel(sample.state, crossings, native=native), terms_of(sample.state, native=native)
-        given = terms_of(self._given, native=native)
-        fitted = _fit_terms(model, crossings, self._scales / new_tails, tails, given, before)
-        fitted = {name: term for name, term in fitted.items() if name not in OVERLAP_TERMS or term.value > given[name]}
-        terms = {name: fitted[name].value if name in fitted else given[name] for name in given}
+        old_tails, tails = setting(sample.state, "errorTails"), float(np.sqrt(self._scales.prod()))
+        given, old = terms_of(self._given, native=native), terms_of(sample.state, native=native)
+        model = ErrorModel(sample.state, crossings, native=native)
+        fitted = _fit_terms(model, crossings, self._scales / tails, old_tails, given, old)
+        terms = {
+            name: old[name] + stride * (term.value - old[name])
+            for name, term in fitted.items()
+            if name not in OVERLAP_TERMS or term.value > given[name]
+        }
         findings = [
             Finding(name, given[name], terms[name], fitted[name].error, unit_of(name))
-            if name in fitted
+            if name in terms
             else Finding(name, given[name], unit=unit_of(name), note=ONLY_BOUNDED if name in OVERLAP_TERMS else NOT_FELT)
             for name in given
         ]
-        if has_pulls:
-            findings.append(Finding("errorTails", tails, new_tails, ANSWER * new_tails * (2 * len(pulls)) ** -0.5))
-        else:
-            findings.append(Finding("errorTails", tails, note="too few long and stiff tracks in a field to measure their pulls"))
-        change = np.log(new_tails * model(terms) / (tails * model(before)))
-        noise = ANSWER * len(pulls) ** -0.5 if has_pulls else 0
-        moved = is_first or np.sqrt(np.mean(change**2, axis=1)).max() > max(SETTLED, noise)
-        return Outcome(with_terms(sample.state, {**terms, "errorTails": new_tails}), findings, bool(moved))
+        findings.append(Finding("errorTails", old_tails, tails, tails * noise) if noise else Finding("errorTails", old_tails, note=NO_PULLS))
+        change = np.log(tails * model(given | terms) / (old_tails * model(old)))
+        moved = self._rounds == 1 or np.sqrt(np.mean(change**2, axis=1)).max() > max(SETTLED, noise or 0)
+        renewed = {name: value for name, value in (given | terms).items() if value != old[name]}
+        return Outcome(with_terms(sample.state, renewed | ({"errorTails": tails} if noise else {})), findings, bool(moved))
 
     def profiles(self, sample: Sample) -> list[Profile]:
         pulls, crossings = _track_pulls(sample), _modelled_crossings(sample)

@@ -18,7 +18,7 @@ from .sample import Sample
 from .tracker_model import declared, setting
 
 CLUSTERS, FEWEST_TRACKS = 1e6, 200
-FALSE_KINKS = 0.015  # per track: more than this raise the limit
+FALSE_KINKS = 0.01  # per track: more than this raise the limit
 FACTORS = (1, 2, 4, 8)
 
 

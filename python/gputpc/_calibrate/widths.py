@@ -11,15 +11,17 @@ from scipy.optimize import least_squares
 from .._checks import Array
 from .._qa.estimates import Estimate
 from .crossings import Crossings, some_crossings
-from .measurement import Measurement, binned, spread, verdict
+from .measurement import CONFIRMED, Measurement, binned, spread, verdict
 from .model import Finding, Outcome, Profile, State
 from .sample import Sample
-from .tracker_model import UNIFORM_VARIANCE, readout_of
+from .tracker_model import UNIFORM_VARIANCE, cluster_size, readout_of
 
 MOST_CROSSINGS, FEWEST_CROSSINGS = 200_000, 1000
 # The tracker takes any width beyond the expected one for another track's charge, so the response is the lone clusters' upper end.
 # That lies so many spreads above their median. The spread is that of the narrow side, which overlaps do not reach.
-UPPER_END = 2.5
+UPPER_END = 1.5
+AS_GOOD = (1, 4)  # a given response between these does as well
+SETTLED = 0.01  # the relative change of a cluster's size that is not worth another round
 KNOWN_DRIFT = 0.07  # half lengths: the largest error of a drift length that tells of diffusion
 WIDTH_SYSTEMATIC = 0.12  # of a squared width: thresholds and a finder's window cut a cluster's tails
 
@@ -57,25 +59,24 @@ class Widths:
     def fit(self, sample: Sample) -> Outcome:
         if not sample.are_native:
             return Outcome(sample.state, [Finding("padWidth2, timeWidth2", note="space points have no widths")])
-        state, findings, moved = sample.state, [], False
+        state, findings = sample.state, []
         crossings = some_crossings(sample, MOST_CROSSINGS)
         for direction in DIRECTIONS:
             lone = _short_and_lone(crossings, direction)
-            enough = len(lone) >= FEWEST_CROSSINGS
-            lacking = "too few clusters on long tracks have a width"
             timed = lone[lone.drift_error < KNOWN_DRIFT * state.detector.half_length]
             measured = _diffusion(timed, direction) if len(timed) >= FEWEST_CROSSINGS else None
             given = getattr(self._given.detector, direction.diffusion)
             diffusion, finding = verdict(direction.diffusion_key, given, measured, "the widths show no growth with a known drift", "cm/√cm")
-            before = getattr(readout_of(state.detector), direction.response)
-            if not enough:
-                findings += [finding, Finding(direction.response_key, before, unit=direction.unit, note=lacking)]
-                continue
-            response = _response(lone, direction, diffusion)
-            findings += [finding, Finding(direction.response_key, before, response.value, response.error, direction.unit)]
-            moved |= abs(response.value - before) > max(0.05 * before, 0.01, response.error)
-            state = state.with_detector(**{direction.diffusion: diffusion}).with_response(**{direction.response: response.value})
-        return Outcome(state, findings, moved)
+            stated = getattr(readout_of(self._given.detector), direction.response)
+            if len(lone) < FEWEST_CROSSINGS:
+                response = Finding(direction.response_key, stated, unit=direction.unit, note="too few clusters on long tracks have a width")
+            else:
+                response = _response(lone, direction, diffusion, stated)
+            findings += [finding, response]
+            after = response.after if response.status == "changed" else getattr(self._given.detector.response, direction.response)
+            state = state.with_detector(**{direction.diffusion: diffusion}).with_response(**{direction.response: after})
+        change = np.divide(cluster_size(state, native=True), cluster_size(sample.state, native=True)) - 1
+        return Outcome(state, findings, bool(np.abs(change).max() > SETTLED))
 
     def profiles(self, sample: Sample) -> list[Profile]:
         if not sample.are_native:
@@ -91,9 +92,9 @@ class Widths:
         return profiles
 
 
-def _upper_end(values: Array) -> Estimate:
+def _upper_end(values: Array, spreads: float = UPPER_END) -> Estimate:
     low, median = np.quantile(values, [0.15865, 0.5]).tolist()
-    value, error = median + UPPER_END * (median - low), 2 * UPPER_END * (median - low) / len(values) ** 0.5
+    value, error = median + spreads * (median - low), 2 * spreads * (median - low) / len(values) ** 0.5
     return Estimate(value, value - error, value + error)
 
 
@@ -125,7 +126,12 @@ def _diffusion(lone: Crossings, direction: Direction) -> Measurement | None:
     return Measurement(float(np.sqrt(slope)), float(error / (2 * np.sqrt(slope))))
 
 
-def _response(lone: Crossings, direction: Direction, diffusion: float) -> Measurement:
+def _response(lone: Crossings, direction: Direction, diffusion: float, given: float) -> Finding:
     width2, streak2, unit2 = direction.columns(lone)
-    upper_end = _upper_end((width2 - streak2 - diffusion**2 * lone.drift) / unit2)
-    return Measurement(max(upper_end.value, 0.0), upper_end.high - upper_end.value)
+    rest = (width2 - streak2 - diffusion**2 * lone.drift) / unit2
+    least, most = (_upper_end(rest, spreads).value for spreads in AS_GOOD)
+    if least <= given <= most:
+        note = f"{CONFIRMED}, which allow {max(least, 0):.2f} to {most:.2f}"
+        return Finding(direction.response_key, given, given, unit=direction.unit, note=note)
+    found = _upper_end(rest)
+    return Finding(direction.response_key, given, max(found.value, 0.0), found.high - found.value, direction.unit)
