@@ -73,7 +73,9 @@ class Errors:
             else Finding(name, given[name], unit=unit_of(name), note=ONLY_BOUNDED if name in OVERLAP_TERMS else NOT_FELT)
             for name in given
         ]
-        findings.append(Finding("errorTails", old_tails, tails, tails * noise) if noise else Finding("errorTails", old_tails, note=NO_PULLS))
+        findings.append(
+            Finding("errorTails", old_tails, tails, tails * noise) if noise else Finding("errorTails", old_tails, note=NO_PULLS)
+        )
         change = np.log(tails * model(given | terms) / (old_tails * model(old)))
         moved = self._rounds == 1 or np.sqrt(np.mean(change**2, axis=1)).max() > max(SETTLED, noise or 0)
         renewed = {name: value for name, value in (given | terms).items() if value != old[name]}
