@@ -4,8 +4,6 @@ pads, at drift 0          the ends of tracks that leave through the end plate
 electrode, at halfLength  the two sides' views of a collision, which must agree; the ends of tracks that reach it
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from .._checks import Array
@@ -14,20 +12,14 @@ from .measurement import CONFIRMED, Measurement, histogram, peak
 from .model import Finding, Outcome, Profile, State
 from .sample import Event, Sample
 from .track_ends import TrackEnds, gas_edge, track_ends
-from .tracker_model import cluster_size
+from .tracker_model import cluster_size, readout_of
 
 CLUSTERS = 3e6
 EDGE_SYSTEMATIC = 0.5  # cluster sizes: how well a drawing says where the gas ends
 VERTEX_SYSTEMATIC = 0.03  # cluster sizes
+SETTLED = 0.1  # cluster sizes
+CUT_PULSE = 0.75  # r.m.s. widths of a pulse: nearer to the frame's start, the last clusters are cut and look late
 GATE_RATIO = 0.1  # a wrong offset moves the electrode by more than this share of its own size, unless a wrong velocity hides it
-
-
-@dataclass(frozen=True)
-class Planes:
-    """Where the pads and the electrode appear, as drift lengths in cm."""
-
-    pads: Measurement | None
-    electrode: Measurement | None
 
 
 class Drift:
@@ -39,24 +31,16 @@ class Drift:
         self._applied = (0.0, self._length)  # the two planes, as the given state sees them
 
     def fit(self, sample: Sample) -> Outcome:
-        length, size = self._length, cluster_size(sample.state, native=sample.are_native)[1]
-        seen = _planes(sample, size)
-        pads, electrode = (plane and self._as_given(plane) for plane in (seen.pads, seen.electrode))
+        size = cluster_size(sample.state, native=sample.are_native)[1]
+        pads, electrode = (plane and self._as_given(plane) for plane in _planes(sample, size))
         if sample.state.calibration.continuous:
-            # Collisions are timed at the electrode, so all that shows is the time of the full drift.
-            moves = pads is not None and pads.widened(EDGE_SYSTEMATIC * size).contradicts(0)
-            planes = (0.0, length - pads.value if pads and moves else length)
-            pads, electrode = None, pads and pads.widened(EDGE_SYSTEMATIC * size)
-        else:
-            is_wrong = electrode is not None and electrode.contradicts(length)
-            # A gate that opens late ends tracks inside the gas too, but leaves the electrode where it is.
-            if pads and pads.value > max(abs(electrode.value - length) / GATE_RATIO if electrode else 0, size):
-                pads = None
-            # Once the drift is known to be wrong, the given offset is no better than the measured one.
-            moves = pads is not None and pads.widened((0.1 if is_wrong else 1) * EDGE_SYSTEMATIC * size).contradicts(0)
-            start = pads.value if pads and moves else 0.0
-            planes = (start, electrode.value if electrode and (is_wrong or moves) else length + start)
-        moved = np.abs(np.subtract(planes, self._applied)).max() > 0.1 * size
+            # Collisions are timed at the electrode, so what shows at the pads is the time of the full drift.
+            electrode = pads and Measurement(self._length - pads.value, pads.error).widened(EDGE_SYSTEMATIC * size)
+            pads = None
+        elif pads and self._may_be_readout(sample, pads, electrode, size):
+            pads = None
+        planes = self._choose(pads, electrode, size)
+        moved = np.abs(np.subtract(planes, self._applied)).max() > SETTLED * size
         state = self._moved(sample, planes)
         self._applied = planes
         return Outcome(state, self._findings(sample, pads, electrode), bool(moved))
@@ -69,7 +53,7 @@ class Drift:
         profiles = [histogram("Where tracks end at the pads", "drift (cm)", "tracks", ends, edges)]
         if not sample.state.calibration.continuous:
             gaps = np.concatenate([_gaps_to_other_side(event) for event in events])
-            reach = max(0.06 * length, 10 * size)
+            reach = max(0.1 * length, 10 * size)
             profiles.append(
                 histogram("Side A against side C at the beam", "difference in z (cm)", "tracks", gaps, np.linspace(-reach, reach, 121))
             )
@@ -80,6 +64,21 @@ class Drift:
         if self._given.calibration.continuous:
             return Measurement(self._length - electrode * (1 - plane.value / self._length), plane.error)
         return Measurement(pads + plane.value * (electrode - pads) / self._length, plane.error)
+
+    def _may_be_readout(self, sample: Sample, pads: Measurement, electrode: Measurement | None, size: float) -> bool:
+        """Whether tracks may end where the readout begins, and not where the gas does."""
+        given, pulse = self._given.calibration, readout_of(sample.state.detector).time_width2 ** 0.5
+        is_at_frame_start = sample.are_native and given.time_offset + pads.value / given.drift_per_bin < CUT_PULSE * pulse
+        # A gate that opens late ends tracks inside the gas, but leaves the electrode where it is.
+        is_like_gate = pads.value > max(abs(electrode.value - self._length) / GATE_RATIO if electrode else 0, size)
+        return is_like_gate or (is_at_frame_start and pads.value > -EDGE_SYSTEMATIC * size)
+
+    def _choose(self, pads: Measurement | None, electrode: Measurement | None, size: float) -> tuple[float, float]:
+        is_wrong = electrode is not None and electrode.contradicts(self._length)
+        # Once the drift is known to be wrong, the given offset is hardly better than the measured one.
+        has_offset = pads is not None and pads.widened((0.1 if is_wrong else 1) * EDGE_SYSTEMATIC * size).contradicts(0)
+        start = pads.value if pads and has_offset else 0.0
+        return start, electrode.value if electrode and (is_wrong or has_offset) else self._length + start
 
     def _moved(self, sample: Sample, planes: tuple[float, float]) -> State:
         state, given, (pads, electrode) = sample.state, self._given.calibration, planes
@@ -119,14 +118,15 @@ class Drift:
                 return Finding(name, before, unit=unit, note=why_not)
             return Finding(name, before, after, error, unit, CONFIRMED if after == before else "")
 
-        relative = electrode and float(np.hypot(electrode.error, pads.error if pads and start else 0)) / self._length
+        error = None if electrode is None else velocity[1] * float(np.hypot(electrode.error, pads.error if pads and start else 0)) / self._length
         return [
-            finding(velocity, velocity[1] * (self._length / (end - start)), relative and relative * velocity[1], lacking),
-            finding(offset, offset[1] + start * per_cm, pads and pads.error * per_cm, no_offset),
+            finding(velocity, velocity[1] * (self._length / (end - start)), error, lacking),
+            finding(offset, offset[1] + start * per_cm, None if pads is None else pads.error * per_cm, no_offset),
         ]
 
 
-def _planes(sample: Sample, size: float) -> Planes:
+def _planes(sample: Sample, size: float) -> tuple[Measurement | None, Measurement | None]:
+    """Where the pads and the electrode appear, as drift lengths in cm."""
     length, parts, gaps = sample.state.detector.half_length, [], []
     for event in sample.events(CLUSTERS):
         parts.append(track_ends(event))
@@ -141,7 +141,7 @@ def _planes(sample: Sample, size: float) -> Planes:
         gap, count = peak(values, np.hypot(errors, VERTEX_SYSTEMATIC * size))
         if 2 * count > len(gaps):
             electrode = Measurement(length - gap.value / 2, gap.error / 2).widened(VERTEX_SYSTEMATIC * size)
-    return Planes(pads, electrode)
+    return pads, electrode
 
 
 def _gaps_to_other_side(event: Event) -> Array:

@@ -68,12 +68,13 @@ class Gains:
     def profiles(self, sample: Sample) -> list[Profile]:
         if (seen := _seen_gains(sample)) is None:
             return []
-        left, weights, _ = seen
+        left, weights, sector_weights = seen
         profiles = []
         for label, axis in (("row", 0), ("sector", 1)):
             total = np.where(weights.any(axis=axis), weights.sum(axis=axis), np.nan)
             gain = np.exp((left * weights).sum(axis=axis) / total)
-            profiles.append(Profile(f"Charge by {label}", label, "over the expected one", np.arange(len(gain)), gain, total**-0.5, 1))
+            error = np.sqrt(1 / total + (1 / np.where(sector_weights > 0, sector_weights, np.nan) if label == "sector" else 0))
+            profiles.append(Profile(f"Charge by {label}", label, "over the expected one", np.arange(len(gain)), gain, error, 1))
         return profiles
 
 

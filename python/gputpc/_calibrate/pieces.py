@@ -31,7 +31,7 @@ def pieces_of(frames: Sequence[Frame]) -> list[Piece]:
     """Those of the events that have clusters, until MOST_CLUSTERS are in memory."""
     pieces: list[Piece] = []
     left = MOST_CLUSTERS
-    for frame, index in ((frame, index) for frame in frames for index in range(len(frame))):
+    for frame, index in ((each, index) for each in frames for index in range(len(each))):
         if left <= 0:
             break
         if len(clusters := frame[index]):

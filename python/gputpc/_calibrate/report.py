@@ -69,7 +69,7 @@ def _curve(profile: Profile | None) -> dict[str, Any]:
     def listed(values: Array | None) -> list[float | None]:
         return [] if values is None else [_plain(value) for value in np.asarray(values, float).tolist()]
 
-    return {name: listed(profile and getattr(profile, name)) for name in ("x", "y", "error")}
+    return {name: listed(getattr(profile, name, None)) for name in ("x", "y", "error")}
 
 
 def _plain(value: Any) -> Any:

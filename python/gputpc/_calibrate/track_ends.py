@@ -26,7 +26,6 @@ class TrackEnds(Table):
     drift: Array  # where the gas ends, if that is what has ended the track
     error: Array
     towards_pads: Array
-    is_cut: Array  # by the frame's start or end
 
 
 def track_ends(event: Event) -> TrackEnds:
@@ -51,8 +50,10 @@ def track_ends(event: Event) -> TrackEnds:
     streak = height * np.abs(residuals["tgl"]) / np.sqrt(1 - np.minimum(residuals["snp"] ** 2, 0.999))
     start = drift + side * residuals["z"] - heading * streak / 2
     size, time = cluster_size(state, native=hits.are_native)[1], hits.time[end]
-    is_cut = hits.are_native & ((time < CLEAR_OF_READOUT) | (time > state.calibration.time_bins - 1 - CLEAR_OF_READOUT))
-    return TrackEnds(2 * drift - start, np.hypot(0.35 * size, 0.1 * streak), heading < 0, is_cut)
+    # A frame's end, and a continuous one's start, end tracks too. A triggered frame may well start where the gas does.
+    is_early = (time < CLEAR_OF_READOUT) & state.calibration.continuous
+    is_cut = hits.are_native & (is_early | (time > state.calibration.time_bins - 1 - CLEAR_OF_READOUT))
+    return TrackEnds(2 * drift - start, np.hypot(0.35 * size, 0.1 * streak), heading < 0)[~is_cut]
 
 
 def gas_edge(ends: TrackEnds, expected: float, half_length: float) -> Measurement | None:
@@ -66,4 +67,4 @@ def gas_edge(ends: TrackEnds, expected: float, half_length: float) -> Measuremen
     background = ((distance > 4) & (distance < 14)).sum() * 4 / 10 + 1  # which lies on one side only
     is_clear = inside.sum() >= max(FEWEST_ENDS, background + 5 * np.sqrt(background))
     is_sharp = inside.sum() > 0.5 * (distance < 8).sum()  # where whole clusters were dropped, the ends spread over a streak
-    return edge if is_clear and is_sharp and ends.is_cut[inside].mean() < 0.2 else None
+    return edge if is_clear and is_sharp else None
