@@ -9,6 +9,8 @@ The names in `__all__` are public. Modules that start with an underscore are int
 
 from . import _core
 from ._calibrations import apply_calibration, combine_corrections
+from ._calibrate.model import Finding
+from ._calibrate.run import Calibrated, calibrate
 from ._clusters import NATIVE_CLUSTER, SPACE_POINT, Clusters
 from ._collisions import read_collisions
 from ._core import Error
@@ -25,12 +27,14 @@ __all__ = [
     "NATIVE_CLUSTER",
     "SPACE_POINT",
     "TRACK",
+    "Calibrated",
     "Calibration",
     "Clusters",
     "Detector",
     "Device",
     "Error",
     "FieldMap",
+    "Finding",
     "Frame",
     "MaterialLayer",
     "Omission",
@@ -44,6 +48,7 @@ __all__ = [
     "Tracks",
     "apply_calibration",
     "combine_corrections",
+    "calibrate",
     "devices",
     "read_collisions",
     "settings",
