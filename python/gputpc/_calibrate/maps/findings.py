@@ -15,6 +15,7 @@ MICRONS, MILLIRADIANS = 1e4, 1e3  # per cm and per radian
 MOST_NAMED = 6  # movements on a side that get a line of their own
 AGREEING_CHI2 = 3  # over that of the median track
 CELLS_AROUND, CELLS_IN_DRIFT = 8, 5  # with the bands of rows, the cells in which tracks are looked for
+BEFORE_GAS = 0.85  # of the first row's radius; further in, some wall must lie between
 LEAST_POINTS = 5  # for a median
 
 
@@ -40,6 +41,13 @@ def findings_of(layout: Layout, fits: Mapping[int, tuple[Points, Fit] | str], re
     return findings
 
 
+def doubts_about_material(layout: Layout, reference_radius: float) -> list[Finding]:
+    if layout.detector.material or reference_radius > BEFORE_GAS * layout.inner_radius:
+        return []
+    note = "the references start before the gas, but the detector has no `material`; the map takes their energy loss for a distortion"
+    return [Finding("Material before the gas", note=note)]
+
+
 def profiles_of(layout: Layout, points: Points, *, has_reference: bool) -> list[Profile]:
     """For each band of rows, the r.m.s. over the sectors of the median residual."""
     residual = points.residual if has_reference else points.fitted_residual()
@@ -63,7 +71,7 @@ def _alignment(name: str, layout: Layout, points: Points, correction: Correction
     if total == 1 and not value.any():
         return Finding(name, note="the side is a single module")
     if not value.any():
-        return Finding(name, note=f"none of the {total} modules is significantly off, in {len(points)} tracks")
+        return Finding(name, 0, 0, unit="µm", note=f"none of the {total} modules is significantly off, in {len(points)} tracks")
     note = f"the largest movement; {value.any(axis=1).sum()} of {total} modules are moved, and the weak modes are held fixed"
     return Finding(name, 0, MICRONS * abs(value).max(), MICRONS * error[abs(value).argmax()], "µm", note)
 
@@ -82,7 +90,7 @@ def _movements(layout: Layout, side: int, correction: Correction) -> list[Findin
 
 def _space_charge(name: str, layout: Layout, points: Points, correction: Correction) -> Finding:
     if (distortion := correction.distortion) is None:
-        return Finding(name, note=f"no significant distortion, in {len(points)} tracks")
+        return Finding(name, 0, 0, unit="µm", note=f"no significant distortion, in {len(points)} tracks")
     probes = points.thinned(1000)
     size = probes.rms(probes.seen(distortion.shifts(probes.places)))
     note = f"r.m.s. on {len(points)} tracks"
@@ -94,8 +102,7 @@ def _space_charge(name: str, layout: Layout, points: Points, correction: Correct
 def _share_without_tracks(layout: Layout, points: Points) -> float:
     """By volume."""
     band, places = np.nonzero(points.exists)[1], points.places[points.exists.ravel()]
-    around = np.minimum(layout.azimuth(places) / (2 * np.pi) * CELLS_AROUND, CELLS_AROUND - 1).astype(int)
-    is_empty = np.ones((layout.bands, CELLS_AROUND, CELLS_IN_DRIFT), bool)
-    is_empty[band, around, np.clip(places.depth * CELLS_IN_DRIFT, 0, CELLS_IN_DRIFT - 1).astype(int)] = False
+    is_empty = np.ones((layout.bands, CELLS_AROUND * CELLS_IN_DRIFT), bool)
+    is_empty[band, layout.cell_of(places, CELLS_AROUND, CELLS_IN_DRIFT)] = False
     area = np.bincount(layout.band_of_row, layout.x * [row.height for row in layout.detector.rows])
-    return float(np.average(is_empty.mean(axis=(1, 2)), weights=area))
+    return float(np.average(is_empty.mean(axis=1), weights=area))

@@ -19,10 +19,12 @@ BIAS_OF_CLUSTERS = 0.03  # of one cluster's error: a mean residual that proves n
 LEAST_EVIDENCE = 100.0  # twice its log, for a distortion; the spectrum's many factors find up to half of that in noise
 LEAST_DISTORTION = 0.1  # r.m.s., of one cluster's error
 OVERSHOOT = 1.25  # the most that the map may reach where there are no tracks, over its largest value on them
+LEAST_SIGMAS = 2  # its r.m.s. over that of its error
+MOST_HIDDEN = 1.5  # the r.m.s. shift in any direction that is expected at most, over the r.m.s. residual
 TAILS = 4  # the degrees of freedom of Student's distribution, which the tracks' residuals are taken to have
 MOST_REWEIGHTINGS = 4
 SETTLED = 1.0  # the r.m.s. change of the residuals, over one cluster's error, below which the tracks' weights stand
-DRAWS, PROBES = 16, 300  # of the errors, and the tracks on which they are looked at
+DRAWS, PROBES = 16, 2000  # of the errors, and the tracks on which they are looked at
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,47 +84,53 @@ def fit_side(layout: Layout, points: Points, applied: Correction, *, has_referen
     """
     tracks = len(points) if has_reference and not is_rough else 0
     splines = Splines(layout, LATTICES[max(least for least in LATTICES if least <= tracks)])
+    modes, uncorrected, residual = Modes(splines), points.residual - applied.seen_in(points), points.residual
+    large = LARGE_DISTORTION * layout.outer_radius
+    largest = MOST_HIDDEN * points.rms(uncorrected) if has_reference else large  # a track's own fit hides most of a distortion
+    guess = modes.first_guess(large) * (has_reference | (modes.drift > 0))
     coordinates = np.maximum(2 * points.exists.sum(axis=1) - (0 if has_reference else 5), 1)
     stated_error = float(np.median(points.cluster_error[points.exists]))
 
-    def chi2_of(residual: Array) -> Array:
-        return (points.whitened(residual) ** 2).sum(axis=1)
-
-    uncorrected, residual = points.residual - applied.seen_in(points), points.residual
     for _ in range(MOST_REWEIGHTINGS):
         # Wrong matches and decays lose their weight, and errors that are wrong by a common factor do no harm.
-        chi2 = chi2_of(residual)
+        chi2 = points.chi2(residual)
         typical = float(np.median(chi2 / coordinates))
         weight, resolution = (TAILS + coordinates) / (TAILS * typical + chi2), stated_error * min(typical, 1) ** 0.5
-        equations = equations_of(layout, [splines, applied.modules], points, uncorrected, weight)
-        correction = _solved(layout, splines, applied.modules, equations, points, resolution, has_reference)
+        equations = modes.equations(equations_of(layout, [splines, applied.modules], points, uncorrected, weight))
+        correction = _Problem(points, applied.modules, splines, modes, guess, largest, resolution).solved(equations)
         residual, before = uncorrected + correction.seen_in(points), residual
         if points.rms(residual - before) < SETTLED * resolution:
             break
-    return Fit(correction, chi2_of(residual) / coordinates, resolution)
+    return Fit(correction, points.chi2(residual) / coordinates, resolution)
 
 
-def _solved(
-    layout: Layout, splines: Splines, modules: Modules, equations: Equations, points: Points, resolution: float, has_reference: bool
-) -> Correction:
-    modes, large = Modes(splines), LARGE_DISTORTION * layout.outer_radius
-    equations, smooth, rigid = modes.equations(equations), slice(modes.size), slice(modes.size, None)
+@dataclass(frozen=True, eq=False)
+class _Problem:
+    points: Points
+    modules: Modules
+    splines: Splines
+    modes: Modes
+    guess: Array  # of the modes' variances
+    largest: float  # cm: the r.m.s. that the distortion is expected to have at most
+    resolution: float
 
-    # The spectrum is learnt with all modules loose, and the modules are chosen with the distortion as loose as that spectrum says.
-    guess = modes.first_guess(large) * (has_reference | (modes.drift > 0))
-    variance = learnt_variances(equations, modes, np.append(guess, np.full(modules.size, resolution**2)))
-    variance[rigid] = 0
-    for_modules = Posterior.of(equations, variance).left_for(equations, rigid)
-    movements = significant_movements(for_modules, layout.sectors, BIAS_OF_CLUSTERS * resolution)
+    def solved(self, equations: Equations) -> Correction:
+        """The spectrum is learnt with all modules loose, and these are chosen with the distortion as loose as that spectrum says."""
+        smooth, rigid = slice(self.modes.size), slice(self.modes.size, None)
+        variance = learnt_variances(equations, self.modes, np.append(self.guess, np.full(self.modules.size, self.resolution**2)), self.largest)
+        variance[rigid] = 0
+        for_modules = Posterior.of(equations, variance).left_for(equations, rigid)
+        movements = significant_movements(for_modules, self.modules.shape[-1], BIAS_OF_CLUSTERS * self.resolution)
+        left = Equations(equations.matrix[smooth, smooth], equations.vector[smooth] - equations.matrix[smooth, rigid] @ movements.value)
+        return Correction(self.modules, movements, self._significant(Posterior.of(left, variance[smooth])))
 
-    left = Equations(equations.matrix[smooth, smooth], equations.vector[smooth] - equations.matrix[smooth, rigid] @ movements.value)
-    posterior = Posterior.of(left, variance[smooth])
-    parameters, probes = modes.to_splines(posterior.mean), points.thinned(10 * PROBES)
-    shifts = splines.shifts(probes.places, parameters)
-    if posterior.evidence < LEAST_EVIDENCE or probes.rms(probes.seen(shifts)) < LEAST_DISTORTION * resolution:
-        return Correction(modules, movements)
-    limit = OVERSHOOT * abs(shifts[probes.exists.ravel()]).max(axis=0)
-    probes = probes.thinned(PROBES)
-    draws = splines.shifts(probes.places, modes.to_splines(posterior.fluctuations(DRAWS)))
-    error = np.sqrt(np.mean([probes.rms(probes.seen(draws[..., draw])) ** 2 for draw in range(DRAWS)]))
-    return Correction(modules, movements, Distortion(splines, parameters, limit, float(error)))
+    def _significant(self, posterior: Posterior) -> Distortion | None:
+        if posterior.evidence < LEAST_EVIDENCE:
+            return None
+        parameters, probes = self.modes.to_splines(posterior.mean), self.points.thinned(PROBES)
+        shifts = self.splines.shifts(probes.places, parameters)
+        draws = self.splines.shifts(probes.places, self.modes.to_splines(posterior.fluctuations(DRAWS)))
+        error = float(np.sqrt(np.mean([probes.rms(probes.seen(draws[..., draw])) ** 2 for draw in range(DRAWS)])))
+        if probes.rms(probes.seen(shifts)) < max(LEAST_DISTORTION * self.resolution, LEAST_SIGMAS * error):
+            return None
+        return Distortion(self.splines, parameters, OVERSHOOT * abs(shifts[probes.exists.ravel()]).max(axis=0), error)

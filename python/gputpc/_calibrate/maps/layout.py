@@ -57,6 +57,11 @@ class Layout:
         """In the lab frame, from 0 to 2 pi."""
         return (sector_angle(self.detector, places.sector) + np.angle(places.local)) % (2 * np.pi)
 
+    def cell_of(self, places: Places, around: int, in_drift: int) -> Array:
+        """Its number among so many even cells in azimuth times so many in drift."""
+        wedge = (self.azimuth(places) / (2 * np.pi) * around).astype(int) % around
+        return wedge * in_drift + np.clip(places.depth * in_drift, 0, in_drift - 1).astype(int)
+
     def knots(self, side: int, sector: int, pad_knots: int, drift_knots: int) -> Places:
         """The knots of a correction map in one sector, in the map's order."""
         axes = np.arange(len(self.x)), np.linspace(-0.5, 0.5, pad_knots), np.linspace(0, 1, drift_knots)

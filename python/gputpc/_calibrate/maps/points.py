@@ -64,6 +64,9 @@ class Points:
         """Against the track that fits the points best:  D V^-1 r,  where D is their own variance."""
         return self.variance * np.einsum("tij,ti->tj", self.whitening, self.whitened(self.residual)).reshape(self.residual.shape)
 
+    def chi2(self, residual: Array) -> Array:
+        return (self.whitened(residual) ** 2).sum(axis=1)
+
     def whitened(self, residual: Array) -> Array:
         return np.einsum("tij,tj->ti", self.whitening, residual.reshape(len(self), -1))
 

@@ -32,8 +32,10 @@ class Reference:
             raise ValueError(f"{file}: {error}") from None
         self._states, self._time0 = _states(columns), columns.get("time0", np.zeros(len(columns["x"])))
 
-    def __len__(self) -> int:
-        return len(self._states)
+    @property
+    def radius(self) -> float:
+        """Where the median reference is given, in cm from the z axis."""
+        return float(np.median(np.hypot(self._states["x"], self._states["y"])))
 
     def of(self, piece: Piece) -> tuple[States, Array]:
         """The references of a piece, and their time0. In a triggered event that is 0."""

@@ -101,8 +101,12 @@ class Posterior:
         )
 
 
-def learnt_variances(equations: Equations, modes: Modes, start: Array) -> Array:
-    """The modes come first among the parameters. The others keep their variance of `start`."""
+def learnt_variances(equations: Equations, modes: Modes, start: Array, largest: float) -> Array:
+    """The modes come first among the parameters. The others keep their variance of `start`.
+
+    `largest` bounds the prior's r.m.s. in each direction, in cm. Else huge shifts along the tracks, which these hardly see, could stand
+    in for details that the splines are too coarse for.
+    """
     # Around the beam a distortion is mostly even. What is not may have quite another profile.
     profile = (modes.direction * 2 + (modes.harmonic > 0)) * modes.shape[1] + modes.radial
     variance = start.copy()
@@ -115,6 +119,7 @@ def learnt_variances(equations: Equations, modes: Modes, start: Array) -> Array:
             factor = ((np.bincount(wave, found) + INERTIA) / (np.bincount(wave, expected) + INERTIA))[wave]
             of_modes *= factor
             found /= factor
+        of_modes /= np.maximum(of_modes.reshape(3, -1).mean(axis=1) / largest**2, 1)[modes.direction]
     return variance
 
 

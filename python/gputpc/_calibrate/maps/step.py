@@ -9,7 +9,7 @@ import numpy as np
 from ..model import Finding, Outcome, Profile, State
 from ..pieces import Piece
 from ..sample import Sample
-from .findings import findings_of, profiles_of
+from .findings import doubts_about_material, findings_of, profiles_of
 from .fit import Correction, Fit, fit_side
 from .gathering import Batch, Gatherer, count_of
 from .layout import Layout
@@ -113,6 +113,7 @@ class Maps:
             if fit.correction.movements.differ_from(before.movements, MODULE_MOVED * fit.resolution):
                 change = max(change, NEAR)
         self._findings = findings_of(self._layout, fits, self._references_tried())
+        self._findings += [] if self._reference is None else doubts_about_material(self._layout, self._reference.radius)
         return state.with_calibration(correction=correction_map(self._layout, self._given.calibration.correction, self._applied)), change
 
     def _found(self, state: State, pieces: Iterable[Piece]) -> Iterator[Batch]:
