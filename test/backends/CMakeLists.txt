@@ -1,7 +1,8 @@
 gputpc_add_test(test_backends SOURCES ChainTest.cpp DispatcherTest.cpp FixedInputs.cpp LoaderTest.cpp
                 LIBRARIES gputpc_core ${GPUTPC_XXHASH_LIBRARY})
 target_sources(test_backends PRIVATE HostProcessTest.cpp JobResourcesTest.cpp MockGPUTest.cpp ThreadPoolTest.cpp
-               ${PROJECT_SOURCE_DIR}/Backends/CPU/ThreadPool.cpp ${PROJECT_SOURCE_DIR}/Backends/Forks.cpp)
+               ${PROJECT_SOURCE_DIR}/Backends/CPU/ThreadPool.cpp ${PROJECT_SOURCE_DIR}/Backends/Forks.cpp
+               ${PROJECT_SOURCE_DIR}/Interface/States.cpp)
 target_compile_options(test_backends PRIVATE -O0) # which saves time in compiling
 target_include_directories(test_backends SYSTEM PRIVATE ${GPUTPC_XXHASH_INCLUDE})
 set_source_files_properties(ChainTest.cpp PROPERTIES COMPILE_DEFINITIONS GPUTPC_STORED_HASHES="${CMAKE_CURRENT_SOURCE_DIR}/hashes.txt")

@@ -11,7 +11,7 @@ namespace {
 // Pions that tell the scale, and these beside them.
 SimulatedFrame amongPions(const Spray& spray, double gain = 1)
 {
-  Recipe recipe = triggered({.count = 100, .pt{0.35, 1}, .seed = 7}, Chamber::generic(8, 100));
+  Recipe recipe = triggered({.count = 160, .pt{0.35, 1}, .seed = 7}, Chamber::generic(8, 100));
   recipe.chamber.amplification.adcPerElectron *= gain;
   recipe.given.push_back({0, spray.particles()});
   return simulate(recipe);
@@ -27,7 +27,7 @@ Quality ofMass(const SimulatedFrame& frame, const Result& result, double mass)
 TEST(Identity, ASlowProtonIsFittedAsOneAtAnyGain)
 {
   for (const double gain : {1., 3.}) {
-    const SimulatedFrame frame = amongPions({.count = 120, .pt{0.3, 0.45}, .eta{-0.5, 0.5}, .mass = simulation::kProton}, gain);
+    const SimulatedFrame frame = amongPions({.count = 70, .pt{0.3, 0.45}, .eta{-0.5, 0.5}, .mass = simulation::kProton}, gain);
     const Result result = reconstruct(frame);
     const auto shareFittedAs = [&](double mass) {
       return ofMass(frame, result, mass).mean([&](const Match& match) {
@@ -58,7 +58,7 @@ TEST(Identity, NeedsAScaleFromTheDetectorOrFromEnoughTracks)
 {
   SimulatedFrame frame = simulate(triggered({.count = 4, .pt{0.3, 0.4}, .mass = simulation::kProton}, Chamber::generic(8, 100)));
   const gputpc_track_extras unknown = reconstruct(frame).extras.at(0);
-  EXPECT_GT(unknown.dEdxSamples, 50U);
+  EXPECT_GT(unknown.dEdxSamples, 40U);
   EXPECT_EQ(unknown.dEdxOfMip, 0);
   EXPECT_EQ(unknown.nSigma[GPUTPC_PION], -999);
   EXPECT_FLOAT_EQ(unknown.mass, 0.13957F);

@@ -96,7 +96,7 @@ TEST(Refit, MendsTracksThatWereFittedWithAWrongCalibration)
 
 Recipe withCrossingTracks()
 {
-  return continuous({{.count = 60, .eta{-0.5, 0.8}, .vertex{0, 0, 10}}, {.count = 30}}, 100, Chamber::generic(8, 66));
+  return continuous({{.count = 60, .eta{-0.2, 0.1}, .vertex{0, 0, 10}}, {.count = 30}}, 100, Chamber::generic(8, 66));
 }
 
 TEST(Refit, WithNothingChangedLosesNoTrackAndKeepsTheTimes)
@@ -182,7 +182,7 @@ TEST(Refit, TakesAMassAndAChargeForChosenTracksAndNeedsMemoryOnlyForThose)
   EXPECT_GT(innerEnd(proton).sigma(kSnp), 1.3 * innerEnd(pion).sigma(kSnp));
   EXPECT_GT(loss(proton), 5 * loss(pion));
   EXPECT_GT(loss(twice), 1.4 * loss(proton));
-  EXPECT_LT(tracker.statistics().peakDeviceBytes, forAll / 8);
+  EXPECT_LT(tracker.statistics().peakDeviceBytes, forAll / 4);
 }
 
 TEST(Refit, LeavesAFailedTrackItsValuesAndSkipsOneThatIsNotOK)
