@@ -32,6 +32,8 @@ class CsvTable {
   void forEachRow(const std::function<void()>& visit);
 
   const std::vector<std::string>& row() const { return *mRow; }
+  size_t line() const { return mLine; }
+  std::string_view cell(size_t column) const;
   // True too where the table lacks the column.
   bool isEmpty(size_t column) const { return cell(column).empty(); }
   double number(size_t column);
@@ -41,7 +43,6 @@ class CsvTable {
   bool findHeader(char delimiter, std::string& closestMiss);
   void placeColumns(const std::vector<std::string>& header);
   bool isData(const std::vector<std::string>& cells) const;
-  std::string_view cell(size_t column) const;
   void noteDecimalMark(char mark, size_t column);
 
   std::string_view mText; // what follows the header, once that is found

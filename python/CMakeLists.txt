@@ -16,6 +16,18 @@ set_target_properties(gputpc_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH "
 add_custom_target(gputpc_python_package)
 add_dependencies(gputpc_python_package gputpc_python gputpc)
 
+# The build folder gets the whole package too, as links to the sources. scripts/common.sh points a Python at it.
+if(NOT SKBUILD)
+  set(package ${CMAKE_CURRENT_BINARY_DIR}/package/gputpc)
+  set_target_properties(gputpc_python PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${package}>)
+  file(MAKE_DIRECTORY ${package})
+  file(GLOB parts CONFIGURE_DEPENDS gputpc/[a-z_][a-z]* gputpc/__*.py)
+  foreach(part ${parts} ${PROJECT_BINARY_DIR}/bin)
+    cmake_path(GET part FILENAME name)
+    file(CREATE_LINK ${part} ${package}/${name} SYMBOLIC)
+  endforeach()
+endif()
+
 get_property(plugins GLOBAL PROPERTY GPUTPC_PLUGINS)
 if(SKBUILD)
   set_target_properties(gputpc PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")

@@ -33,6 +33,19 @@ install_hip_packages() {
   install_packages hipcc libamdhip64-dev librocprim-dev rocm-device-libs
 }
 
+# Makes the Python in which build/bin/gputpc runs calibrate, qa and display. `with_python` then has the CMake options that build its package.
+install_python_environment() {
+  local environment=$PWD/build/python/environment needs
+  install_packages python3-dev python3-venv
+  /usr/bin/python3 -m venv "$environment"
+  mapfile -t needs < <("$environment/bin/python" -c 'import tomllib
+project = tomllib.load(open("pyproject.toml", "rb"))
+print(*project["build-system"]["requires"], *project["project"]["dependencies"], sep="\n")')
+  "$environment/bin/pip" install --quiet --no-compile "${needs[@]}"
+  echo "$PWD/build/python/package" >"$(echo "$environment"/lib/python3*/site-packages)/gputpc.pth"
+  with_python=(-DGPUTPC_PYTHON=ON -DPython_EXECUTABLE="$environment/bin/python")
+}
+
 # run_ctest FOLDER [CTEST OPTION...]. Tests run side by side, so their threads must not spin while they wait.
 run_ctest() {
   OMP_WAIT_POLICY=passive ctest --test-dir "$@" --parallel "$jobs" --timeout 900 --no-tests=error --output-on-failure

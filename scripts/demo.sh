@@ -3,8 +3,9 @@
 source "$(dirname "$0")/common.sh"
 
 install_build_packages
-configure build "$@"
-cmake --build build --target gputpc gputpc_plugins
+install_python_environment
+configure build "${with_python[@]}" "$@"
+cmake --build build --target gputpc gputpc_plugins gputpc_python_package
 
 rm -rf build/demo
 set -x

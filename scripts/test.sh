@@ -3,7 +3,8 @@
 source "$(dirname "$0")/common.sh"
 
 install_test_packages
-configure build -DGPUTPC_TESTS=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DPython3_EXECUTABLE=/usr/bin/python3 "$@"
+install_python_environment
+configure build "${with_python[@]}" -DGPUTPC_TESTS=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DPython3_EXECUTABLE=/usr/bin/python3 "$@"
 cmake --build build
 run_ctest build
 

@@ -42,6 +42,15 @@ GPUTPC_API std::filesystem::path resultFolder(const std::filesystem::path& outpu
 using CollisionsByEvent = std::map<std::optional<int64_t>, std::vector<gputpc_collision>>;
 GPUTPC_API CollisionsByEvent readCollisions(const std::filesystem::path& file);
 
+// The file for `gputpc calibrate --reference`, by row. `events` and `frames` are empty where it lacks that column.
+struct ReferenceTable {
+  std::map<std::string, std::vector<double>> numbers; // by column
+  std::vector<size_t> lines;
+  std::vector<std::optional<int64_t>> events;
+  std::vector<std::string> frames;
+};
+GPUTPC_API ReferenceTable readReferenceTracks(const std::filesystem::path& file, bool needsTime0);
+
 // The content of result.json.
 struct ResultRecord {
   Provenance provenance;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 
 #include "Standalone/Program/Commands.h"
 
@@ -29,7 +30,9 @@ std::string python()
   if (const char* chosen = std::getenv("GPUTPC_PYTHON")) {
     return chosen;
   }
-  return "python3";
+  std::error_code ignored;
+  const auto ofBuildFolder = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path() / "../python/environment/bin/python";
+  return std::filesystem::exists(ofBuildFolder, ignored) ? ofBuildFolder.lexically_normal().string() : "python3";
 }
 
 } // namespace

@@ -152,6 +152,20 @@ ArrayOut<uint8_t> collisionsFrom(const Path& file, std::optional<int64_t> eventN
   return arrayOf(withoutGil([&] { return loadCollisions(file, eventNumber); }));
 }
 
+nb::tuple referenceTracksFrom(const Path& file, bool needsTime0)
+{
+  internal::ReferenceTable table = withoutGil([&] { return internal::readReferenceTracks(file, needsTime0); });
+  nb::dict numbers;
+  for (auto& [name, column] : table.numbers) {
+    numbers[name.c_str()] = arrayOf(std::move(column));
+  }
+  nb::list frames;
+  for (const std::string& frame : table.frames) {
+    frames.append(nb::bytes(frame.data(), frame.size()));
+  }
+  return nb::make_tuple(numbers, table.lines, table.events, frames);
+}
+
 nb::list devices()
 {
   nb::list all;
@@ -278,6 +292,7 @@ NB_MODULE(_core, module) // NOLINT(readability-identifier-naming, performance-un
   module.def("apply_calibration", calibrated);
   module.def("combine_corrections", combined, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("load_collisions", collisionsFrom, nb::arg(), nb::arg().none());
+  module.def("read_reference_tracks", referenceTracksFrom);
   module.def("states", [](const TrackArrays& tracks, bool outer) { return arrayOf(viewOf(tracks).states(outer)); });
   module.def("is_notable_omission", internal::isNotableOmission);
   module.def("read_result", readArrays);

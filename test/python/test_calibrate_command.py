@@ -65,6 +65,9 @@ def test_bad_input_is_refused_in_one_line_and_writes_nothing(done, tiny, tmp_pat
     assert "nowhere" in refuse("calibrate", tmp_path / "nowhere", "--output", output)
     assert "none.csv" in refuse("calibrate", done / "frame", "--reference", tmp_path / "none.csv", "--output", output)
     assert "not a folder" in refuse("calibrate", done / "frame", "--output", done / "summary")
+    scaled = shutil.copytree(done / "frame", tmp_path / "scaled") / "frame.json"
+    scaled.write_text(json.dumps(json.loads(scaled.read_text()) | {"correctionScale": 2}))
+    assert "scales its correction" in refuse("calibrate", scaled.parent, "--output", output)
     assert not output.exists()
 
 

@@ -23,6 +23,8 @@ def open_frames(sources: Sequence[Path]) -> list[Frame]:
     for source in sources:
         members = [] if (source / "frame.json").exists() else sorted(file.parent for file in source.glob("*/frame.json"))
         frames += [Frame(folder) for folder in members or [source]]
+    if scaled := next((frame for frame in frames if frame.scales_correction), None):
+        raise Error(f"{scaled.folder}: it scales its correction or adds a second one, which would be done to the fitted map again")
     for frame in frames[1:]:
         if differing := _first_difference(frames[0], frame):
             raise Error(f"{frame.folder}: its {differing} differs from that of {frames[0].folder}; calibrate them apart")

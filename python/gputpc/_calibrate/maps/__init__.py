@@ -1,6 +1,6 @@
 """The correction map: the modules' alignment and, with reference tracks, the space charge. One step fits both.
 
-    reference = Reference(file, frames)   # read it first: it raises ValueError or OSError for a bad file
+    reference = Reference(file, frames)   # read it first: it raises ValueError or Error for a bad file
     step = Maps(reference, **options)     # or Maps(None, ...) for the alignment alone; the options are those of Sample
 
 The step belongs before those that fit residuals, and with a reference also before the drift, as a wrong map spoils what they look at.

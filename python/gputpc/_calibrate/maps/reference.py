@@ -1,22 +1,19 @@
 """Tracks that other detectors have measured, and the events that they belong to."""
 
-import csv
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from ... import _core
 from ..._checks import Array, PathLike
 from ..._frame import Frame
 from ..._records import STATE
 from ..._states import States
 from ..pieces import Piece
-from .csv_table import CsvTable
 
-CM, GEV = ("cm",), ("GeV/c", "GeV")
-MEASURED = {"x": CM, "y": CM, "z": CM, "px": GEV, "py": GEV, "pz": GEV, "charge": ("e",)}
-ERRORS = {"sigmaPosition": CM, "sigmaAngle": ("rad",), "sigmaMomentum": ("relative", "rel", "1")}
-UNITS = MEASURED | ERRORS | {"time0": ("time bins", "time bin", "bins"), "event": (), "frame": ()}
+ERRORS = ("sigmaPosition", "sigmaAngle", "sigmaMomentum")
 LARGEST = 1e9  # of any value
 SOFTEST = 1e-3  # GeV/c in pT
 MOST_CHARGE = 10
@@ -28,7 +25,7 @@ class Reference:
     def __init__(self, file: PathLike, frames: Sequence[Frame]) -> None:
         try:
             columns, self._rows_of = _read(Path(file), frames)
-        except (ValueError, csv.Error) as error:
+        except ValueError as error:
             raise ValueError(f"{file}: {error}") from None
         self._states, self._time0 = _states(columns), columns.get("time0", np.zeros(len(columns["x"])))
 
@@ -47,52 +44,49 @@ class Reference:
 
 def _read(file: Path, frames: Sequence[Frame]) -> tuple[dict[str, Array], dict[tuple[Path, int], list[int]]]:
     """The columns, and the rows of each frame's folder and event's index."""
-    names = [*MEASURED, *ERRORS, *(["time0"] if any(frame.calibration.continuous for frame in frames) else [])]
-    table = CsvTable(file, UNITS, names)
-    owners = _Owners(frames, table)
-    lines, values = [], []
+    numbers, lines, events, names = _core.read_reference_tracks(file, any(frame.calibration.continuous for frame in frames))
+    owners = _Owners(frames, has_frames=bool(names), has_events=bool(events)) if lines else None
+    taken: list[int] = []
     rows_of: dict[tuple[Path, int], list[int]] = {}
-    for line, cells in table.rows():
-        if (owner := owners.of(line, cells)) is not None:
-            rows_of.setdefault(owner, []).append(len(lines))
-            lines.append(line)
-            values.append([table.number(line, name, cells[name]) for name in names])
-    if not lines:
+    for row, line in enumerate(lines):
+        if owners and (owner := owners.of(line, os.fsdecode(names[row]) if names else None, events[row] if events else None)):
+            rows_of.setdefault(owner, []).append(len(taken))
+            taken.append(row)
+    if not taken:
         raise ValueError("it has no tracks of these frames and their events")
-    columns = dict(zip(names, np.array(values).T, strict=True))
-    _check(columns, lines)
+    columns = {name: column.view(float)[taken] for name, column in numbers.items()}
+    _check(columns, [lines[row] for row in taken])
     return columns, rows_of
 
 
 class _Owners:
     """Tells the frame and the event of a row. Rows of others than those that are calibrated have none."""
 
-    def __init__(self, frames: Sequence[Frame], table: CsvTable) -> None:
-        self._table, self._named = table, {frame.folder.absolute().name: frame for frame in frames}
+    def __init__(self, frames: Sequence[Frame], *, has_frames: bool, has_events: bool) -> None:
+        self._named = {frame.folder.absolute().name: frame for frame in frames}
         self._indices = {frame.folder: {number: index for index, number in enumerate(frame.event_numbers)} for frame in frames}
-        self._first_event: float | None = None
-        if len(frames) > 1 and "frame" not in table.places:
+        self._first_event: int | None = None
+        if len(frames) > 1 and not has_frames:
             raise ValueError(f'there are {len(frames)} frames, so it needs a column "frame" with the name of the folder of each track\'s')
         if len(self._named) < len(frames):
             raise ValueError('two frames\' folders have the same name, so the column "frame" cannot tell them apart')
         for frame in frames:
-            if len(frame) > 1 and "event" not in table.places:
+            if len(frame) > 1 and not has_events:
                 raise ValueError(f'{frame.folder} has {len(frame)} events, so it needs a column "event" with the number of each track\'s')
 
-    def of(self, line: int, cells: dict[str, str]) -> tuple[Path, int] | None:
-        frame = self._named.get(cells["frame"]) if "frame" in cells else next(iter(self._named.values()))
+    def of(self, line: int, name: str | None, number: int | None) -> tuple[Path, int] | None:
+        frame = next(iter(self._named.values())) if name is None else self._named.get(name)
         if frame is None:
             return None
-        if not cells.get("event") and len(frame) == 1:
+        if number is None:
+            if len(frame) > 1:
+                raise ValueError(f"line {line}: event is empty, but {frame.folder} has several")
             return frame.folder, 0
-        number = self._table.number(line, "event", cells["event"])
-        if not number.is_integer():
-            raise ValueError(f"line {line}: event is {cells['event']}, but must be a whole number")
         if frame.event_numbers != (None,):
-            index = self._indices[frame.folder].get(int(number))
+            index = self._indices[frame.folder].get(number)
             return None if index is None else (frame.folder, index)
         # In a continuous frame the column may count collisions. In a triggered one, all but one number would be of other events.
-        if not frame.calibration.continuous and "frame" not in cells:
+        if not frame.calibration.continuous and name is None:
             if self._first_event not in (None, number):
                 raise ValueError(
                     f"line {line}: the file has several events, but {frame.folder} has one without a number; keep only its rows"
