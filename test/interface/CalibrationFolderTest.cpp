@@ -30,7 +30,7 @@ class CalibrationFolder : public InScratchFolder {
     withMaps.correction = rampAlongRow(3, 0.5F);
     withMaps.rowGain.assign(event.nativeInRow.size(), 2);
     internal::writeFrame(calibration, smallDetector(), withMaps, event.asNative());
-    state(R"("madeFor": {"rows": 60}, "timeOffset": 1.5, "correction": "correction.npy", "rowGain": "rowGain.npy",
+    state(R"("madeFor": {"rows": 60}, "timeOffset": 1.5, "correction": "correction.npy", "rowGain": "row_gain.npy",
              "detector": {"diffusionT": 0.03, "response": {"dEdxOfMip": 40}}, "settings": {"errorTails": 2})");
     internal::writeFrame(frame, smallDetector(), smallCalibration(), event.asNative());
   }

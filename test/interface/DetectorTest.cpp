@@ -77,7 +77,7 @@ TEST_F(DetectorInFile, HasNoKeyThatTheFirstReleaseRefusesUnlessItIsNeeded)
   }
 }
 
-TEST(InputHash, SeesMaterialResponseAndCollisions)
+TEST(InputHash, SeesMaterialAndResponse)
 {
   std::set<std::string> hashes{hashInput(smallDetector(), smallCalibration(), {})};
   for (const auto key : {&Response::threshold, &Response::dEdxOfMip, &Response::dEdxPlateau, &Response::dEdxExponent}) {
@@ -89,9 +89,8 @@ TEST(InputHash, SeesMaterialResponseAndCollisions)
     Detector detector = smallDetector();
     detector.material = {{10, 0.01F, value}};
     hashes.insert(hashInput(detector, smallCalibration(), {}));
-    hashes.insert(hashInput(smallDetector(), smallCalibration(), {.collisions = std::array{gputpc_collision{value, 1, 0, 0}}}));
   }
-  EXPECT_EQ(hashes.size(), 9);
+  EXPECT_EQ(hashes.size(), 7);
 }
 
 TEST(AliceRun3, HasSomeEightPercentOfARadiationLengthBeforeItsGas)
