@@ -60,6 +60,7 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     case KernelName::planRefit:
     case KernelName::splitLegs:
     case KernelName::findPeaks:
+    case KernelName::judgePeaks:
     case KernelName::writeTracks:
       return {.blockSize = 64, .waves = 32};
     default:

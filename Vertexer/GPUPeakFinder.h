@@ -1,6 +1,7 @@
 // Finds the peaks in each side's apparent times.
 //   kEnlist  a thread per track that comes from the beam adds a bump to a density, as wide as its error and as high as its weight;
-//   kFind    with those tracks in order, a thread per track at a local maximum fits the peak, and judges it;
+//   kFind    with those tracks in order, a thread per track at a local maximum fits the peak, and holds it against the background;
+//   kJudge   a thread per peak holds it against its sharper neighbours too, whose less precise tracks it may consist of;
 //   kList    after a scan, the peaks are packed. They stay in order: by side, then by time.
 #pragma once
 
@@ -42,7 +43,7 @@ struct Peaks {
 
 struct GPUPeakFinder : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::Vertexing;
-  enum { kEnlist, kFind, kList };
+  enum { kEnlist, kFind, kJudge, kList };
   struct Args {
     Span<const gputpc_track> tracks;
     Span<const gputpc_track_extras> extras;
@@ -50,7 +51,7 @@ struct GPUPeakFinder : GPUKernelTemplate {
     Span<Sighting> sightings; // by track
     Span<uint32_t> density;   // by cell
     Span<uint32_t> strays;    // by cell, and one more: the tracks that just miss the beam; scanned before kFind
-    Span<Peak> found;         // by place among the sorted tracks
+    Span<Peak> found;         // by place among the sorted tracks; nTracks is 0 where there is none
     Peaks peaks;
     Span<uint32_t> peakCounter;
     TimeCells cells;
@@ -68,7 +69,11 @@ struct GPUPeakFinder : GPUKernelTemplate {
       if constexpr (iKernel == kEnlist) {
         enlist(param, args, i);
       } else if constexpr (iKernel == kFind) {
-        args.peaks.before[i] = isAtMaximum(param, args, i) && fitPeak(param, args, i);
+        if (!isAtMaximum(param, args, i) || !fitPeak(param, args, i)) {
+          args.found[i].nTracks = 0;
+        }
+      } else if constexpr (iKernel == kJudge) {
+        args.peaks.before[i] = args.found[i].nTracks > 0 && isMoreThanAFlank(param, args, i);
       } else if (args.peaks.before[i + 1] > args.peaks.before[i] && args.peaks.count() > 0) {
         args.peaks.records[args.peaks.before[i]] = Peak(args.found[i]);
       }
@@ -126,15 +131,19 @@ struct GPUPeakFinder : GPUKernelTemplate {
     return isHighest;
   }
 
+  GPUdi() static IndexRange placesNear(Param param, const Args& args, const Peak& peak)
+  {
+    const int32_t reach = ticksIn(param, kBands * mostError(param, args));
+    return args.peaks.tracks.placesIn(args.cells.of(peak.tick - reach, peak.side), args.cells.of(peak.tick + reach, peak.side));
+  }
+
   // Calls visit(track, distance, weight) for the tracks near a peak. Tukey's weight falls to 0 at four errors.
   template <class Visit>
   GPUdi() static void forTracksNear(Param param, const Args& args, const Peak& peak, const Visit& visit)
   {
     constexpr float kReach = 4;
-    const int32_t reach = ticksIn(param, kBands * mostError(param, args));
-    const SortedBins& tracks = args.peaks.tracks;
-    for (const uint32_t place : tracks.placesIn(args.cells.of(peak.tick - reach, peak.side), args.cells.of(peak.tick + reach, peak.side))) {
-      const Sighting seen = args.sightings[tracks.sorted[place]];
+    for (const uint32_t place : placesNear(param, args, peak)) {
+      const Sighting seen = args.sightings[args.peaks.tracks.sorted[place]];
       const float distance = lengthOf(param, seen.tick - peak.tick) - peak.offset;
       visit(seen, distance, square(max(1 - square(distance / kReach) / seen.variance, 0.F)));
     }
@@ -154,7 +163,7 @@ struct GPUPeakFinder : GPUKernelTemplate {
       peak.offset = clamp(peak.offset + pull / weights, -leash, leash);
       peak.variance = 1 / information;
     }
-    if (!standsOut(param, args, peak)) {
+    if (!standsOut(param, args, {}, {}, peak)) {
       return false;
     }
     fitDelay(param, args, peak);
@@ -189,9 +198,32 @@ struct GPUPeakFinder : GPUKernelTemplate {
     return max(sqrt(before * after), far + tails);
   }
 
+  struct Neighbour {
+    float distance, nTracks;
+
+    GPUdi() float densityAt(float at, float variance) const { return nTracks * gaussian(at - distance, variance); }
+  };
+
+  GPUdi() static bool isMoreThanAFlank(Param param, const Args& args, uint32_t own)
+  {
+    Peak peak = args.found[own];
+    Neighbour before{}, after{}; // on each hand, the one that reaches furthest into this peak
+    const float wide = square(mostError(param, args));
+    for (const uint32_t place : placesNear(param, args, peak)) {
+      if (args.found[place].nTracks > 0 &&
+          (args.found[place].variance < peak.variance || (place < own && args.found[place].variance == peak.variance))) {
+        const Peak other = args.found[place];
+        const Neighbour neighbour{lengthOf(param, other.tick - peak.tick) + other.offset - peak.offset, other.nTracks};
+        Neighbour& best = place < own ? before : after;
+        best = neighbour.densityAt(0, wide) > best.densityAt(0, wide) ? neighbour : best;
+      }
+    }
+    return before.nTracks + after.nTracks == 0 || standsOut(param, args, before, after, peak);
+  }
+
   // By the logarithm of the likelihood ratio for n tracks of a collision on a background b:  sum of ln(1 + n g / b),  less n,
   // where g is each track's Gaussian.
-  GPUdi() static bool standsOut(Param param, const Args& args, Peak& peak)
+  GPUdi() static bool standsOut(Param param, const Args& args, Neighbour before, Neighbour after, Peak& peak)
   {
     const float background = backgroundAt(param, args, peak);
     float score = 0, nNear = 0;
@@ -201,8 +233,11 @@ struct GPUPeakFinder : GPUKernelTemplate {
       float shares = kTiny;
       score = -peak.nTracks;
       forTracksNear(param, args, peak, [&](const Sighting& seen, float distance, float weight) {
-        const float ratio = weight > 0 ? peak.nTracks * gaussian(distance, seen.variance) / background : 0;
-        shares += ratio / (1 + ratio), score += log(1 + ratio);
+        if (weight > 0) {
+          const float others = background + before.densityAt(distance, seen.variance) + after.densityAt(distance, seen.variance);
+          const float ratio = peak.nTracks * gaussian(distance, seen.variance) / others;
+          shares += ratio / (1 + ratio), score += log(1 + ratio);
+        }
       });
       peak.nTracks = shares;
     }

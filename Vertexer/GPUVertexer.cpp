@@ -81,6 +81,7 @@ VertexedTracks queueVertexer(Schedule& schedule, const VertexSettings& settings,
   schedule.exclusiveScan(finder.strays);
   queueSort(schedule, finder.peaks.tracks);
   schedule.launch<GPUPeakFinder, GPUPeakFinder::kFind>(perTrack, finder);
+  schedule.launch<GPUPeakFinder, GPUPeakFinder::kJudge>(perTrack, finder);
   schedule.exclusiveScan(finder.peaks.before);
   schedule.launch<GPUPeakFinder, GPUPeakFinder::kList>(perTrack, finder);
   schedule.show(finder.peaks.records, nPeaks.counter);
