@@ -93,11 +93,14 @@ std::string unitOf(std::string_view heading)
   return lowerCase(trimmed(heading.substr(std::min(heading.find_first_of("(["), heading.size())), " ()[]"));
 }
 
-// "time bins" may also be "bins" or "time_bin".
+// "time bins" may also be "bins" or "time_bin", and a momentum may leave out the c.
 bool isSpellingOf(std::string_view stated, std::string_view unit)
 {
   const std::string plain = plainName(stated);
-  return unit == "time bins" ? plain == "timebins" || plain == "timebin" || plain == "bins" || plain == "bin" : stated == unit;
+  if (unit == "time bins") {
+    return plain == "timebins" || plain == "timebin" || plain == "bins" || plain == "bin";
+  }
+  return stated == lowerCase(unit) || (unit == "GeV/c" && stated == "gev");
 }
 
 size_t cellsWithoutTrailingEmpty(const std::vector<std::string>& cells)

@@ -64,7 +64,8 @@ struct GPUTPCRefitPlanner : GPUKernelTemplate {
       }
       setTime0(param, track, extras, time0, timing.limits(time0.tick));
       request.time0 = time0.tick, request.time0Error = time0.error;
-      request.renewsBothEnds = args.bothEnds || track.time0 != args.given.tracks[i].time0 || timing.hasCallerMovedIt();
+      const bool hasNewTimes = track.time0 != args.given.tracks[i].time0 || track.time0Min != args.given.tracks[i].time0Min;
+      request.renewsBothEnds = args.bothEnds || hasNewTimes || timing.hasCallerMovedIt();
     } else {
       track.flags &= ~static_cast<uint32_t>(GPUTPC_TRACK_OK);
     }

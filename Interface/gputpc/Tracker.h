@@ -71,7 +71,7 @@ struct RefitOptions {
   bool trackParCov = false; // ALICE's general track class, in place of the fit's own model
   bool outward = false;     // renews the outer parameters in place of the inner ones
   bool resetCovariance = true;
-  bool bothEnds = false;                           // renews both, as it does anyway where time0 changes
+  bool bothEnds = false;                           // renews both, as it does anyway where time0 or its limits change
   std::span<const gputpc_hypothesis> hypotheses{}; // by track, or empty
 };
 

@@ -75,8 +75,9 @@ def test_an_inner_module_that_is_2_mm_off_is_put_back(alice):
     assert kinks_in(tracks_with(alice, correction, clusters), 3) < 0.1
 
     aligned = sample.of(outcome.state)
-    before, after = (np.nanmax(step.profiles(one)[0].y) for one in (sample, aligned))
-    assert after < 0.6 * before
+    before, after = (step.profiles(one)[0].y for one in (sample, aligned))
+    assert np.nanmax(before / after) > 2
+    assert after == pytest.approx(Maps(backend="CPU").profiles(sample_of(alice))[0].y, rel=0.2)
     again = step.fit(aligned)
     assert again.state is aligned.state
     assert not again.moved

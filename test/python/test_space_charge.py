@@ -44,8 +44,13 @@ def compact(tmp_path_factory):
     return simulated(tmp_path_factory.mktemp("compact") / "frame", "compact", "dNdEta=500")
 
 
-def test_a_missing_map_of_a_continuous_frame_is_fitted(tmp_path):
-    frame = simulated(tmp_path / "frame", "pp", "us=200", "kHz=10", "dNdEta=150", "distortion=1")
+@pytest.fixture(scope="module")
+def distorted(tmp_path_factory):
+    return simulated(tmp_path_factory.mktemp("distorted") / "frame", "pp", "us=200", "kHz=10", "dNdEta=150", "distortion=1")
+
+
+def test_a_missing_map_of_a_continuous_frame_is_fitted(distorted, tmp_path):
+    frame = distorted
     correction, findings = fitted(frame, reference_of(frame, tmp_path), correction=None)
     (bias, width), true_width = pt_errors(frame, correction), pt_errors(frame, frame.calibration.correction)[1]
     assert pt_errors(frame, None)[1] > 5
@@ -85,9 +90,8 @@ def test_references_of_other_particles_change_nothing(compact, tmp_path):
     assert findings["Space charge, side A"].status == "undetermined"
 
 
-def test_without_a_reference_a_distortion_is_named_but_moves_no_module(tmp_path):
-    frame = simulated(tmp_path / "frame", "streaming")
-    correction, findings = fitted(frame, correction=None)
+def test_without_a_reference_a_distortion_is_named_but_moves_no_module(distorted):
+    correction, findings = fitted(distorted, correction=None)
     assert correction is None
     assert "a reference can correct it" in findings["Space charge, side A"].note
 
@@ -118,7 +122,7 @@ PLAIN = "\n".join([HEADER, *ROWS]) + "\n"
         PLAIN,
         "\ufeff" + PLAIN.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
         "Tracks of run 7\n\n# " + PLAIN.replace(",", "  ") + "\n# the end",
-        PLAIN.replace(",", "\t").replace("sigmaAngle", "Sigma_Angle [rad]").replace("px", '"PX (GeV/c)"'),
+        PLAIN.replace(",", "\t").replace("sigmaAngle", "Sigma_Angle [rad]").replace("px", '"PX (GeV/c)"').replace("pz", "pz [GeV]"),
         "".join(f"{label},{line},\n" for label, line in zip(["name", '"a, b"', "#2"], [HEADER, *ROWS], strict=True)),
     ],
 )
@@ -134,20 +138,20 @@ def test_a_reference_is_read_in_any_usual_form(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (PLAIN.replace("time0", "t"), "the header lacks the column.s. time0"),
-        (PLAIN.replace("x,y", "x [mm],y", 1), "line 1: the column x must be in cm, not in mm"),
-        (PLAIN.replace("\n", ",X\n", 1), "line 1: the column x is named twice"),
-        (PLAIN.replace("0.4,", "nan,"), "line 3: py is 'nan', but must be a number"),
-        (PLAIN.replace("85.5", '"1,085"'), "line 2: time0 is '12.5', but earlier numbers have the decimal mark ','"),
+        (PLAIN.replace("time0", "t"), 'the header has no column "time0"'),
+        (PLAIN.replace("x,y", "x [mm],y", 1), 'line 1: the column "x .mm." must be in cm'),
+        (PLAIN.replace("\n", ",X\n", 1), 'line 1: two columns are named "x"'),
+        (PLAIN.replace("0.4,", "nan,"), 'line 3: py is "nan", but must be a finite number'),
+        (PLAIN.replace("85.5", '"1,085"'), "line 2: .* use one decimal mark"),
         (PLAIN.replace("85.5", "85,5"), "line 2: it has 12 cells, but the header has 11"),
         (PLAIN.replace(",-1,", ",0,"), "line 2: charge is 0"),
         (PLAIN.replace("0.015\n", "1.5\n"), "line 2: sigmaMomentum is 1.5, but must be from 0 to below 1"),
-        (PLAIN.encode("utf-16"), "no text in UTF-8"),
+        (PLAIN.encode("utf-16"), "save it as UTF-8"),
         (HEADER, "it has no tracks"),
     ],
 )
 def test_a_bad_reference_is_refused_with_its_line(tmp_path, text, message):
-    with pytest.raises(ValueError, match=f"reference.csv: .*{message}"):
+    with pytest.raises((ValueError, gputpc.Error), match=f"reference.csv: .*{message}"):
         read(tmp_path, text, [frame_of(tmp_path / "frame", continuous=True)])
 
 

@@ -1,5 +1,6 @@
 """Tracks show a wrong calibration, and stay quiet about a right one."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -28,7 +29,8 @@ def test_good_frames_are_quiet(event, stream):
 
 
 def test_a_wrong_drift_velocity(event, stream):
-    assert "the two sides' tracks meet the beam 10." in warnings_of(event, drift_per_bin=1.02 * event.calibration.drift_per_bin)
+    said = warnings_of(event, drift_per_bin=1.02 * event.calibration.drift_per_bin)
+    assert float(re.search(r"the two sides' tracks meet the beam ([\d.]+) cm apart", said)[1]) == pytest.approx(10, abs=0.3)
     assert "the drift velocity or halfLength" in warnings_of(stream, drift_per_bin=1.03 * stream.calibration.drift_per_bin)
 
 
