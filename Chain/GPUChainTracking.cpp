@@ -291,7 +291,7 @@ TrackingOutput GPUChainTracking::refit(const TrackingInput& input, const Tracks&
   state.startFrame(input.points.empty());
   const auto hits = std::make_shared<std::vector<uint32_t>>(given.hits.begin(), given.hits.end());
   TrackingOutput output{.tracks = given.tracks, .extras = given.extras, .hits = *hits, .storage{hits, {}, {}}};
-  const RefitMode mode{options.trackParCov, options.outward, options.resetCovariance, options.bothEnds || state.settings.atBeam != 0,
+  const RefitMode mode{options.trackParCov, options.outward, options.resetCovariance, options.bothEnds || findsVertices(state.settings),
                        state.settings.mass.isAuto()};
   state.passes.refit(input, mode, options.hypotheses, output);
   state.passes.addPhysics(input, output, options.trackParCov);

@@ -13,6 +13,7 @@ namespace gputpc::gpu {
 // clang-format off
 #define GPUTPC_CHAIN_SETTINGS(PLAIN, SCALED) \
   PLAIN(int32_t, atBeam, 0, 0, 1, "", "Carry the tracks to the beam line, find the collisions, and give each track its collision's time") \
+  PLAIN(int32_t, vertexTimes, 0, 0, 1, "", "Give each track its collision's time, as atBeam does, but without the further output") \
   PLAIN(int32_t, residuals, 0, 0, 1, "", "Give each hit's residual and corrected position") \
   PLAIN(int32_t, sliceBins, 0, 0, 20000000, "time bins", "Process continuous frames in slices of this length; 0: only where memory demands it")
 
@@ -29,5 +30,7 @@ namespace gputpc::gpu {
 struct GPUSettings : ModelSettings, SectorTrackerSettings, FollowSettings, MergerSettings, FitSettings, VertexSettings {
   GPUTPC_MEMBERS(GPUTPC_CHAIN_SETTINGS)
 };
+
+inline bool findsVertices(const GPUSettings& settings) { return settings.atBeam != 0 || settings.vertexTimes != 0; }
 
 } // namespace gputpc::gpu

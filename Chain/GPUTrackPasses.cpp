@@ -226,13 +226,16 @@ void TrackPasses::addPhysics(const TrackingInput& input, TrackingOutput& tracks,
   if (tracks.tracks.empty()) {
     return;
   }
-  if (mSettings.atBeam != 0) {
+  if (findsVertices(mSettings)) {
     findVertices(input, tracks);
-    // A track's time moves it through the correction.
-    if (mParam.calibration.continuous != 0 && mParam.calibration.padKnots > 0) {
+    // A track's time moves it through the correction and the field map.
+    if (mParam.calibration.continuous != 0 && (mParam.calibration.padKnots > 0 || mParam.detector.hasFieldMap != 0)) {
       refit(input, {.trackParCov = trackParCov, .bothEnds = true, .keepsFailed = true}, asTheyAre(tracks), tracks);
       findVertices(input, tracks);
     }
+  }
+  if (mSettings.atBeam == 0) {
+    tracks.beam = {}, tracks.vertices = {};
   }
   if (mSettings.residuals != 0) {
     ResultBlock block = mResidualBlocks.take(mRec, tracks.hits.size() * sizeof(gputpc_residual));

@@ -19,7 +19,7 @@ class TrackPasses {
 
   // `tracks` may lack their extras.
   void refit(const TrackingInput& input, const RefitMode& mode, std::span<const gputpc_hypothesis> hypotheses, TrackingOutput& tracks);
-  // What the settings atBeam and residuals ask for.
+  // What the settings atBeam, vertexTimes and residuals ask for.
   void addPhysics(const TrackingInput& input, TrackingOutput& tracks, bool trackParCov = false);
   std::vector<gputpc_state> carry(std::span<const gputpc_state> states, std::span<const gputpc_target> targets);
 

@@ -86,9 +86,10 @@ TEST_F(CalibrationFolder, ThatDoesNotSuitIsRefusedAndChangesNothing)
 {
   Detector detector = smallDetector();
   Calibration values = smallCalibration();
-  for (const auto& [keys, cause] : {std::pair(R"("madeFor": {"rows": 61})", "another detector"), std::pair(R"("timeOfset": 2)", "timeOffset"),
-                                    std::pair(R"("timeOffset": 2, "rowGain": "correction.npy")", "correction.npy"),
-                                    std::pair(R"("timeOffset": 2, "driftPerBin": -1)", "driftPerBin")}) {
+  for (const auto& [keys, cause] :
+       {std::pair(R"("madeFor": {"rows": 61})", "another detector"), std::pair(R"("timeOfset": 2)", "timeOffset"),
+        std::pair(R"("timeOffset": 2, "rowGain": "correction.npy")", "correction.npy"),
+        std::pair(R"("timeOffset": 2, "driftPerBin": -1)", "driftPerBin")}) {
     state(keys);
     const std::string part = cause;
     EXPECT_REFUSED(applyCalibration(calibration, detector, values), part);

@@ -35,9 +35,7 @@ def kinks_in(tracks, sector):
     return np.mean(tracks["flags"][inside] & gputpc.TrackFlag.KINK != 0)
 
 
-@pytest.mark.parametrize(
-    ("name", "starts"), [("alice-run3", [0, 63, 97, 127, 152]), ("sphenix", [0, 16, 32, 48]), ("ild", [0, 220])]
-)
+@pytest.mark.parametrize(("name", "starts"), [("alice-run3", [0, 63, 97, 127, 152]), ("sphenix", [0, 16, 32, 48]), ("ild", [0, 220])])
 def test_modules_follow_from_the_description(name, starts):
     layout = Layout(gputpc.Detector.load(name))
     assert layout.module_starts.tolist() == starts

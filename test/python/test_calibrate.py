@@ -260,3 +260,17 @@ def test_the_assumed_response_is_the_trackers(frame, tracker):
     usual, told = tracker.process(frame[0]), gputpc.Tracker(stated, frame.calibration, backend="CPU").process(frame[0])
     assert np.array_equal(usual.hits, told.hits)
     assert told.extras["dEdxExpected"] == pytest.approx(usual.extras["dEdxExpected"], rel=1e-3)
+
+
+def test_collision_times_are_asked_for_where_the_field_changes_along_the_beam(tmp_path, good):
+    folder = simulate(tmp_path / "frame", "seed=6", case="streaming")
+    found, frame = calibrate(folder), gputpc.Frame(folder)
+    assert found.settings["vertexTimes"] == 1
+    assert "vertexTimes" not in good[1].settings
+
+    def tracks_with(**changes):
+        return gputpc.Tracker(found.detector, found.calibration, backend="CPU", settings=found.settings | changes).process(frame[0])
+
+    timed, alone, at_beam = tracks_with(), tracks_with(vertexTimes=0), tracks_with(atBeam=1)
+    assert (timed.beam, timed.vertices) == (None, None)
+    assert timed.records.tobytes() == at_beam.records.tobytes() != alone.records.tobytes()

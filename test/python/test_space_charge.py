@@ -34,7 +34,9 @@ def pt_errors(frame, correction):
     labels = np.load(frame.folder / "labels.npy")[tracks.hits[tracks["firstHit"] + tracks["nHits"] // 2], 0]
     truth = np.load(frame.folder / "particles.npy")[labels]
     pt = np.hypot(truth["px"], truth["py"])
-    chosen = (labels >= 0) & (truth["primary"] == 1) & (pt > 0.5) & (abs(truth["eta"]) < 0.9) & (tracks["nHits"] > len(frame.detector.rows) / 3)
+    chosen = (
+        (labels >= 0) & (truth["primary"] == 1) & (pt > 0.5) & (abs(truth["eta"]) < 0.9) & (tracks["nHits"] > len(frame.detector.rows) / 3)
+    )
     low, middle, high = np.percentile(100 * (tracks.pt[chosen] / pt[chosen] - 1), [16, 50, 84])
     return middle, (high - low) / 2
 
@@ -68,7 +70,9 @@ def test_another_distortion_and_a_shifted_module_are_told_apart(compact, tmp_pat
     for sector in range(12):
         knots = layout.knots(1, sector, 9, 9)
         outward = (abs(knots.local) - layout.inner_radius) / (layout.outer_radius - layout.inner_radius)
-        twist = 0.8j * knots.depth**2 * np.cos(np.pi * outward) * (1 + 0.3 * np.cos(2 * layout.azimuth(knots))) * knots.local / abs(knots.local)
+        twist = (
+            0.8j * knots.depth**2 * np.cos(np.pi * outward) * (1 + 0.3 * np.cos(2 * layout.azimuth(knots))) * knots.local / abs(knots.local)
+        )
         planted[sector, ..., :2] = np.column_stack([twist.real, twist.imag]).reshape(-1, 9, 9, 2)
     planted[7, 16:32, :, :, 1] += 0.1
     correction, findings = fitted(compact, reference_of(compact, tmp_path), correction=planted)

@@ -105,7 +105,8 @@ TEST(NewCalibration, OfTheSameShapeKeepsTheFramesMemoryAndItsLearntSizes)
   const auto runsOfFrame = [&] {
     rec.resetStatistics();
     const gpu::TrackingOutput output = chain.process({frame.clusters, frame.clustersInRow, {}});
-    EXPECT_TRUE(Result({.tracks = output.tracks, .hits = output.hits, .extras = output.extras}, frame.clusters.size()) == reconstruct(frame));
+    EXPECT_TRUE(Result({.tracks = output.tracks, .hits = output.hits, .extras = output.extras}, frame.clusters.size()) ==
+                reconstruct(frame));
     const std::vector<gpu::KernelTime> times = rec.kernelTimes();
     const auto conversion = std::ranges::find(times, "convertClusters", &gpu::KernelTime::name);
     return conversion != times.end() ? conversion->launches : 0;

@@ -103,6 +103,23 @@ TEST(Vertices, TheErrorOfTime0CoversItsErrorWithAndWithoutThem)
   }
 }
 
+TEST(Vertices, NarrowTheErrorOfPtInAFieldMap)
+{
+  const SimulatedFrame frame = simulate(continuous({30, {.count = 20, .eta{0.7, 1}}}, 300, Chamber::compact()));
+  std::vector<gputpc_collision> given;
+  for (int i = 1; i <= 30; i++) {
+    given.push_back({300.F * static_cast<float>(i), 0.02F, 0, 0});
+  }
+  Clusters clusters = frame.view();
+  clusters.collisions = given;
+  Tracker tracker = trackerFor(frame, atBeam());
+  const Result timed = process(tracker, clusters), alone = reconstruct(frame, Settings().set("beamLength", 30));
+  const auto meanVariance = [&](const Result& result) {
+    return Quality(frame, result).mean([](const Match& match) { return match.track.cov[14] / (match.track.qpt * match.track.qpt); });
+  };
+  EXPECT_GT(meanVariance(alone), 1.2 * meanVariance(timed));
+}
+
 TEST(BeamLine, GivesTheMomentumAtBirthAndHonestErrors)
 {
   const SimulatedFrame frame = simulate(triggered({.count = 300, .pt{0.2, 0.4}, .vertex{0, 0, 5}}, walled()));

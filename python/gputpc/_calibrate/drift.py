@@ -118,7 +118,11 @@ class Drift:
                 return Finding(name, before, unit=unit, note=why_not)
             return Finding(name, before, after, error, unit, CONFIRMED if after == before else "")
 
-        error = None if electrode is None else velocity[1] * float(np.hypot(electrode.error, pads.error if pads and start else 0)) / self._length
+        error = (
+            None
+            if electrode is None
+            else velocity[1] * float(np.hypot(electrode.error, pads.error if pads and start else 0)) / self._length
+        )
         return [
             finding(velocity, velocity[1] * (self._length / (end - start)), error, lacking),
             finding(offset, offset[1] + start * per_cm, None if pads is None else pads.error * per_cm, no_offset),

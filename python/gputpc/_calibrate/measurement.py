@@ -73,7 +73,9 @@ def peak(values: Array, errors: Array) -> tuple[Measurement, int]:
         weights = np.maximum(1 - ((values - centre) / reach) ** 2, 0) ** 2 / errors**2
         centre = float(np.average(values, weights=weights))
     scatter = np.linalg.norm(weights * (values - centre)) / weights.sum()
-    return Measurement(centre, 1.3 * float(max(scatter, weights.sum() ** -0.5))), int(np.count_nonzero(weights))  # 1.3: for its moving window
+    return Measurement(centre, 1.3 * float(max(scatter, weights.sum() ** -0.5))), int(
+        np.count_nonzero(weights)
+    )  # 1.3: for its moving window
 
 
 def binned(

@@ -53,7 +53,12 @@ class Sample:
     def __init__(self, pieces: Sequence[Piece], state: State, **options: Any) -> None:
         self.pieces, self.state, self._options = pieces, state, options
         self._tracker, self._fitter = (
-            Tracker(state.detector, state.calibration, settings={**state.settings, "atBeam": more, "residuals": more}, **options)
+            Tracker(
+                state.detector,
+                state.calibration,
+                settings={**state.settings, "vertexTimes": 0, "atBeam": more, "residuals": more},
+                **options,
+            )
             for more in (1, 0)
         )
         self._kept: dict[int, Event] = {}

@@ -117,7 +117,9 @@ class _Problem:
     def solved(self, equations: Equations) -> Correction:
         """The spectrum is learnt with all modules loose, and these are chosen with the distortion as loose as that spectrum says."""
         smooth, rigid = slice(self.modes.size), slice(self.modes.size, None)
-        variance = learnt_variances(equations, self.modes, np.append(self.guess, np.full(self.modules.size, self.resolution**2)), self.largest)
+        variance = learnt_variances(
+            equations, self.modes, np.append(self.guess, np.full(self.modules.size, self.resolution**2)), self.largest
+        )
         variance[rigid] = 0
         for_modules = Posterior.of(equations, variance).left_for(equations, rigid)
         movements = significant_movements(for_modules, self.modules.shape[-1], BIAS_OF_CLUSTERS * self.resolution)

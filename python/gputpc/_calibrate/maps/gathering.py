@@ -50,7 +50,12 @@ class Gatherer:
         self._state, self._layout = state, layout
         lenient = {"kinkChi2": 1e6, "kinkChi2WithoutField": 1e6, "mergeErrorPosition": FAULT * layout.outer_radius, "mergeErrorAngle": 0.01}
         self._finder, self._fitter = (
-            Tracker(state.detector, state.calibration, settings={**state.settings, **lenient, "atBeam": 0, "residuals": wanted}, **options)
+            Tracker(
+                state.detector,
+                state.calibration,
+                settings={**state.settings, **lenient, "vertexTimes": 0, "atBeam": 0, "residuals": wanted},
+                **options,
+            )
             for wanted in (0, 1)
         )
         self._least_field, self._usual_momentum = (float(self._fitter.settings[name]) for name in ("minField", "momentumWithoutField"))
