@@ -125,11 +125,12 @@ TrackSample::TrackSample(const Tracks& tracks, const Detector& detector, const C
   });
 
   // The charge that arrives first is lost for collisions before the frame's start, and time0 is only known to the beam's length.
+  // In a triggered event, a gate may cut off the charge of pile-up.
   const float earliest = 0.15F * detector.halfLength / calibration.driftPerBin;
   forEvenSample(tracks.tracks.size(), kSearchedForSteep, [&](size_t index) {
     const gputpc_track& track = tracks.tracks[index];
     if (!judge.isSteep(track) || !judge.startsInside(track) || !judge.isLong(track) || (track.flags & GPUTPC_TRACK_KINK) != 0 ||
-        (calibration.continuous && track.time0 < earliest)) {
+        (calibration.continuous ? track.time0 < earliest : track.time0 != 0)) {
       return;
     }
     const float side = std::copysign(1.F, track.tgl);

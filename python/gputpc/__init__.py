@@ -8,9 +8,9 @@ The names in `__all__` are public. Modules that start with an underscore are int
 """
 
 from . import _core
-from ._calibrations import apply_calibration, combine_corrections
 from ._calibrate.model import Finding
 from ._calibrate.run import Calibrated, calibrate
+from ._calibrations import apply_calibration, combine_corrections
 from ._clusters import NATIVE_CLUSTER, SPACE_POINT, Clusters
 from ._collisions import read_collisions
 from ._core import Error
@@ -47,8 +47,8 @@ __all__ = [
     "Tracker",
     "Tracks",
     "apply_calibration",
-    "combine_corrections",
     "calibrate",
+    "combine_corrections",
     "devices",
     "read_collisions",
     "settings",

@@ -8,8 +8,9 @@ import numpy as np
 
 from .._checks import PathLike
 from .._core import Error
+from .._detector import SettingValue
 from .._frame import Frame
-from .._tracker import SettingValue, Tracker
+from .._tracker import Tracker
 from .model import State
 from .tracker_model import RESPONSE_SETTINGS, declared
 

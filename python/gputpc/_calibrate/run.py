@@ -11,9 +11,8 @@ from typing import Any
 
 from .._checks import PathLike
 from .._core import Error
-from .._detector import Calibration, Detector
+from .._detector import Calibration, Detector, SettingValue
 from .._log import LOGGER
-from .._tracker import SettingValue
 from .folder import check_folder, write_folder
 from .inputs import first_state, open_frames
 from .model import Finding

@@ -28,7 +28,7 @@ def findings_of(layout: Layout, fits: Mapping[int, tuple[Points, Fit] | str], re
             findings += [Finding(name, note=result) for name in ([alignment] if references is None else [alignment, space_charge])]
             continue
         points, fit = result
-        agreeing += np.count_nonzero(fit.chi2 < AGREEING_CHI2 * np.median(fit.chi2))
+        agreeing += int(np.count_nonzero(fit.chi2 < AGREEING_CHI2 * np.median(fit.chi2)))
         findings += [_alignment(alignment, layout, points, fit.correction), *_movements(layout, side, fit.correction)]
         if references is not None:
             findings.append(_space_charge(space_charge, layout, points, fit.correction))

@@ -66,7 +66,7 @@ class Layout:
         """The knots of a correction map in one sector, in the map's order."""
         axes = np.arange(len(self.x)), np.linspace(-0.5, 0.5, pad_knots), np.linspace(0, 1, drift_knots)
         row, across, depth = (axis.ravel() for axis in np.meshgrid(*axes, indexing="ij"))
-        return Places(np.full(len(row), sector), self.module_of_row[row], self.on_row(row, side * across), depth)
+        return Places(np.full(len(row), sector), self.module_of_row[row.astype(int)], self.on_row(row, side * across), depth)
 
 
 def denser_at_ends(share: Array) -> Array:

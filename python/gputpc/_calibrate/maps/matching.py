@@ -50,7 +50,8 @@ def matched(
     chi2 += (ours.angle - theirs.angle) ** 2 / (variance[LOWER_SNP] + (STEEPEST_DISTORTION * tolerance / (radii[-1] - radii[0])) ** 2)
 
     order = np.argsort(chi2)[: np.count_nonzero(chi2 < MOST_CHI2)]
-    best = np.intersect1d(*(order[np.unique(index[order], return_index=True)[1]] for index in (track, reference)))
+    of_tracks, of_references = (order[np.unique(index[order], return_index=True)[1]] for index in (track, reference))
+    best = np.intersect1d(of_tracks, of_references)
     return track[best], reference[best]
 
 
