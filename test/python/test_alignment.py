@@ -126,6 +126,10 @@ def test_whole_sectors_are_tied_by_the_tracks_that_cross_them(tmp_path):
     assert abs(fitted(frame, correction=planted)[0]).max() < 0.04
 
 
+def test_the_edges_of_sectors_with_long_pads_move_nothing(tmp_path):
+    assert fitted(simulated(tmp_path / "frame", "widepads", "seed=12", "gain=2"))[0] is None
+
+
 def test_too_few_tracks_change_nothing(alice):
     clusters = alice[0]
     first_sector = replace(clusters, records=clusters.records[: clusters.in_row[0, :50].sum()], in_row=np.zeros_like(clusters.in_row))

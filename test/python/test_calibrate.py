@@ -10,6 +10,7 @@ from helpers import succeed
 import gputpc
 from gputpc._calibrate import pieces
 from gputpc._calibrate.crossings import long_tracks, some_crossings
+from gputpc._calibrate.drift import Drift
 from gputpc._calibrate.error_model import ErrorModel, terms_of
 from gputpc._calibrate.model import State
 from gputpc._calibrate.sample import Sample
@@ -164,6 +165,13 @@ def test_drift_velocity_of_a_continuous_frame(tmp_path):
     calibrated = calibrate(folder)
     assert calibrated.calibration.drift_per_bin == pytest.approx(DRIFT_PER_BIN, rel=1e-3)
     assert findings_of(calibrated)["timeOffset"].status == "undetermined"
+
+
+def test_drift_velocity_where_the_sides_cannot_be_paired(tmp_path):
+    frame = gputpc.Frame(simulate(tmp_path / "frame", "us=300", "driftError=0.02", case="pp"))
+    state = State(frame.detector, frame.calibration)
+    outcome = Drift(state).fit(Sample(pieces.pieces_of([frame]), state, backend="CPU"))
+    assert outcome.state.calibration.drift_per_bin == pytest.approx(DRIFT_PER_BIN, rel=4e-3)
 
 
 def test_the_beam_from_many_small_events(tmp_path):

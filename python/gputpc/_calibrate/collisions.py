@@ -17,7 +17,11 @@ def reaches_beam(event: Event) -> Array:
 
 
 def from_beam(event: Event) -> Array:
-    return reaches_beam(event) & (np.abs(event.tracks.beam["dca"]) < NEAR_BEAM * event.state.detector.rows[0].x)
+    return long_tracks(event) & points_at_beam(event)
+
+
+def points_at_beam(event: Event) -> Array:
+    return (event.tracks.beam["ok"] != 0) & (np.abs(event.tracks.beam["dca"]) < NEAR_BEAM * event.state.detector.rows[0].x)
 
 
 def error_at_beam(event: Event, variance: int) -> Array:

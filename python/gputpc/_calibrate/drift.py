@@ -11,7 +11,7 @@ from .collisions import from_beam, side_views, z_at_trigger
 from .measurement import CONFIRMED, Measurement, histogram, peak
 from .model import Finding, Outcome, Profile, State
 from .sample import Event, Sample
-from .track_ends import TrackEnds, gas_edge, track_ends
+from .track_ends import TrackEnds, gas_edge, rough_pads, track_ends
 from .tracker_model import cluster_size, readout_of
 
 CLUSTERS = 3e6
@@ -106,7 +106,7 @@ class Drift:
             velocity, offset = ("scale of the drift length", 1.0, ""), ("offset of the drift length", 0.0, "cm")
         per_cm = 1 / velocity[1]
         if given.continuous:
-            lacking = "too few tracks of collisions that both sides see leave through the end plates"
+            lacking = "too few tracks from the beam leave through both end plates"
             no_offset = "a continuous frame has no trigger to compare with"
         else:
             lacking = "neither a collision on both sides nor enough tracks at the electrode"
@@ -138,6 +138,8 @@ def _planes(sample: Sample, size: float) -> tuple[Measurement | None, Measuremen
             gaps.append((views[0].value - views[1].value, np.hypot(views[0].error, views[1].error)))
     ends = TrackEnds.joined(parts)
     pads, electrode = gas_edge(ends[ends.towards_pads], 0, length), gas_edge(ends[~ends.towards_pads], length, length)
+    if pads is None and sample.state.calibration.continuous:
+        pads = rough_pads(sample.events(CLUSTERS))
     electrode = electrode and electrode.widened(EDGE_SYSTEMATIC * size)
     if gaps:
         # A late electrode puts side A's tracks too low, and side C's too high.

@@ -122,7 +122,9 @@ class _Problem:
         )
         variance[rigid] = 0
         for_modules = Posterior.of(equations, variance).left_for(equations, rigid)
-        movements = significant_movements(for_modules, self.modules.shape[-1], BIAS_OF_CLUSTERS * self.resolution)
+        movements = significant_movements(
+            for_modules, self.modules.shape[-1], BIAS_OF_CLUSTERS * self.resolution, self.modules.like_edge_effects()
+        )
         left = Equations(equations.matrix[smooth, smooth], equations.vector[smooth] - equations.matrix[smooth, rigid] @ movements.value)
         return Correction(self.modules, movements, self._significant(Posterior.of(left, variance[smooth])))
 

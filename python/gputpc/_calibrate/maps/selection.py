@@ -29,10 +29,14 @@ class Movements:
         return bool((abs(self.value - other.value) > least + 4 * np.maximum(self.error, other.error)).any())
 
 
-def significant_movements(equations: Equations, sectors: int, floor: float) -> Movements:
-    """The sector is the parameters' last axis. `floor` is what the clusters' own biases may feign of any of them, in cm."""
+def significant_movements(equations: Equations, sectors: int, floor: float, only_singly: Array) -> Movements:
+    """The sector is the parameters' last axis. `floor` is what the clusters' own biases may feign of any of them, in cm.
+
+    The parameters in `only_singly` may not move as a family.
+    """
     size = len(equations.vector)
     families = [np.arange(size).reshape(-1, members) for members in sorted({1, sectors})]
+    families[1:] = [family[~np.isin(family[:, 0], only_singly)] for family in families[1:]]
     variances = [np.zeros(len(family)) for family in families]
     choices = (floor * WIDTHS) ** 2
     equations = _widened(equations, np.arange(size), floor**2)
@@ -44,7 +48,9 @@ def significant_movements(equations: Equations, sectors: int, floor: float) -> M
         group, choice = np.unravel_index(gains[best].argmax(), gains[best].shape)
         equations = _widened(equations, families[best][group], choices[choice] - variances[best][group])
         variances[best][group] = choices[choice]
-    prior = np.sum([np.repeat(now, family.shape[1]) for family, now in zip(families, variances, strict=True)], axis=0)
+    prior = np.zeros(size)
+    for family, now in zip(families, variances, strict=True):
+        prior[family] += now[:, None]
     return Movements(prior * equations.vector, np.sqrt(np.maximum(prior - prior**2 * equations.matrix.diagonal(), 0)))
 
 

@@ -26,6 +26,14 @@ class Modules:
         # [module, movement] in cm, by which a parameter is divided to give radians
         self.lever = np.array([(1, 1, 1, outline.std(), outline.real.std(), outline.imag.std()) for outline in outlines])
 
+    def like_edge_effects(self) -> Array:
+        """The parameters whose common movement the clusters may feign: those at a sector's edges lose charge, and are pulled inward.
+
+        Where a sector is one module, only tracks across these edges see its shift in x.
+        """
+        modules, _, sectors = self.shape
+        return MOVEMENTS.index("shift in x") * sectors + np.arange(sectors if modules == 1 else 0)
+
     def design(self, places: Places) -> sparse.csr_array:
         arm, one, zero = places.local - self._centre[places.module], np.ones(len(places)), np.zeros(len(places))
         across = np.stack([one, 1j * one, zero, 1j * arm, zero, zero], axis=1) * np.exp(-1j * np.angle(places.local))[:, None]
