@@ -62,13 +62,13 @@ GPUdi() F momentumLoss(Param param, F p2, const Particle<P>& particle)
   return min(relativeLoss(energy, p2, particle), F(param.settings.maxLossPerCm));
 }
 
-// The variance of the scattering angle in a plane is  (12.5 MeV / (beta p))^2  per radiation length. `constant` has all but beta p.
+// The variance of the scattering angle in a plane is  (12.5 MeV / (beta p))^2  per radiation length. `strength` has all but beta p.
 template <class F, class P>
-GPUdi() F scatteringAngle2(Param param, float constant, F p2, const Particle<P>& particle)
+GPUdi() F scatteringAngle2(Param param, float strength, F p2, const Particle<P>& particle)
 {
   const F inverseP2 = 1 / p2;
   const F inverseBeta2 = 1 + min(inverseP2 * square(particle.scatteringMass), F(1 / square(param.settings.minBetaGamma)));
-  return constant * inverseBeta2 * inverseP2;
+  return strength * inverseBeta2 * inverseP2;
 }
 
 } // namespace gputpc::gpu

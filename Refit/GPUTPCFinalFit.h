@@ -111,7 +111,10 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
     const Mask<F> isLong = tally.nKept >= minHits && fitted.nRows >= min(minHits, kFewestRows);
     const Mask<F> isClone = args.fitsKinkParts != 0 && toFloat(tally.nShared) > settings.kinkMaxSharedFraction * toFloat(fitter.hits.count);
     const Mask<F> good = fitter.finish(fitted, time0.error, active && !kinked && !isClone && isLong);
-    const Ionisation<F> dEdx = settings.dEdx ? truncatedMean(fitter.notes, fitted.steps, settings.dEdxKeep) : Ionisation<F>{};
+    Ionisation<F> dEdx{};
+    if (settings.dEdx) {
+      dEdx = truncatedMean(fitter.notes, fitted.steps, settings.dEdxKeep);
+    }
     for (const int32_t i : lanesOf(good)) {
       const HitRange kept{lane(fitter.hits.first + fitted.firstEntry, i), lane(fitted.lastEntry - fitted.firstEntry, i) + 1};
       const int32_t ndf = degreesOfFreedom(param, lane(fitted.nRows, i));

@@ -70,12 +70,12 @@ struct ScaleHistogram {
  private:
   GPUdi() float medianOf(int32_t first, int32_t end) const
   {
-    const float half = 0.5F * static_cast<float>(below[first] + below[end]);
+    const float halfway = 0.5F * static_cast<float>(below[first] + below[end]);
     while (end - first > 1) {
       const int32_t middle = (first + end) / 2;
-      (static_cast<float>(below[middle]) < half ? first : end) = middle;
+      (static_cast<float>(below[middle]) < halfway ? first : end) = middle;
     }
-    const float share = (half - static_cast<float>(below[first])) / max(static_cast<float>(below[end] - below[first]), 1.F);
+    const float share = (halfway - static_cast<float>(below[first])) / max(static_cast<float>(below[end] - below[first]), 1.F);
     return floatWithBits(((first + kFirstBin) << kShift) + toInt(share * (1 << kShift)));
   }
 };
@@ -191,7 +191,10 @@ struct GPUTPCIdentity : GPUKernelTemplate {
     const bool isKnown = track.exists && scale > 0;
     args.table.extras[i].dEdxOfMip = scale;
     for (int32_t index = 0; index < GPUTPC_SPECIES; index++) {
-      const Deviation deviation = isKnown ? deviationOf(param, args.settings, track, scale, index) : Deviation{0, kNoNSigma, 1};
+      Deviation deviation{0, kNoNSigma, 1};
+      if (isKnown) {
+        deviation = deviationOf(param, args.settings, track, scale, index);
+      }
       args.table.extras[i].dEdxExpected[index] = isKnown ? scale * exp(deviation.logExpected) : 0;
       args.table.extras[i].nSigma[index] = deviation.distance / sqrt(deviation.variance);
     }

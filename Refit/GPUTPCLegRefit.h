@@ -77,7 +77,10 @@ struct GPUTPCLegRefit : GPUKernelTemplate {
     });
     const Mask<F> done =
         fitter.finish(fitted, time0.error, active && fitted.nRows >= kFewestRowsOfFit && 2 * fitted.nRows > fitted.nOffered);
-    const Ionisation<F> dEdx = args.settings.dEdx ? truncatedMean(fitter.notes, fitted.steps, args.settings.dEdxKeep) : Ionisation<F>{};
+    Ionisation<F> dEdx{};
+    if (args.settings.dEdx) {
+      dEdx = truncatedMean(fitter.notes, fitted.steps, args.settings.dEdxKeep);
+    }
     const Int<F> nRows = select(done, fitted.nRows, Int<F>(0));
     for (const int32_t i : lanesOf(active)) {
       args.fits[lane(index, i)] = {lane(fitted.first, i), lane(fitted.last, i), lane(fitted.chi2, i), lane(nRows, i), lane(dEdx, i)};

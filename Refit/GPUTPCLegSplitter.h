@@ -112,7 +112,7 @@ struct GPUTPCLegSplitter : GPUKernelTemplate {
     }
     args.legs.ofTrack[track] = {static_cast<int32_t>(index), static_cast<int32_t>(nLegs)};
     for (int32_t entry = 0; entry < path.hits.count; index++) {
-      const TrackLeg leg = entry == 0 ? firstLeg : path.legFrom(entry, time0);
+      const TrackLeg leg = entry == 0 ? TrackLeg(firstLeg) : path.legFrom(entry, time0);
       args.legs.records[index] = {static_cast<int32_t>(track), {path.hits.first + entry, leg.hits.count}, leg.inward};
       args.legs.byLength.enlist(index, GPUTPCLengthSorter::binOf(param, track, leg.hits.count));
       entry += leg.hits.count;

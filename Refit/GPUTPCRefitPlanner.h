@@ -51,7 +51,10 @@ struct GPUTPCRefitPlanner : GPUKernelTemplate {
     gputpc_track track = args.given.tracks[i];
     gputpc_track_extras extras = extrasOf(param, args, i);
     const bool hasHypothesis = args.given.hypotheses.size > 0;
-    const gputpc_hypothesis hypothesis = hasHypothesis ? gputpc_hypothesis(args.given.hypotheses[i]) : gputpc_hypothesis{};
+    gputpc_hypothesis hypothesis{};
+    if (hasHypothesis) {
+      hypothesis = args.given.hypotheses[i];
+    }
     const int32_t storedTime0 = tickOfBin(param, track.time0);
     FitRequest request = requestFor(param, {storedTime0, 0}, hypothesis.mass, hypothesis.charge);
     request.isWanted = (track.flags & GPUTPC_TRACK_OK) != 0 && track.nHits >= kFewestRowsOfFit;

@@ -35,7 +35,7 @@ struct RefitTime {
     if (!param.calibration.continuous) {
       return {0, 0};
     }
-    return crossesElectrode() ? Time0Range<float>{time0, time0} : time0Range<float>(param, firstTick(), lastTick());
+    return select<Time0Range<float>>(crossesElectrode(), {time0, time0}, time0Range<float>(param, firstTick(), lastTick()));
   }
 
   // Then the stored z no longer suits the first cluster. The stored limits tell how the drift was calibrated:
@@ -75,7 +75,7 @@ struct RefitTime {
   {
     const TrackLeg leg = path.legFrom(0, firstTick());
     const ThreeHits<float> hits = hitsSpanning<float>(path.chamber, path.hits, 0, leg.hits.count - 1);
-    return within(param, estimateTime0(param, path.chamber.maps, leg.inward ? hits.reversed() : hits), limits(0));
+    return within(param, estimateTime0(param, path.chamber.maps, leg.inward ? hits.reversed() : ThreeHits<float>(hits)), limits(0));
   }
 
   // A wrong time moves the two sides apart. Near the electrode  z = a + tgl s + side x shift  is fitted along the path s.

@@ -129,7 +129,7 @@ class Transport {
       return Gap::kNever;
     }
     const Gap gap = gapToRadius(mParam.detector.layers[layer].radius).towards(direction);
-    return (layer < mLayersInside ? gap : gap.negated()).closesAt();
+    return layer < mLayersInside ? gap.closesAt() : gap.negated().closesAt();
   }
 
   // The layer is taken to be of carbon or plastic, in which the density effect leaves no rise beyond the minimum.

@@ -73,9 +73,9 @@ struct GPUPeakFinder : GPUKernelTemplate {
           args.found[i].nTracks = 0;
         }
       } else if constexpr (iKernel == kJudge) {
-        args.peaks.before[i] = args.found[i].nTracks > 0 && isMoreThanAFlank(param, args, i);
+        args.peaks.before[i] = args.found[i].nTracks > 0 && standsOut(args, besideNeighbours(param, args, i));
       } else if (args.peaks.before[i + 1] > args.peaks.before[i] && args.peaks.count() > 0) {
-        args.peaks.records[args.peaks.before[i]] = Peak(args.found[i]);
+        args.peaks.records[args.peaks.before[i]] = besideNeighbours(param, args, i);
       }
     }
     if (iKernel == kList && get_global_id(0) == 0) {
@@ -163,7 +163,10 @@ struct GPUPeakFinder : GPUKernelTemplate {
       peak.offset = clamp(peak.offset + pull / weights, -leash, leash);
       peak.variance = 1 / information;
     }
-    if (!standsOut(param, args, {}, {}, peak)) {
+    const Background background = backgroundAt(param, args, peak);
+    const float nNear = weigh(param, args, max(background.inBands, background.expected), {}, {}, peak);
+    peak.purity = peak.nTracks / max(nNear, 1.F);
+    if (nNear < 2 || !standsOut(args, peak)) {
       return false;
     }
     fitDelay(param, args, peak);
@@ -176,10 +179,15 @@ struct GPUPeakFinder : GPUKernelTemplate {
     return true;
   }
 
-  // Secondaries, in tracks per cm. Those from far off the beam are as many just beside it. Those from decays give a large
-  // collision long tails, which fall as Cauchy's. The geometric mean of two bands beside the core measures such a slope,
-  // and is not misled by a neighbour on one side.
-  GPUdi() static float backgroundAt(Param param, const Args& args, const Peak& peak)
+  GPUdi() static bool standsOut(const Args& args, const Peak& peak) { return peak.score > args.settings.vertexMinScore; }
+
+  // In tracks per cm.
+  struct Background {
+    float expected; // secondaries: those from far off the beam are as many just beside it, and decays give tails that fall as Cauchy's
+    float inBands;  // the geometric mean of two bands beside the core, which suits a slope
+  };
+
+  GPUdi() static Background backgroundAt(Param param, const Args& args, const Peak& peak)
   {
     const float reach = kBands * mostError(param, args);
     const uint32_t strays = args.strays[args.cells.of(peak.tick + ticksIn(param, reach), peak.side) + 1] -
@@ -195,7 +203,7 @@ struct GPUPeakFinder : GPUKernelTemplate {
         (distance < 0 ? before : after) += 1 / ((kBands - kCore) * sqrt(seen.variance));
       }
     });
-    return max(sqrt(before * after), far + tails);
+    return {far + tails, sqrt(before * after)};
   }
 
   struct Neighbour {
@@ -204,7 +212,8 @@ struct GPUPeakFinder : GPUKernelTemplate {
     GPUdi() float densityAt(float at, float variance) const { return nTracks * gaussian(at - distance, variance); }
   };
 
-  GPUdi() static bool isMoreThanAFlank(Param param, const Args& args, uint32_t own)
+  // The peak as it is once the sharper ones nearby have taken their tracks.
+  GPUdi() static Peak besideNeighbours(Param param, const Args& args, uint32_t own)
   {
     Peak peak = args.found[own];
     Neighbour before{}, after{}; // on each hand, the one that reaches furthest into this peak
@@ -215,34 +224,41 @@ struct GPUPeakFinder : GPUKernelTemplate {
         const Peak other = args.found[place];
         const Neighbour neighbour{lengthOf(param, other.tick - peak.tick) + other.offset - peak.offset, other.nTracks};
         Neighbour& best = place < own ? before : after;
-        best = neighbour.densityAt(0, wide) > best.densityAt(0, wide) ? neighbour : best;
+        if (neighbour.densityAt(0, wide) > best.densityAt(0, wide)) {
+          best = neighbour;
+        }
       }
     }
-    return before.nTracks + after.nTracks == 0 || standsOut(param, args, before, after, peak);
+    if (before.nTracks + after.nTracks > 0) {
+      weigh(param, args, backgroundAt(param, args, peak).expected, before, after, peak);
+    }
+    return peak;
   }
 
-  // By the logarithm of the likelihood ratio for n tracks of a collision on a background b:  sum of ln(1 + n g / b),  less n,
-  // where g is each track's Gaussian.
-  GPUdi() static bool standsOut(Param param, const Args& args, Neighbour before, Neighbour after, Peak& peak)
+  // The score is the logarithm of the likelihood ratio for n tracks of a collision on a background b:  sum of ln(1 + n g / b),  less n,
+  // where g is each track's Gaussian. Neighbours, which have drawn the peak towards them, let go of it. Returns the tracks near it.
+  GPUdi() static float weigh(Param param, const Args& args, float background, Neighbour before, Neighbour after, Peak& peak)
   {
-    const float background = backgroundAt(param, args, peak);
-    float score = 0, nNear = 0;
+    const bool hasNeighbours = before.nTracks + after.nTracks > 0;
+    float nNear = 0;
     forTracksNear(param, args, peak, [&](const Sighting& /*seen*/, float /*distance*/, float weight) { nNear += weight > 0 ? 1 : 0; });
-    peak.nTracks = nNear;
-    for (int32_t i = 0; i < 3; i++) {
-      float shares = kTiny;
-      score = -peak.nTracks;
+    peak.nTracks = hasNeighbours ? peak.nTracks : nNear;
+    for (int32_t i = 0; i < (hasNeighbours ? 8 : 3); i++) {
+      float shares = kTiny, pull = 0, weights = kTiny;
+      peak.score = -peak.nTracks;
       forTracksNear(param, args, peak, [&](const Sighting& seen, float distance, float weight) {
         if (weight > 0) {
           const float others = background + before.densityAt(distance, seen.variance) + after.densityAt(distance, seen.variance);
-          const float ratio = peak.nTracks * gaussian(distance, seen.variance) / others;
-          shares += ratio / (1 + ratio), score += log(1 + ratio);
+          const float ratio = peak.nTracks * gaussian(distance, seen.variance) / others, share = ratio / (1 + ratio);
+          shares += share, peak.score += log(1 + ratio);
+          pull += share * distance / seen.variance, weights += share / seen.variance;
         }
       });
-      peak.nTracks = shares;
+      const float step = hasNeighbours ? pull / weights : 0;
+      peak.nTracks = shares, peak.offset += step, before.distance -= step, after.distance -= step;
+      peak.delay -= step;
     }
-    peak.score = score, peak.purity = peak.nTracks / max(nNear, 1.F);
-    return nNear > 1 && score > args.settings.vertexMinScore;
+    return nNear;
   }
 
   // From the mean of the tracks that know their time, by ever narrower weights of Cauchy's.

@@ -68,7 +68,10 @@ struct GPUPeakPairer : GPUKernelTemplate {
     delays.add(1, isClear ? alone.best : alone.mean, isClear ? alone.bestVariance : alone.variance());
     for (const uint32_t i : others) {
       const Peak other = args.peaks.records[i];
-      const PartnerChoice its = args.choices.size > 0 ? PartnerChoice(args.choices[i]) : PartnerChoice{};
+      PartnerChoice its{};
+      if (args.choices.size > 0) {
+        its = args.choices[i];
+      }
       const float ofPair = odds.ofPair(peak, alone.weight, other) / (1 + its.oddsOfRivals + (its.partner == index ? 0 : its.odds));
       delays.add(ofPair, odds.delayIfPaired(peak, other), 0.25F * (peak.variance + other.variance));
       choice.oddsOfRivals += min(ofPair, choice.odds);
@@ -124,7 +127,10 @@ struct GPUPeakPairer : GPUKernelTemplate {
     if (isPaired ? peak.side < 0 : isLonely && peak.score < 2 * args.settings.vertexMinScore) {
       return;
     }
-    const Peak other = isPaired ? Peak(args.peaks.records[choice.partner]) : Peak{};
+    Peak other{};
+    if (isPaired) {
+      other = args.peaks.records[choice.partner];
+    }
     const float delay = isPaired ? odds.delayIfPaired(peak, other) : choice.delay, z = peak.side * delay;
     const int32_t own = peak.side > 0 ? 0 : 1, listed = isPaired ? odds.together(peak, other).bestIndex : choice.listed;
     const float exact = square(0.1F * param.frame.driftPerTick); // stands for a variance of 0

@@ -53,9 +53,9 @@ GPUdi() Sighting sightingOf(Param param, const VertexSettings& settings, const g
   if (param.detector.nLayers == 0) {
     const float p2 =
         param.calibration.measuresMomentum ? sec2 / max(square(beam.qpt), kLeastQpt2) : square(param.settings.momentumWithoutField);
-    const float constant = param.detector.gas.scatteringPerCm * param.detector.gas.radiationLength * settings.vertexUnknownMaterial;
+    const float strength = param.detector.gas.scatteringPerCm * param.detector.gas.radiationLength * settings.vertexUnknownMaterial;
     const float meanLeverArm2 = square(param.detector.innerRadius) / 2;
-    unknown = scatteringAngle2(param, constant * sqrt(sec2), p2, particleOf(extras.mass, extras.charge)) * sec2 * meanLeverArm2;
+    unknown = scatteringAngle2(param, strength * sqrt(sec2), p2, particleOf(extras.mass, extras.charge)) * sec2 * meanLeverArm2;
   }
   const int32_t time0 = tickOfBin(param, track.time0);
   const bool knowsTime = param.calibration.continuous &&

@@ -92,8 +92,8 @@ struct GPUTrackCarrier : GPUKernelTemplate {
   // On a cylinder or a plane, the errors are wanted along it. A track that grazes it stays in its own frame.
   GPUdi() static void faceSurface(Param param, const gputpc_target& target, FreeTrack<float>& free)
   {
-    const Vector<float> normal = target.kind == GPUTPC_TO_RADIUS ? Vector<float>{free.track.x, free.track.y, 0}
-                                                                 : free.fromLab({target.normal[0], target.normal[1], 0});
+    const Vector<float> normal = select<Vector<float>>(target.kind == GPUTPC_TO_RADIUS, {free.track.x, free.track.y, 0},
+                                                       free.fromLab({target.normal[0], target.normal[1], 0}));
     const float length = normal.x < 0 ? -hypot(normal.x, normal.y) : hypot(normal.x, normal.y);
     FreeTrack<float> turned = free;
     if ((target.kind == GPUTPC_TO_RADIUS || target.kind == GPUTPC_TO_PLANE) && length != 0 &&

@@ -105,9 +105,11 @@ struct GPUVertexAssigner : GPUKernelTemplate {
     const Sighting seen = args.sightings[index];
     const bool isFromBeam = args.out.beam[index].ok != 0 && abs(seen.dca) < beamReach(param) && seen.variance < square(beamReach(param));
     const int32_t middle = seen.tick + ticksIn(param, seen.side * param.settings.beamZ), reach = ticksIn(param, collisionReach(param));
+    if (!isFromBeam) {
+      return {-1, 0};
+    }
     Alternatives times{};
-    for (const uint32_t i :
-         isFromBeam ? args.byTime.placesIn(args.cells.of(middle - reach), args.cells.of(middle + reach)) : IndexRange{}) {
+    for (const uint32_t i : args.byTime.placesIn(args.cells.of(middle - reach), args.cells.of(middle + reach))) {
       const FoundVertex vertex = args.found[args.byTime.sorted[i]];
       times.add(match(param, args, track, seen, vertex).odds, lengthOf(param, vertex.tick - middle),
                 vertex.record.cov[9] * square(driftPerBin(param)), static_cast<int32_t>(i));
