@@ -110,7 +110,13 @@ struct PeakOdds {
   }
 
   // One track in twenty may have been joined wrongly. On a background, all of them may be a neighbour's.
-  GPUdi() static float chanceOfFalseCrossing(const Peak& peak) { return max(exp(-3 * min(peak.nCrossing, 3.F)), square(1 - peak.purity)); }
+  // That is likelier still if they put the collision far from the beam's middle.
+  GPUdi() float chanceOfFalseCrossing(const Peak& peak) const
+  {
+    const float isFalse = max(exp(-3 * min(peak.nCrossing, 3.F)), square(1 - peak.purity));
+    const float plausible = min(2 * collisionReach(param) * beamDensity(peak.side * peak.delay, 0), 1.F);
+    return isFalse / (isFalse + (1 - isFalse) * plausible);
+  }
   GPUdi() float crossingFactor(const Peak& peak, float delay, float variance) const
   {
     const float isFalse = chanceOfFalseCrossing(peak);
