@@ -43,7 +43,11 @@ constexpr float kNoNSigma = -999; // so that a track without an identity passes 
 
 GPUdi() gputpc_track_extras extrasWithoutDEdx(float time0Error, int32_t side, float mass, float charge)
 {
-  return {time0Error, side, mass, charge, 0, 0, 0, {}, {kNoNSigma, kNoNSigma, kNoNSigma, kNoNSigma, kNoNSigma, kNoNSigma}};
+  gputpc_track_extras extras{time0Error, side, mass, charge, 0, 0, 0, {}, {}};
+  for (int32_t species = 0; species < GPUTPC_SPECIES; species++) { // a list of constants would give invalid SPIR-V
+    extras.nSigma[species] = kNoNSigma;
+  }
+  return extras;
 }
 
 GPUdi() void setDEdx(gputpc_track& track, gputpc_track_extras& extras, const Ionisation<float>& found)

@@ -31,7 +31,7 @@ TEST(Buffers, TooLittleMemoryIsAnErrorWithTheNeedAndSparesTheNextFrame)
   const SimulatedFrame small = simulate(triggered({.count = 5}));
   for (const Recipe& recipe : {triggered({.count = 300}), continuous({{.count = 300}})}) {
     const SimulatedFrame large = simulate(recipe);
-    Tracker tracker = trackerFor(large, {}, 1'000'000);
+    Tracker tracker = trackerFor(large, {}, 1'500'000);
     EXPECT_THAT([&] { tracker.process(large.view()); }, testing::ThrowsMessage<Error>(testing::ContainsRegex("[0-9]{7} bytes are needed")));
     tracker.setCalibration(small.calibration);
     EXPECT_TRUE(process(tracker, small.view()) == reconstruct(small));

@@ -166,7 +166,7 @@ TEST(Refit, TakesATimeThatTheCallerHasSetInEveryMode)
 
 TEST(Refit, TakesAMassAndAChargeForChosenTracksAndNeedsMemoryOnlyForThose)
 {
-  Fitted fitted(triggered({.count = 300, .pt{0.3, 0.4}}));
+  Fitted fitted(triggered({.count = 600, .pt{0.3, 0.4}}));
   const size_t forAll = fitted.tracker.statistics().peakDeviceBytes;
   Tracker tracker = trackerFor(fitted.frame);
   const auto fit = [&](float mass, float charge) {

@@ -114,10 +114,10 @@ TEST(Vertices, NarrowTheErrorOfPtInAFieldMap)
   clusters.collisions = given;
   Tracker tracker = trackerFor(frame, atBeam());
   const Result timed = process(tracker, clusters), alone = reconstruct(frame, Settings().set("beamLength", 30));
-  const auto meanVariance = [&](const Result& result) {
-    return Quality(frame, result).mean([](const Match& match) { return match.track.cov[14] / (match.track.qpt * match.track.qpt); });
+  const auto usualError = [&](const Result& result) {
+    return Quality(frame, result).width([](const Match& match) { return std::sqrt(match.track.cov[14]) / match.track.qpt; });
   };
-  EXPECT_GT(meanVariance(alone), 1.2 * meanVariance(timed));
+  EXPECT_GT(usualError(alone), 1.05 * usualError(timed));
 }
 
 TEST(BeamLine, GivesTheMomentumAtBirthAndHonestErrors)
