@@ -40,6 +40,18 @@ GPUdi() uint32_t fetchAddInBlock(GPUglobalref() uint32_t& target, uint32_t value
 #endif
 }
 
+// For a word in shared memory.
+GPUdi() void addInBlock(GPUsharedref() uint32_t& target, uint32_t value)
+{
+#if defined(__OPENCL_CPP_VERSION__)
+  atomic_add(&target, value);
+#elif defined(GPUTPC_DEVICE_CODE)
+  ::atomicAdd(&target, value);
+#else
+  target += value;
+#endif
+}
+
 // One bit for each item, in a buffer that starts out as zeros.
 struct Bitmap {
   Span<uint32_t> words;

@@ -106,6 +106,7 @@ GPUdi() int32_t leastOfLanes(SimdInt a)
   return least;
 }
 GPUdi() int32_t mostOfLanes(SimdInt a) { return -leastOfLanes(-a); }
+GPUdi() int32_t sumOfLanes(SimdInt a) { return simd::sum(a.v); }
 
 // A record on lanes is one vector for each word of the plain record.
 template <template <class> class Record>
@@ -160,6 +161,8 @@ struct Lanes<SimdFloat> {
     return values;
   }
   GPUdi() static void store(float* to, SimdFloat value) { std::memcpy(to, &value, sizeof(value)); }
+  GPUdi() static SimdInt load(const uint16_t* from) { return simd::widened(from); }
+  GPUdi() static void store(uint16_t* to, SimdInt value) { simd::storeNarrowed(to, value.v); }
   GPUdi() static SimdInt loadFrom(Span<const uint32_t> values, uint32_t first)
   {
     GPUTPC_CHECK_INDEX(first + simd::kWidth - 1, values.size);

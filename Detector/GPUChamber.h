@@ -25,6 +25,7 @@ struct Maps {
   Span<const Knot<float>> correction; // [sectors, rows, padKnots, driftKnots], in the rows' coordinates
   Span<const uint8_t> deadPads;       // [sectors, rows, mostPads]
   Span<const float> rowGain;          // [sectors, rows]
+  Span<const float> padGain, padNoise; // as deadPads
 };
 
 // A frame's clusters on the device: native ones with the start of each row, or space points.

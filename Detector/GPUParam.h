@@ -54,7 +54,8 @@ struct Layer {
 struct Readout {
   float chargePerElectron, electronsPerCm;
   float padWidth2, timeWidth2; // of a point charge, in pads^2 and time bins^2
-  float threshold;
+  float threshold, noise; // ADC counts
+  float tail;             // the share of a sample that the pulse leaves in the next one
   float slowExponent, fastExponent; // dE/dx goes as the energy loss to this power, below its minimum's speed and above
 };
 

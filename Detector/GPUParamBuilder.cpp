@@ -113,6 +113,8 @@ Readout readoutOf(const Detector& detector, const ModelSettings& settings)
           .padWidth2 = settings.responsePad.at(stated.padWidth2.value_or(kPadWidth2)),
           .timeWidth2 = settings.responseTimeBin.at(stated.timeWidth2.value_or(kTimeWidth2)),
           .threshold = stated.threshold.value_or(kThreshold),
+          .noise = stated.noise.value_or(stated.threshold.value_or(kThreshold) / kThreshold),
+          .tail = stated.tail.value_or(0),
           .slowExponent = stated.dEdxExponent.value_or(exponent),
           .fastExponent = stated.dEdxPlateau ? log(*stated.dEdxPlateau) / log(rise) : exponent};
 }

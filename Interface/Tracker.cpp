@@ -52,6 +52,10 @@ gpu::GPUSettings kernelSettings(const Settings& settings)
 const char* stepName(gpu::RecoStep step)
 {
   switch (step) {
+    case gpu::RecoStep::Decoding:
+      return "decoding";
+    case gpu::RecoStep::Clustering:
+      return "clustering";
     case gpu::RecoStep::Conversion:
       return "conversion";
     case gpu::RecoStep::SectorTracking:

@@ -39,6 +39,8 @@ struct Response {
   std::optional<float> dEdxOfMip{};       // the dEdx of a minimum-ionising particle; if absent, each frame's tracks tell it
   std::optional<float> dEdxPlateau{};     // that of a very fast particle over it
   std::optional<float> dEdxExponent{};    // a slow particle's dEdx goes as its energy loss to this power
+  std::optional<float> noise{};           // ADC counts, r.m.s.; it sets the cluster finder's thresholds
+  std::optional<float> tail{};            // the share of a sample that the pulse's tail leaves in the next time bin
   bool operator==(const Response&) const = default;
 };
 
