@@ -12,6 +12,14 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     case KernelName::scanSumStretches:
     case KernelName::scanStretches:
       return {.blockSize = 256, .leastBlocksPerSM = 4};
+    // One thread walks through a page, so many small blocks hide that.
+    case KernelName::decodePages:
+      return {.blockSize = 32, .leastBlocksPerSM = 24, .waves = 16};
+    // Five tiles fit the shared memory. A tile has about as many peaks as a block has threads.
+    case KernelName::findClusters:
+      return {.blockSize = 128, .leastBlocksPerSM = 5, .waves = 64};
+    case KernelName::collectClusters:
+      return {.blockSize = 64, .waves = 16};
     // Small blocks spread a small event over the whole device. Few waves keep the scratch memory small.
     case KernelName::constructTracklets:
     case KernelName::constructTrackletsInAny:

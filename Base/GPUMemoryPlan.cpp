@@ -15,7 +15,7 @@ MemoryPlan::MemoryPlan(std::span<const Schedule::Buffer> buffers, bool readsInpu
   std::ranges::stable_sort(bySize, std::greater(), roomOf);
   for (const size_t i : bySize) {
     const Schedule::Buffer& buffer = buffers[i];
-    if (buffer.firstUse == Schedule::kNever || (readsInputInPlace && buffer.firstUse == Schedule::kBeforeRun)) {
+    if (buffer.firstUse == Schedule::kNever || (readsInputInPlace && buffer.isUploaded)) {
       continue;
     }
     for (const size_t other : placed) {

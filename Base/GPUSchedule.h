@@ -48,9 +48,10 @@ class Schedule {
     Readers readers;
     int32_t stage;
     int32_t firstUse = kNever, lastUse = kBeforeRun; // commands
+    bool isUploaded = false;                         // before the run, or by a command
   };
   struct Command {
-    enum class Kind { Launch, Fill, Scan, AwaitAside, Show } kind;
+    enum class Kind { Launch, Fill, Scan, Upload, AwaitAside, Show } kind;
     int32_t stage = 0;
     std::vector<Span<std::byte>> spans{}; // their sizes count elements of the true type
     std::vector<std::byte> args{};        // of a launch, like the next two
@@ -59,6 +60,8 @@ class Schedule {
     size_t elementBytes = 0; // of a fill or a show
     uint8_t byte = 0;        // of a fill
     uint32_t perCount = 0;   // of a show: elements per unit of the counter in the second span
+    std::span<const std::byte> source{}; // of an upload
+    bool isAside = false;
   };
   struct Counter {
     std::string name, meaning; // an omission has a meaning
@@ -93,6 +96,16 @@ class Schedule {
   {
     const Span<T> span = output<T>(std::move(name), count);
     mBuffers.back().firstUse = kBeforeRun;
+    mBuffers.back().isUploaded = true;
+    return span;
+  }
+  // An input that is uploaded only at this point, or from here on beside the work, up to awaitAside(). The schedule then serves one frame.
+  template <class T>
+  Span<const T> upload(std::string name, std::span<const T> source, bool isAside = false)
+  {
+    const Span<T> span = output<T>(std::move(name), source.size());
+    mBuffers.back().isUploaded = true;
+    add({.kind = Command::Kind::Upload, .spans{untyped(span)}, .source = std::as_bytes(source), .isAside = isAside}, 1);
     return span;
   }
   // Emptied scratch buffers for GPUBins.h. Once the items are enlisted, listBins() sorts them.

@@ -104,7 +104,7 @@ void ScheduleRunner::runOnce(const StageObserver& observer)
 void ScheduleRunner::markNewBuffers(int32_t command, uint8_t byte)
 {
   for (size_t i = 0; i < mStarts.size(); i++) {
-    if (const Schedule::Buffer& buffer = mSchedule.buffers()[i]; buffer.firstUse == command) {
+    if (const Schedule::Buffer& buffer = mSchedule.buffers()[i]; buffer.firstUse == command && !buffer.isUploaded) {
       mRec.fillBytes(mStarts[i].arena, mStarts[i].data, byte, buffer.bytes);
     }
   }
@@ -114,6 +114,8 @@ void ScheduleRunner::execute(const Schedule::Command& command)
 {
   if (command.kind == Kind::AwaitAside) {
     mRec.awaitAside();
+  } else if (command.kind == Kind::Upload) {
+    uploadBytes(command.spans[0], command.source, command.isAside ? 0 : command.source.size());
   } else if (command.kind == Kind::Launch) {
     std::vector<std::byte> args = command.args;
     for (size_t i = 0; i < command.spans.size(); i++) {

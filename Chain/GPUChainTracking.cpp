@@ -9,6 +9,9 @@
 
 #include "Chain/GPUConditions.h"
 #include "Chain/GPUDEdxScale.h"
+#include "Chain/GPUOmissions.h"
+#include "Chain/GPURawFrame.h"
+#include "Chain/GPURawPasses.h"
 #include "Chain/GPUTimeSlices.h"
 #include "Chain/GPUTrackPasses.h"
 #include "Detector/GPUParamBuilder.h"
@@ -17,17 +20,6 @@ namespace gputpc::gpu {
 namespace {
 
 constexpr uint32_t kFewestClusters = 1 << 16, kManyClusters = 1 << 21;
-
-std::vector<Omission> omissionsOf(const Schedule& schedule, std::span<const uint32_t> counters)
-{
-  std::vector<Omission> omissions;
-  for (const Schedule::Counter& omission : schedule.omissionCounters()) {
-    if (counters[omission.index] > 0) {
-      omissions.push_back({omission.name, omission.meaning, counters[omission.index]});
-    }
-  }
-  return omissions;
-}
 
 } // namespace
 
@@ -62,6 +54,7 @@ struct GPUChainTracking::State {
   ResultBlocks results;
   StageObserver observer;
   TrackPasses passes{rec, workspace, settings, param, observer};
+  RawPasses rawPasses{rec, workspace, settings, param, observer};
   std::map<std::string, uint32_t> forcedCapacities;
 
   State(GPUReconstruction& dispatcher, const GPUSettings& chosen, size_t memoryLimit)
@@ -246,6 +239,24 @@ struct GPUChainTracking::State {
     }
     return processInFittingSlices(TimeSlices(input, param, ticks));
   }
+
+  // Slices are cut on the host, so for them the clusters take the way there and back.
+  TrackingOutput findTracks(const SortedRawData& raw)
+  {
+    const Calibration& calibration = conditions.calibration();
+    if (!calibration.continuous || settings.sliceBins == 0) {
+      try {
+        param.frame.filled = ticksOf({}, param, calibration.timeBins);
+        return rawPasses.findTracks(raw);
+      } catch (const NotEnoughMemory&) { // the two steps need less one after the other
+      }
+    }
+    const TrackingOutput found = rawPasses.findClusters(raw);
+    TrackingOutput output = found.clusters.empty() ? TrackingOutput{} : findTracks({found.clusters, found.clustersInRow, {}});
+    output.clusters = found.clusters, output.clustersInRow = found.clustersInRow, output.storage.clusters = found.storage.clusters;
+    output.omissions.insert(output.omissions.begin(), found.omissions.begin(), found.omissions.end());
+    return output;
+  }
 };
 
 GPUChainTracking::GPUChainTracking(GPUReconstruction& rec, const GPUSettings& settings, size_t memoryLimit)
@@ -280,6 +291,26 @@ TrackingOutput GPUChainTracking::process(const TrackingInput& input)
   TrackingOutput output = state.findTracks(input);
   state.passes.addPhysics(input, output);
   return output;
+}
+
+TrackingOutput GPUChainTracking::process(const RawData& raw, std::span<const gputpc_collision> collisions)
+{
+  State& state = *mState;
+  const RawFrame frame(raw, *detector(), calibration());
+  state.startFrame(true);
+  if (state.settings.clustersOnly != 0) {
+    return state.rawPasses.findClusters(frame);
+  }
+  TrackingOutput output = state.findTracks(frame);
+  state.passes.addPhysics({output.clusters, output.clustersInRow, {}, collisions}, output);
+  return output;
+}
+
+std::vector<gputpc_digit> GPUChainTracking::decode(const RawData& raw, int32_t sector)
+{
+  const RawFrame frame(raw, *detector(), calibration());
+  mState->startFrame(true);
+  return mState->rawPasses.decode(frame, sector);
 }
 
 TrackingOutput GPUChainTracking::refit(const TrackingInput& input, const Tracks& given, const RefitOptions& options)

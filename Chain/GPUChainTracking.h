@@ -1,4 +1,4 @@
-// The chain from clusters to tracks: takes frames through the stages, whole or in slices, in the memory that there is.
+// The chain from raw data or clusters to tracks: takes frames through the stages, whole or in slices, in the memory that there is.
 #pragma once
 
 #include <string_view>
@@ -26,6 +26,8 @@ class GPUChainTracking {
   bool hasMapsOf(const Calibration& calibration) const;
 
   TrackingOutput process(const TrackingInput& input);
+  TrackingOutput process(const RawData& raw, std::span<const gputpc_collision> collisions);
+  std::vector<gputpc_digit> decode(const RawData& raw, int32_t sector);
 
   // Fits tracks again from their clusters in `input`, with today's calibration. They may be this chain's own output,
   // as long as its storage is held.

@@ -23,7 +23,7 @@ struct TrackingInput {
 // The chain uses its memory again once nobody holds `storage`.
 struct TrackingOutput {
   struct Storage {
-    std::shared_ptr<const void> hits, tracks, residuals; // the second also holds what there is by track, and the vertices
+    std::shared_ptr<const void> hits, tracks, residuals, clusters{}; // the second also holds what there is by track, and the vertices
   };
 
   std::span<const gputpc_track> tracks{};
@@ -35,6 +35,8 @@ struct TrackingOutput {
   std::span<const gputpc_beam_track> beam{};
   std::span<const gputpc_vertex> vertices{};
   std::span<const gputpc_residual> residuals{};
+  std::span<const gputpc_cluster> clusters{}; // those that were found in raw data
+  std::span<const uint32_t> clustersInRow{};
 };
 
 } // namespace gputpc::gpu

@@ -4,6 +4,12 @@ GPUTPC_KERNEL(scanStretches, GPUScanKernel, GPUScanKernel::kScanStretches)
 GPUTPC_KERNEL(listBins, GPUBinsKernel, 0)
 GPUTPC_KERNEL(acceptLinks, GPULinksKernel, 0)
 
+GPUTPC_KERNEL(decodePages, GPUTPCPageDecoder, 0)
+GPUTPC_KERNEL(paintDigits, GPUTPCDigitPainter, 0)
+GPUTPC_KERNEL(findClusters, GPUTPCClusterFinder, 0)
+GPUTPC_KERNEL(wipeImage, GPUPadImageWiper, 0)
+GPUTPC_KERNEL(collectClusters, GPUTPCClusterCollector, 0)
+
 GPUTPC_KERNEL(sortPoints, GPUTPCPointSorter, 0)
 GPUTPC_KERNEL(convertClusters, GPUTPCConvertClusters, 0)
 GPUTPC_KERNEL(convertPoints, GPUTPCConvertPoints, 0)

@@ -1,6 +1,9 @@
 // The source of every kernel in GPUKernelList.h.
 #pragma once
 
+#include "Clusterizer/GPUTPCClusterCollector.h"
+#include "Clusterizer/GPUTPCDigitPainter.h"
+#include "Clusterizer/GPUTPCPageDecoder.h"
 #include "Definitions/GPUBins.h"
 #include "Definitions/GPULinks.h"
 #include "Definitions/GPUScanKernel.h"

@@ -16,14 +16,34 @@ ClusterInput Stages::declareInput(Schedule& schedule, bool nativeClusters, size_
   return {{}, {}, schedule.input<gputpc_space_point>("space points", count), maps};
 }
 
+FittedTracks Stages::queueTracking(Schedule& schedule, const ClusterInput& input, bool sideAfterSide) const
+{
+  const auto [hits, segments] = queueSectorTracker(schedule, detector, settings, settings, input, sideAfterSide);
+  const MergedTracks merged = queueMerger(schedule, detector, settings, settings, hits, segments);
+  return queueFit(schedule, detector, settings, hits, merged, settings.mass.isAuto());
+}
+
 Stages::Tracking Stages::scheduleTracking(const FrameShape& shape) const
 {
   Schedule schedule(rec, kernelTable(), shape.capacities);
   const ClusterInput input = declareInput(schedule, shape.nativeClusters, shape.capacities.clusters);
-  const auto [hits, segments] = queueSectorTracker(schedule, detector, settings, settings, input, shape.sideAfterSide);
-  const MergedTracks merged = queueMerger(schedule, detector, settings, settings, hits, segments);
-  const FittedTracks fitted = queueFit(schedule, detector, settings, hits, merged, settings.mass.isAuto());
+  const FittedTracks fitted = queueTracking(schedule, input, shape.sideAfterSide);
   return {std::move(schedule), input, fitted};
+}
+
+Stages::FromRawData Stages::scheduleFromRawData(const Capacities& capacities, const ClusterTask& task, bool tracks) const
+{
+  Schedule schedule(rec, kernelTable(), capacities);
+  const FoundClusters found = queueClusterizer(schedule, settings, maps, task);
+  const FittedTracks fitted = tracks ? queueTracking(schedule, {found.clusters, found.rowStarts, {}, maps}, false) : FittedTracks{};
+  return {std::move(schedule), found, fitted};
+}
+
+Stages::Decoding Stages::scheduleDecoding(const SortedRawData& raw, Piece piece) const
+{
+  Schedule schedule(rec, kernelTable(), {});
+  const Span<const uint32_t> image = queueDecoding(schedule, raw, piece);
+  return {std::move(schedule), image};
 }
 
 Stages::Refit Stages::scheduleRefit(const Capacities& capacities, const RefitShape& shape, const RefitMode& mode) const

@@ -1,7 +1,8 @@
-// The order of the stages:  clusters -> hits -> segments -> merged tracks -> fitted tracks -> vertices.
+// The order of the stages:  pages or digits -> clusters -> hits -> segments -> merged tracks -> fitted tracks -> vertices.
 #pragma once
 
 #include "Chain/GPUSettings.h"
+#include "Clusterizer/GPUTPCClusterizer.h"
 #include "Refit/GPUTPCRefit.h"
 #include "Vertexer/GPUVertexer.h"
 
@@ -38,6 +39,19 @@ struct Stages {
   };
   Tracking scheduleTracking(const FrameShape& shape) const;
 
+  struct FromRawData {
+    Schedule schedule;
+    FoundClusters found;
+    FittedTracks output; // only with `tracks`, which needs all sectors
+  };
+  FromRawData scheduleFromRawData(const Capacities& capacities, const ClusterTask& task, bool tracks) const;
+
+  struct Decoding {
+    Schedule schedule;
+    Span<const uint32_t> image;
+  };
+  Decoding scheduleDecoding(const SortedRawData& raw, Piece piece) const;
+
   struct Refit {
     Schedule schedule;
     ClusterInput input;
@@ -65,6 +79,7 @@ struct Stages {
 
  private:
   ClusterInput declareInput(Schedule& schedule, bool nativeClusters, size_t count) const;
+  FittedTracks queueTracking(Schedule& schedule, const ClusterInput& input, bool sideAfterSide) const;
 };
 
 } // namespace gputpc::gpu

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "Chain/GPUOmissions.h"
 #include "Detector/GPUGeometry.h"
 
 namespace gputpc::gpu {
@@ -17,17 +18,6 @@ int32_t tickOfPoint(const GPUParam& param, const gputpc_space_point& point)
                        : detector.onlySide != 0 ? detector.onlySide > 0
                                                 : point.z >= 0;
   return ticksIn(param, detector.halfLength - (onSideA ? point.z : -point.z));
-}
-
-void addOmissions(std::vector<Omission>& sums, const std::vector<Omission>& more)
-{
-  for (const Omission& omission : more) {
-    if (const auto known = std::ranges::find(sums, omission.name, &Omission::name); known != sums.end()) {
-      known->count += omission.count;
-    } else {
-      sums.push_back(omission);
-    }
-  }
 }
 
 } // namespace

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstddef>
+#include <utility>
 
 #include "Detector/GPUParamBuilder.h"
 
@@ -10,6 +11,12 @@ namespace gputpc::gpu {
 namespace {
 
 size_t bytesOfKnots(const std::vector<float>& triples) { return triples.size() / 3 * sizeof(Knot<float>); }
+
+size_t bytesOfMaps(const Calibration& calibration)
+{
+  return bytesOfKnots(calibration.correction.shifts) + calibration.deadPads.size() +
+         (calibration.rowGain.size() + calibration.padGain.size() + calibration.padNoise.size()) * sizeof(float);
+}
 
 template <class T>
 Span<T> spanAt(std::byte* memory, size_t count, uint32_t arena)
@@ -26,8 +33,7 @@ Workspace::Workspace(GPUReconstruction& rec, size_t memoryLimit)
 
 void Workspace::requireRoomForMaps(const Detector& detector, const Calibration& calibration) const
 {
-  const size_t bytes = sizeof(GPUParam) + bytesOfKnots(detector.fieldMap.values) + bytesOfKnots(calibration.correction.shifts) +
-                       calibration.deadPads.size() + calibration.rowGain.size() * sizeof(float);
+  const size_t bytes = sizeof(GPUParam) + bytesOfKnots(detector.fieldMap.values) + bytesOfMaps(calibration);
   if (bytes > mLimit) {
     throw NotEnoughMemory(fmt::format(
         "not enough memory: {} bytes are needed for the detector and the calibration alone, but the limit is {}", bytes, mLimit));
@@ -45,26 +51,25 @@ void Workspace::loadDetector(const GPUParam& param, const FieldMap& field)
   mRec.copyToDevice(map, knots.data(), knots.size());
   mRec.synchronize();
   mRec.useParam(onDevice);
-  mMaps = {map, {}, {}, {}};
+  mMaps = {map, {}, {}, {}, {}, {}};
 }
 
 void Workspace::loadCalibration(const DetectorParam& detector, const Calibration& calibration)
 {
   const std::vector<Knot<float>> knots = correctionKnots(detector, calibration.correction);
-  const size_t knotBytes = bytesOfKnots(calibration.correction.shifts);
-  const size_t gainBytes = calibration.rowGain.size() * sizeof(float);
-  std::byte* const memory = resize(kCalibrationArena, knotBytes + gainBytes + calibration.deadPads.size());
-  const auto correction = spanAt<Knot<float>>(memory, knots.size(), kCalibrationArena);
-  const auto rowGain = spanAt<float>(memory + knotBytes, calibration.rowGain.size(), kCalibrationArena);
-  const auto deadPads = spanAt<uint8_t>(memory + knotBytes + gainBytes, calibration.deadPads.size(), kCalibrationArena);
-  mRec.copyToDevice(correction, knots.data(), knots.size());
-  mRec.copyToDevice(rowGain, calibration.rowGain.data(), rowGain.size);
-  mRec.copyToDevice(deadPads, calibration.deadPads.data(), deadPads.size);
+  std::byte* next = resize(kCalibrationArena, bytesOfMaps(calibration));
+  const auto load = [&]<class T>(Span<const T>& map, const std::vector<T>& values) {
+    const auto onDevice = spanAt<T>(std::exchange(next, next + values.size() * sizeof(T)), values.size(), kCalibrationArena);
+    mRec.copyToDevice(onDevice, values.data(), values.size());
+    mLayout += onDevice.size != map.size ? 1 : 0;
+    map = onDevice;
+  };
+  load(mMaps.correction, knots); // by falling alignment
+  load(mMaps.rowGain, calibration.rowGain);
+  load(mMaps.padGain, calibration.padGain);
+  load(mMaps.padNoise, calibration.padNoise);
+  load(mMaps.deadPads, calibration.deadPads);
   mRec.synchronize();
-  mLayout += correction.size != mMaps.correction.size || rowGain.size != mMaps.rowGain.size ? 1 : 0;
-  mMaps.correction = correction;
-  mMaps.deadPads = deadPads;
-  mMaps.rowGain = rowGain;
 }
 
 void Workspace::sendFrameParam(const GPUParam& param)

@@ -23,32 +23,34 @@ class AdjacentRow {
   // The tracks may move on together, but only across the line between them: a move along it is what a streak does.
   GPUdi() int32_t chargeAtBoth(Spot a, Spot b) const
   {
-    const int32_t inTime = abs(a.pad - b.pad) >= abs(a.bin - b.bin) ? 1 : 0, reach = KNOBI(0, 2);
-    const ChargePeak cellA = cellAt(a), cellB = cellAt(b);
+    constexpr int32_t kLongestMove = 2;
+    const Cell cellA = cellAt(a), cellB = cellAt(b), across = stepAcross(a, b);
     int32_t most = 0;
-    for (int32_t step = -reach; step <= reach; step++) {
-      const int32_t pads = step * (1 - inTime), bins = step * inTime;
-      most = max(most, min(at(cellA.pad + pads, cellA.bin + bins), at(cellB.pad + pads, cellB.bin + bins)));
+    for (int32_t steps = -kLongestMove; steps <= kLongestMove; steps++) {
+      most = max(most, min(chargeBeside(cellA, across, steps), chargeBeside(cellB, across, steps)));
     }
     return most;
   }
 
-  // Where a streak from `from` through `to` goes on.
+  // Where a streak from `from` through `to` goes on. It is one to three times as long as their distance.
   GPUdi() int32_t chargeBeyond(Spot from, Spot to) const
   {
-    const ChargePeak near = cellAt(to + (to - from) * KNOB(1, 1.F)), far = cellAt(to + (to - from) * KNOB(2, 1.5F));
-    const int32_t inTime = abs(from.pad - to.pad) >= abs(from.bin - to.bin) ? 1 : 0;
-    const int32_t beside = KNOB(22, 0) == 0 ? 0 : max(at(near.pad + 1 - inTime, near.bin + inTime), at(near.pad - 1 + inTime, near.bin - inTime));
-    return max(max(at(near.pad, near.bin), beside), at(far.pad, far.bin));
+    const Cell nearer = cellAt(to + (to - from)), further = cellAt(to + (to - from) * 1.5F), across = stepAcross(from, to);
+    return max(max(chargeBeside(nearer, across, -1), chargeBeside(nearer, across, 1)),
+               max(chargeBeside(nearer, across, 0), chargeBeside(further, across, 0)));
   }
 
  private:
   // From a place in the tile, along a line from the beam.
-  GPUdi() ChargePeak cellAt(Spot spot) const
+  GPUdi() Cell cellAt(Spot spot) const
   {
     return {toInt(nearestWhole(clamp(fma(mPadScale, spot.pad, mPadShift), -1, 1e4F))), mFirstBin + toInt(nearestWhole(spot.bin))};
   }
-  GPUdi() int32_t at(int32_t pad, int32_t bin) const { return mImage.at(pad, bin); }
+  GPUdi() static Cell stepAcross(Spot a, Spot b) { return abs(a.pad - b.pad) >= abs(a.bin - b.bin) ? Cell{0, 1} : Cell{1, 0}; }
+  GPUdi() int32_t chargeBeside(Cell cell, Cell step, int32_t steps) const
+  {
+    return mImage.at(cell.pad + steps * step.pad, cell.bin + steps * step.bin);
+  }
 
   RowImage mImage;
   int32_t mFirstBin;
@@ -57,6 +59,8 @@ class AdjacentRow {
 
 // The charges that speak for each reading of two places of a tile. The first and the last row have one neighbour, which does for both.
 struct AdjacentRows {
+  static constexpr float kLeastForPair = 0.15F, kLeastForStreak = 0.35F; // of the charge in this row; a streak is sought in more cells
+
   bool isAtEnd;
   AdjacentRow inner, outer;
 
@@ -67,11 +71,7 @@ struct AdjacentRows {
   {
   }
 
-  GPUdi() float ofPair(Spot a, Spot b) const
-  {
-    const int32_t x = inner.chargeAtBoth(a, b), y = outer.chargeAtBoth(a, b);
-    return toFloat(min(x, y)) * (1 - KNOB(23, 0)) + KNOB(23, 0) * toFloat(max(x, y));
-  }
+  GPUdi() float ofPair(Spot a, Spot b) const { return toFloat(min(inner.chargeAtBoth(a, b), outer.chargeAtBoth(a, b))); }
   GPUdi() float ofStreak(Spot a, Spot b) const
   {
     const int32_t innerA = inner.chargeBeyond(b, a), innerB = inner.chargeBeyond(a, b);

@@ -17,8 +17,7 @@ struct Spot {
   GPUdi() Spot operator*(float factor) const { return {pad * factor, bin * factor}; }
 };
 
-// A cell that none of its eight neighbours exceeds.
-struct ChargePeak {
+struct Cell {
   int32_t pad, bin;
 
   GPUdi() Spot spot() const { return {toFloat(pad), toFloat(bin)}; }
@@ -34,7 +33,8 @@ struct TileMemory {
   uint16_t filledBins[kBands][kPads];
   uint32_t peakMarks[kBins * kMarkWords]; // a bit per cell
   uint16_t peaksBefore[kBins + 1];
-  // The peaks, by time bin and pad. A parent is the higher peak whose cluster it belongs to, or itself.
+  // The peaks, which no neighbouring cell exceeds, by time bin and pad.
+  // A parent is the higher peak whose cluster it belongs to, or itself.
   uint16_t peakPad[kMostPeaks + kLanePadding], peakParent[kMostPeaks];
   uint8_t peakBin[kMostPeaks];
   uint32_t firstSlot; // of the tile's clusters in the output
@@ -92,12 +92,12 @@ struct ChargeTile {
     return response.noise<F>(firstPad + pad) * response.gain<F>(firstPad + pad);
   }
 
-  GPUdi() ChargePeak peak(int32_t index) const { return {memory.peakPad[index], memory.peakBin[index]}; }
-  GPUdi() int32_t heightOf(ChargePeak top) const { return charge(top.pad, top.bin); }
+  GPUdi() Cell peak(int32_t index) const { return {memory.peakPad[index], memory.peakBin[index]}; }
+  GPUdi() int32_t heightOf(Cell top) const { return charge(top.pad, top.bin); }
   GPUdi() int32_t peaksBefore(int32_t bin) const { return memory.peaksBefore[clamp(bin, 0, TileMemory::kBins)]; }
   // Calls visit(index) in the order of the list, also for `centre` itself.
   template <class F, class Visit>
-  GPUdi() void forEachPeakNear(ChargePeak centre, int32_t reach, Visit visit) const
+  GPUdi() void forEachPeakNear(Cell centre, int32_t reach, Visit visit) const
   {
     const int32_t end = peaksBefore(centre.bin + reach + 1);
     for (int32_t first = peaksBefore(centre.bin - reach); first < end; first += kLanes<F>) {

@@ -22,6 +22,7 @@ struct Piece {
 
   GPUhd() int32_t firstBin() const { return (firstStrip - 1) * kCoreBins; }
   GPUhd() int32_t nBins() const { return (nStrips + 2) * kCoreBins; }
+  GPUhd() bool owns(int32_t bin) const { return bin >= firstStrip * kCoreBins && bin < (firstStrip + nStrips) * kCoreBins; }
 };
 
 struct RowLayout {

@@ -5,7 +5,7 @@
 // Each peak of the core has two slots in the output. GPUTPCClusterCollector then packs the filled ones.
 #pragma once
 
-#include "Clusterizer/GPUClusterShape.h"
+#include "Clusterizer/GPUClusterMaker.h"
 
 namespace gputpc::gpu {
 
@@ -70,9 +70,10 @@ struct GPUTPCClusterFinder : GPUKernelTemplate {
         smem.peakParent[peak] = static_cast<uint16_t>(parent);
       }
       GPUbarrier();
+      const ClusterMaker<F> maker(param, tile, adjacent, args.settings, args.timeBins);
       uint32_t nClusters = 0;
       for (const uint32_t i : GPUitemsInBlock(smem.firstSlot + 2 * nPeaks <= args.found.slots.size ? nPeaks : 0)) {
-        const TwoClusters found = clustersAt<F>(param, args, tile, adjacent, first + static_cast<int32_t>(i));
+        const TwoClusters found = maker.clustersAt(first + static_cast<int32_t>(i));
         args.found.slots[smem.firstSlot + 2 * i] = found.first;
         args.found.slots[smem.firstSlot + 2 * i + 1] = found.second;
         nClusters += (found.first.qTot > 0 ? 1 : 0) + (found.second.qTot > 0 ? 1 : 0);
@@ -111,86 +112,6 @@ struct GPUTPCClusterFinder : GPUKernelTemplate {
       tile.listPeaks(static_cast<int32_t>(bin));
     }
     GPUbarrier();
-  }
-
-  struct TwoClusters {
-    gputpc_cluster first, second;
-  };
-  // A cluster in the tile's units, with its centre from the highest peak.
-  struct Blob {
-    Spot centre, widths2;
-    float charge, height;
-    uint32_t flags;
-  };
-
-  template <class F>
-  GPUdi() static TwoClusters clustersAt(Param param, const Args& args, const ChargeTile& tile, const AdjacentRows& adjacent, int32_t index)
-  {
-    const ChargePeak top = tile.peak(index);
-    if (top.pad < kMarginPads || top.pad >= kMarginPads + kCorePads || summitOf(tile, index) != index) {
-      return {};
-    }
-    const RoundCluster round(param, tile.row);
-    const ClusterWindow<F> window(tile, index, round.after(KNOB(12, 0.7F)));
-    ChargeSums<F> sums;
-    window.sumUp(sums);
-    const float charge = toFloat(sumOfLanes(sums.charge));
-    if (!(charge > args.settings.clusterOverNoise * tile.noiseAt<float>(top.pad))) {
-      return {};
-    }
-    const float kNotableShare = KNOB(13, 0.05F), perCharge = 1 / charge;
-    const auto mean = [&](Int<F> sum) { return toFloat(sumOfLanes(sum)) * perCharge; };
-    const uint32_t flags = (mean(sums.contestedInPad) > kNotableShare ? GPUTPC_CLUSTER_SPLIT_PAD : 0) |
-                           (mean(sums.contestedInTime) > kNotableShare ? GPUTPC_CLUSTER_SPLIT_TIME : 0);
-    const Spot centre{mean(sums.pad), mean(sums.bin)};
-    const Blob whole{centre, {mean(sums.padPad) - square(centre.pad), mean(sums.binBin) - square(centre.bin)}, charge, toFloat(tile.heightOf(top)), flags};
-    const float covariance = mean(sums.padBin) - centre.pad * centre.bin;
-
-    // In units of a round cluster's widths, the covariance has the eigenvalues `major` and `minor`.
-    const Spot bound = whole.widths2 - round.atPads;
-    const float drift = clamp(KNOB(14, 1.F) * min(bound.pad / max(round.growth.pad, kTiny), bound.bin / max(round.growth.bin, kTiny)), KNOB(15, 0.3F), 1);
-    const Spot unit{sqrt(round.after(drift).pad), sqrt(round.after(drift).bin)};
-    const float a = whole.widths2.pad / square(unit.pad), c = whole.widths2.bin / square(unit.bin), b = covariance / (unit.pad * unit.bin);
-    const float major = 0.5F * (a + c) + hypot(0.5F * (a - c), b), excess = major - 1;
-    if (4 * excess > square(args.settings.pairDistance) && whole.charge > KNOB(16, 10) * kStepsPerCount * param.detector.readout.chargePerElectron) {
-      const Spot direction = a > c ? Spot{major - c, b} : Spot{b, major - a};
-      const Spot axis = direction * (1 / max(hypot(direction.pad, direction.bin), kTiny)), step{axis.pad * unit.pad, axis.bin * unit.bin};
-      const Spot middle = top.spot() + whole.centre, halfway = step * sqrt(excess);
-      const float pair = adjacent.ofPair(middle - halfway, middle + halfway);
-      if (pair > KNOB(18, 0.3F) * whole.height && pair > KNOB(17, 2.F) * adjacent.ofStreak(middle - halfway, middle + halfway)) {
-        SkewSum<F> skew{whole.centre, {axis.pad / unit.pad, axis.bin / unit.bin}, perCharge};
-        window.sumUp(skew);
-        const float lean = KNOB(19, 1) * skew.moment() / excess, distance = sqrt(square(lean) + 4 * excess);
-        const float share = clamp(0.5F * (1 - lean / distance), 0.15F, 0.85F); // of the one ahead
-        const Spot widths2 = whole.widths2 - Spot{square(step.pad), square(step.bin)} * (excess * KNOB(20, 0.8F));
-        const uint32_t split = flags | (abs(step.pad) >= abs(step.bin) ? GPUTPC_CLUSTER_SPLIT_PAD : GPUTPC_CLUSTER_SPLIT_TIME);
-        const auto part = [&](float own, float offset) {
-          return packed(args, tile, top, {whole.centre + step * offset, widths2, whole.charge * own, whole.height * min(own / max(own, 1 - own), 1.F), split});
-        };
-        return {part(1 - share, -share * distance), part(share, (1 - share) * distance)};
-      }
-    }
-    return {packed(args, tile, top, whole), {}};
-  }
-
-  GPUdi() static gputpc_cluster packed(const Args& args, const ChargeTile& tile, ChargePeak top, const Blob& blob)
-  {
-    constexpr int32_t kPlaceSteps = 64, kWidthSteps = 32; // the units of gputpc_cluster
-    const auto place = [](int32_t whole, float fine, int32_t cells) {
-      return clamp(whole * kPlaceSteps + toInt(nearestWhole(fine * kPlaceSteps)), 0, (cells - 1) * kPlaceSteps);
-    };
-    const auto width = [](float width2) { return static_cast<uint8_t>(toInt(min(sqrt(max(width2, 0.F)) * kWidthSteps + 0.5F, 255.F))); };
-    const auto counts = [](float steps) { return static_cast<uint16_t>(toInt(clamp(steps / kStepsPerCount + 0.5F, 1, 65535))); };
-    const int32_t pad = tile.firstPad + top.pad, pads = tile.image.pads;
-    const uint8_t sigmaPad = width(blob.widths2.pad), sigmaTime = width(blob.widths2.bin);
-    const uint32_t flags =
-        blob.flags | (pad < 2 || pad >= pads - 2 ? GPUTPC_CLUSTER_EDGE : 0) | (sigmaPad == 0 || sigmaTime == 0 ? GPUTPC_CLUSTER_SINGLE : 0);
-    return {static_cast<uint32_t>(place(tile.firstBin + top.bin, blob.centre.bin, args.timeBins)) | flags << 24,
-            static_cast<uint16_t>(place(pad, blob.centre.pad, pads)),
-            sigmaTime,
-            sigmaPad,
-            counts(min(blob.height, blob.charge)),
-            counts(blob.charge)};
   }
 };
 

@@ -47,6 +47,11 @@ struct Ring {
   GPUdi() int32_t acrossElectrode(int32_t index) const { return index < perSide ? index + perSide : index - perSide; }
 };
 
+// Sectors that are worked on together.
+struct SectorRange {
+  int32_t first, count;
+};
+
 GPUdi() Ring sectorsOf(Param param) { return {param.detector.sectorsPerSide}; }
 GPUdi() Ring wedgesOf(Param param) { return {param.detector.wedgesPerSide}; }
 

@@ -26,7 +26,7 @@ constexpr std::array<GasKey, 6> kGasKeys{{{"radiationLength", &Detector::radiati
                                           {"zOverA", &Detector::zOverA, false},
                                           {"excitationEnergy", &Detector::excitationEnergy, false}}};
 
-constexpr std::array<std::pair<const char*, std::optional<float> Response::*>, 8> kResponseKeys{
+constexpr std::array<std::pair<const char*, std::optional<float> Response::*>, 10> kResponseKeys{
     {{"chargePerElectron", &Response::chargePerElectron},
      {"electronsPerCm", &Response::electronsPerCm},
      {"padWidth2", &Response::padWidth2},
@@ -34,7 +34,9 @@ constexpr std::array<std::pair<const char*, std::optional<float> Response::*>, 8
      {"threshold", &Response::threshold},
      {"dEdxOfMip", &Response::dEdxOfMip},
      {"dEdxPlateau", &Response::dEdxPlateau},
-     {"dEdxExponent", &Response::dEdxExponent}}};
+     {"dEdxExponent", &Response::dEdxExponent},
+{"noise", &Response::noise},
+{"tail", &Response::tail}}};
 
 // `names` are in the order of the enumerators, of which the first is the default.
 template <class Choice>
@@ -140,7 +142,7 @@ Detector findDetector(const std::filesystem::path& source, const std::filesystem
 Response responseFromJson(const Json& json, Response response)
 {
   json.allowKeys(
-      {"chargePerElectron", "electronsPerCm", "padWidth2", "timeWidth2", "threshold", "dEdxOfMip", "dEdxPlateau", "dEdxExponent"});
+      {"chargePerElectron", "electronsPerCm", "padWidth2", "timeWidth2", "threshold", "dEdxOfMip", "dEdxPlateau", "dEdxExponent", "noise", "tail"});
   for (const auto& [key, member] : kResponseKeys) {
     if (const auto value = json.find(key)) {
       response.*member = value->real();

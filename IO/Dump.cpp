@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <future>
-#include <new>
 #include <numeric>
 #include <thread>
 
-#include "IO/Files.h"
+#include "IO/DumpSections.h"
 #include "IO/checks/DetectorChecks.h"
 #include "IO/checks/Errors.h"
 #include "IO/checks/RecordChecks.h"
@@ -15,47 +14,22 @@
 namespace gputpc::internal {
 namespace {
 
-constexpr uint32_t kDumpMagic = 0x31764143; // "CAv1"
-constexpr uint32_t kGeometryTag = 2, kNativeClustersTag = 10;
-constexpr uint64_t kEmptyEventBytes = 8, kHeaderBytes = 16, kLargestDump = uint64_t{64} << 30;
+constexpr uint64_t kHeaderBytes = 16;
 constexpr uint32_t kStepsInUnit = 64; // of pad and time
 constexpr uint32_t kTimeMask = 0xFFFFFF;
 constexpr size_t kClustersForThread = 2'000'000, kMostReaders = 8;
 
 static_assert(sizeof(gputpc_cluster) == 12);
 
-const char* contentOf(uint32_t sectionTag)
-{
-  switch (sectionTag) {
-    case 0:
-    case 9:
-      return "Run 2 clusters";
-    case 12:
-      return "compressed clusters";
-    case 13:
-      return "digits";
-    case 14:
-      return "raw pages";
-    default:
-      return "other data";
-  }
-}
-
-// None for a dump without a section.
+// None for an empty event.
 std::optional<uint32_t> readClusterCount(const InputFile& file)
 {
-  if (file.valueAt<uint32_t>(0) != kDumpMagic) {
-    fail("byte 0: it does not start with \"CAv1\", so it is no event dump");
-  }
-  if (const auto geometry = file.valueAt<uint32_t>(4); geometry != kGeometryTag) {
-    fail("byte 4: the geometry tag is {}, but must be {}", geometry, kGeometryTag);
-  }
-  if (file.size() == kEmptyEventBytes) {
+  const uint32_t section = firstSectionTag(file);
+  if (section == kTimeFrameTag) {
     return std::nullopt;
   }
-  if (const auto section = file.valueAt<uint32_t>(8); section != kNativeClustersTag) {
-    fail("byte 8: it holds {} (section tag {}), but only native clusters (tag {}) can be read", contentOf(section), section,
-         kNativeClustersTag);
+  if (section != kNativeClustersTag) {
+    refuseSection(section, "native clusters");
   }
   const auto clusters = file.valueAt<uint32_t>(12);
   if (clusters > limits::kClusters) {
@@ -73,16 +47,6 @@ void readRowCounts(const InputFile& file, uint32_t clusters, const Detector& det
   }
   file.read(offset, std::as_writable_bytes(inRow));
   within(fmt::format("byte {}", offset), [&] { checkRowCounts(inRow, clusters, detector); });
-}
-
-std::shared_ptr<std::byte[]> allocateClusters(size_t clusters, const Frame::Allocator& allocate)
-{
-  const size_t bytes = clusters * sizeof(gputpc_cluster);
-  std::shared_ptr<std::byte[]> memory = allocate ? allocate(bytes) : std::shared_ptr<std::byte[]>(new (std::nothrow) std::byte[bytes]);
-  if (!memory || reinterpret_cast<uintptr_t>(memory.get()) % alignof(gputpc_cluster) != 0) {
-    fail("its clusters need {} bytes of host memory, aligned to {}, which could not be had", bytes, alignof(gputpc_cluster));
-  }
-  return memory;
 }
 
 // Reads and checks the clusters. A large dump gets several threads, as one copies slower than a GPU tracks.
@@ -162,11 +126,34 @@ Event readDump(const std::filesystem::path& file, const Detector& detector, cons
     }
     std::span<gputpc_cluster> clusters;
     if (count > 0) {
-      storage->memory = allocateClusters(*count, allocate);
+      storage->memory = allocateRecords(*count * sizeof(gputpc_cluster), allocate);
       clusters = {reinterpret_cast<gputpc_cluster*>(storage->memory.get()), *count};
       ClusterReader{input, detector, calibration.timeBins, storage->inRow, clusters}.readAll();
     }
     return Event{{.native = clusters, .nativeInRow = storage->inRow}, storage};
+  });
+}
+
+size_t rowsOfOwnDump(const InputFile& file, uint64_t clusters)
+{
+  const uint64_t countsAt = kHeaderBytes + clusters * sizeof(gputpc_cluster);
+  if (readClusterCount(file) != clusters || file.size() <= countsAt || (file.size() - countsAt) % sizeof(uint32_t) != 0) {
+    fail("it does not hold the {} clusters of its result", clusters);
+  }
+  return (file.size() - countsAt) / sizeof(uint32_t);
+}
+
+void readOwnDump(const std::filesystem::path& file, uint64_t count, std::vector<gputpc_cluster>& clusters, std::vector<uint32_t>& inRow)
+{
+  within(file, [&] {
+    const InputFile input(file, kLargestDump);
+    inRow.resize(rowsOfOwnDump(input, count));
+    clusters.resize(count);
+    input.read(kHeaderBytes, std::as_writable_bytes(std::span(clusters)));
+    input.read(kHeaderBytes + count * sizeof(gputpc_cluster), std::as_writable_bytes(std::span(inRow)));
+    if (std::accumulate(inRow.begin(), inRow.end(), uint64_t{0}) != count) {
+      fail("it is truncated or damaged: the counts of its rows do not add up to its {} clusters", count);
+    }
   });
 }
 

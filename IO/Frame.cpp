@@ -3,8 +3,10 @@
 #include <charconv>
 #include <map>
 
+#include "IO/Digits.h"
 #include "IO/Dump.h"
 #include "IO/FrameDescription.h"
+#include "IO/RawDump.h"
 #include "IO/SpacePoints.h"
 #include "IO/checks/Errors.h"
 #include "gputpc/internal.h"
@@ -14,7 +16,7 @@ using namespace internal;
 namespace fs = std::filesystem;
 
 namespace internal {
-struct DumpFile {
+struct EventFile {
   std::optional<int64_t> number;
   fs::path file;
 };
@@ -40,14 +42,14 @@ std::optional<int64_t> numberIn(std::string_view name, std::string_view pattern)
   return number;
 }
 
-std::vector<DumpFile> listDumps(const fs::path& clusters)
+std::vector<EventFile> listEventFiles(const fs::path& name)
 {
-  const std::string pattern = clusters.filename();
+  const std::string pattern = name.filename();
   if (pattern.find("{}") == std::string::npos) {
-    return {{std::nullopt, clusters}};
+    return {{std::nullopt, name}};
   }
   std::map<int64_t, fs::path> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(clusters.parent_path())) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(name.parent_path())) {
     const fs::path& file = entry.path();
     const std::optional<int64_t> number = numberIn(file.filename().string(), pattern);
     if (number && !files.emplace(*number, file).second) {
@@ -57,12 +59,12 @@ std::vector<DumpFile> listDumps(const fs::path& clusters)
   if (files.empty()) {
     fail("no file has such a name");
   }
-  std::vector<DumpFile> dumps;
-  dumps.reserve(files.size());
+  std::vector<EventFile> events;
+  events.reserve(files.size());
   for (const auto& [number, file] : files) {
-    dumps.push_back({number, file});
+    events.push_back({number, file});
   }
-  return dumps;
+  return events;
 }
 
 } // namespace
@@ -70,8 +72,9 @@ std::vector<DumpFile> listDumps(const fs::path& clusters)
 struct Frame::State {
   fs::path folder, calibrationFolder;
   FrameDescription description;
-  std::vector<DumpFile> dumps; // one of these two is empty
+  std::vector<EventFile> files; // only one of these three has events
   PointFile points;
+  std::vector<std::pair<std::optional<int64_t>, std::vector<gputpc_digit>>> digits;
 
   State(const fs::path& frame, const fs::path& calibration)
   {
@@ -85,15 +88,20 @@ struct Frame::State {
     if (!calibration.empty()) {
       calibrationFolder = within(calibration, [&] { return fs::canonical(fs::absolute(calibrationFile(calibration)).parent_path()); });
     }
-    if (description.hasDumps) {
-      dumps = within(description.clusters, [&] { return listDumps(description.clusters); });
+    std::vector<std::string>& warnings = description.warnings;
+    if (description.content == Content::PointTable) {
+      points = readSpacePoints(description.events, description.detector, description.calibration);
+      warnings.insert(warnings.end(), points.warnings.begin(), points.warnings.end());
+    } else if (description.content == Content::DigitTable) {
+      DigitTable table = readDigitTable(description.events, description.detector, description.calibration);
+      digits.assign(std::move_iterator(table.events.begin()), std::move_iterator(table.events.end()));
+      warnings.insert(warnings.end(), table.warnings.begin(), table.warnings.end());
     } else {
-      points = readSpacePoints(description.clusters, description.detector, description.calibration);
-      description.warnings.insert(description.warnings.end(), points.warnings.begin(), points.warnings.end());
+      files = within(description.events, [&] { return listEventFiles(description.events); });
     }
   }
 
-  size_t eventCount() const { return dumps.size() + points.events.size(); }
+  size_t eventCount() const { return files.size() + points.events.size() + digits.size(); }
 
   void checkIndex(size_t index) const
   {
@@ -118,14 +126,24 @@ size_t Frame::eventCount() const { return mState->eventCount(); }
 std::optional<int64_t> Frame::eventNumber(size_t index) const
 {
   mState->checkIndex(index);
-  return mState->description.hasDumps ? mState->dumps[index].number : mState->points.events[index].number;
+  const State& state = *mState;
+  return !state.files.empty() ? state.files[index].number : !state.digits.empty() ? state.digits[index].first : state.points.events[index].number;
 }
 
 Event Frame::read(size_t index, const Allocator& allocate) const
 {
   mState->checkIndex(index);
-  if (mState->description.hasDumps) {
-    return readDump(mState->dumps[index].file, detector(), calibration(), allocate);
+  switch (mState->description.content) {
+    case Content::ClusterDumps:
+      return readDump(mState->files[index].file, detector(), calibration(), allocate);
+    case Content::RawDumps:
+      return readRawDump(mState->files[index].file, detector(), calibration(), allocate);
+    case Content::DigitArrays:
+      return readDigitArray(mState->files[index].file, detector(), calibration(), allocate);
+    case Content::DigitTable:
+      return {{.raw = RawData{.digits = mState->digits[index].second}}, mState};
+    case Content::PointTable:
+      break;
   }
   const PointEvent& event = mState->points.events[index];
   return {{.points = event.points}, mState, event.placesInFile};

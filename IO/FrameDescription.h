@@ -12,15 +12,21 @@ namespace gputpc::internal {
 inline constexpr const char* kFrameFile = "frame.json";
 inline constexpr int kFrameFormat = 1;
 
+enum class Content { PointTable, ClusterDumps, RawDumps, DigitArrays, DigitTable };
+
 struct FrameDescription {
-  std::filesystem::path clusters; // the name of dumps may hold {}
-  bool hasDumps = false;          // else a CSV
+  std::filesystem::path events; // but for a table, the name may hold {}
+  Content content = Content::PointTable;
   Detector detector;
   Calibration calibration;
   bool scalesCorrection = false;
   std::vector<std::string> warnings;
+
+  bool countsTimeBins() const { return content != Content::PointTable; }
 };
 
+// Whether it has a frame.json, or is one of O2's dump folders.
+bool isFrameFolder(const std::filesystem::path& folder);
 // The folder itself, or that of a frame.json.
 std::filesystem::path frameFolder(const std::filesystem::path& frame);
 

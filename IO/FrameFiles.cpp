@@ -1,10 +1,12 @@
 #include "IO/FrameFiles.h"
 
 #include "IO/DetectorFile.h"
+#include "IO/Digits.h"
 #include "IO/Dump.h"
 #include "IO/Files.h"
 #include "IO/FrameDescription.h"
 #include "IO/Maps.h"
+#include "IO/RawDump.h"
 #include "IO/SpacePoints.h"
 #include "IO/checks/DetectorChecks.h"
 #include "IO/checks/Errors.h"
@@ -32,12 +34,23 @@ void writeFrame(const std::filesystem::path& folder, const Detector& detector, c
   add("bz", calibration.bz);
   add("continuous", calibration.continuous);
   add("driftPerBin", calibration.driftPerBin);
-  if (clusters.nativeInRow.empty()) {
-    writeSpacePoints(addFile("clusters", "clusters.csv"), clusters.points);
-  } else {
+  if (clusters.raw || !clusters.nativeInRow.empty()) {
     add("timeBins", calibration.timeBins);
     add("timeOffset", calibration.timeOffset);
+  }
+  if (clusters.raw && clusters.raw->pagesInEndpoint.empty()) {
+    writeDigitArray(addFile("digits", "digits.npy"), clusters.raw->digits);
+  } else if (clusters.raw) {
+    writePagesDump(addFile("digits", "event.0.dump"), *clusters.raw);
+  } else if (clusters.nativeInRow.empty()) {
+    writeSpacePoints(addFile("clusters", "clusters.csv"), clusters.points);
+  } else {
     writeDump(addFile("clusters", "event.0.dump"), clusters);
+  }
+  for (const auto& [key, values] : kPadMaps) {
+    if (!(calibration.*values).empty()) {
+      writePadMap(addFile(key, fmt::format("{}.npy", key).c_str()), calibration.*values, detector);
+    }
   }
   if (!calibration.correction.shifts.empty()) {
     writeCorrection(addFile("correction", "correction.npy"), calibration.correction, detector);

@@ -7,8 +7,8 @@
 namespace gputpc::internal {
 
 // Exported for the tests; FrameWriter is the public way, which protects what the folder holds.
-// Writes a frame of one event into a folder, which it creates: event.0.dump or clusters.csv, correction.npy,
-// dead_pads.npy, row_gain.npy and field.npy where there are such maps, and last frame.json.
+// Writes a frame of one event into a folder, which it creates: event.0.dump, digits.npy or clusters.csv,
+// a file for each map, and last frame.json.
 GPUTPC_API void writeFrame(const std::filesystem::path& folder, const Detector& detector, const Calibration& calibration,
                            const Clusters& clusters);
 

@@ -42,7 +42,7 @@ FileNames replaceableFrameFiles(const fs::path& folder, const std::string& maker
       }
     }
   }
-  if (fs::exists(folder / kFrameFile) && !own.contains(kFrameFile)) {
+  if (isFrameFolder(folder) && !own.contains(kFrameFile)) {
     fail("it holds a frame that {} has no record of writing; remove it, or choose another folder", maker);
   }
   return own;

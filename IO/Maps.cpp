@@ -16,6 +16,23 @@ Shape deadPadsShape(const Detector& detector) { return {sectorCount(detector), d
 
 Shape rowGainShape(const Detector& detector) { return {sectorCount(detector), detector.rows.size()}; }
 
+std::vector<float> readPadMap(const std::filesystem::path& file, const char* key, const Detector& detector)
+{
+  return within(file, [&] {
+    checkTakesNativeClusters(detector, key);
+    const NpyFile array(file);
+    if (array.type() != "<f4") {
+      fail("its type is {}, but the pads' {} must be float32 (\"<f4\")", inQuotes(array.type()), key);
+    }
+    if (array.shape() != deadPadsShape(detector)) {
+      fail("its shape is {}, but this detector needs {}", shapeText(array.shape()), shapeText(deadPadsShape(detector)));
+    }
+    std::vector<float> values = array.read<float>();
+    checkPadMap(key, values, detector);
+    return values;
+  });
+}
+
 } // namespace
 
 FieldMap readFieldMap(const std::filesystem::path& file, const std::array<float, 3>& min, const std::array<float, 3>& max)
@@ -110,6 +127,11 @@ void writeRowGain(const std::filesystem::path& file, const std::vector<float>& r
   writeNpy(file, "'<f4'", rowGainShape(detector), std::as_bytes(std::span(rowGain)));
 }
 
+void writePadMap(const std::filesystem::path& file, const std::vector<float>& values, const Detector& detector)
+{
+  writeNpy(file, "'<f4'", deadPadsShape(detector), std::as_bytes(std::span(values)));
+}
+
 std::optional<std::filesystem::path> namedFile(const Json& json, const char* key, const std::filesystem::path& folder)
 {
   return json.find(key) ? std::optional(folder / json[key].text()) : std::nullopt;
@@ -120,6 +142,9 @@ MapFiles::MapFiles(const Json& json, const std::filesystem::path& folder)
       deadPads(namedFile(json, "deadPads", folder)),
       rowGain(namedFile(json, "rowGain", folder))
 {
+  for (const PadMap& map : kPadMaps) {
+    padMaps.push_back(namedFile(json, map.key, folder));
+  }
 }
 
 void MapFiles::readInto(Calibration& calibration, const Detector& detector) const
@@ -132,6 +157,11 @@ void MapFiles::readInto(Calibration& calibration, const Detector& detector) cons
   }
   if (rowGain) {
     calibration.rowGain = readRowGain(*rowGain, detector);
+  }
+  for (size_t i = 0; i < kPadMaps.size(); i++) {
+    if (const auto& file = padMaps[i]) {
+      calibration.*kPadMaps[i].values = readPadMap(*file, kPadMaps[i].key, detector);
+    }
   }
 }
 

@@ -43,6 +43,8 @@ class NpyFile {
     mFile.read(mDataOffset, std::as_writable_bytes(std::span(values)));
     return values;
   }
+  // The elements from `first` on.
+  void read(uint64_t first, std::span<std::byte> to) const { mFile.read(mDataOffset + first * mElementBytes, to); }
 
  private:
   std::string readHeader();

@@ -58,6 +58,7 @@ void addLaterFields(Hash& hash, const Detector& detector)
   const Response& response = detector.response;
   addIfAnyIsGiven('R', response.chargePerElectron, response.electronsPerCm, response.padWidth2, response.timeWidth2);
   addIfAnyIsGiven('E', response.threshold, response.dEdxOfMip, response.dEdxPlateau, response.dEdxExponent);
+  addIfAnyIsGiven('N', response.noise, response.tail);
   if (!detector.material.empty()) {
     hash.addValues('M');
     hash.addLists(detector.material);
@@ -96,6 +97,10 @@ std::string hashInput(const Detector& detector, const Calibration& calibration, 
   if (!calibration.rowGain.empty()) {
     hash.addValues('G');
     hash.addLists(calibration.rowGain);
+  }
+  if (const std::optional<RawData>& raw = clusters.raw) {
+    hash.addValues('D', raw->firstOrbit.has_value(), raw->firstOrbit.value_or(0));
+    hash.addLists(raw->digits, raw->pages, raw->pagesInEndpoint, raw->cabling, calibration.padGain, calibration.padNoise);
   }
   return hash.text();
 }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "IO/Dump.h"
+#include "IO/DumpSections.h"
 #include "IO/FrameDescription.h"
 #include "IO/Npy.h"
 #include "IO/ResultRecord.h"
@@ -21,6 +23,7 @@ namespace {
 constexpr const char *kTracksFile = "tracks.npy", *kHitsFile = "hits.npy";
 constexpr const char *kExtrasFile = "extras.npy", *kBeamFile = "beam.npy", *kVerticesFile = "vertices.npy";
 constexpr const char* kResidualsFile = "residuals.npy";
+constexpr const char* kClustersFile = "clusters.dump";
 constexpr const char* kStale = ".stale"; // the folder of files that are set aside, and the end of their names
 constexpr uint64_t kLargestRecord = 16 << 20;
 
@@ -42,7 +45,9 @@ auto unlessUnreadable(const Read& read) -> std::optional<decltype(read())>
 void checkLength(const fs::path& file, uint64_t length)
 {
   within(file, [&] {
-    if (const Shape shape = NpyFile(file).shape(); shape != Shape{length}) {
+    if (file.filename() == kClustersFile) {
+      rowsOfOwnDump(InputFile(file, kLargestDump), length);
+    } else if (const Shape shape = NpyFile(file).shape(); shape != Shape{length}) {
       fail("its shape is {}, but {} counts {}", shapeText(shape), kRecordFile, length);
     }
   });
@@ -60,11 +65,7 @@ ResultRecord readRecordOfArrays(const fs::path& folder)
   return record;
 }
 
-bool isFrame(const fs::path& folder)
-{
-  std::error_code unreadable;
-  return !folder.empty() && fs::exists(folder / kFrameFile, unreadable);
-}
+bool isFrame(const fs::path& folder) { return !folder.empty() && isFrameFolder(folder); }
 
 bool isOfAnotherFrame(const Provenance& made, const fs::path& frame)
 {
@@ -180,6 +181,10 @@ void writeResult(const fs::path& folder, const Tracks& tracks, const Provenance&
       record.arrays[array.file] = array.shape[0];
     }
   }
+  if (!tracks.found.nativeInRow.empty()) {
+    writeDump(staged.path() / kClustersFile, tracks.found);
+    record.arrays[kClustersFile] = record.provenance.clusters = tracks.found.size();
+  }
   for (const NamedArray& array : moreArrays) {
     writeNamedArray(staged.path(), array);
     record.moreArrays.push_back(array.file);
@@ -218,6 +223,9 @@ StoredResult readResult(const fs::path& folder)
   result.beam = readIfThere(kBeamFile, readBeamTracks);
   result.vertices = readIfThere(kVerticesFile, readVertices);
   result.residuals = readIfThere(kResidualsFile, readResiduals);
+  if (listed.contains(kClustersFile)) {
+    readOwnDump(folder / kClustersFile, listed[kClustersFile], result.found, result.foundInRow);
+  }
   within(folder, [&] { checkResult(result.view(), result.provenance ? result.provenance->clusters : limits::kClusters); });
   return result;
 }

@@ -80,7 +80,7 @@ Tracks publicTracks(const gpu::TrackingOutput& output)
           output.sliceBins, std::make_shared<gpu::TrackingOutput::Storage>(output.storage),
           output.omissions, {},
           output.extras,    output.beam,
-          output.vertices,  output.residuals};
+          output.vertices,  output.residuals, {output.clusters, output.clustersInRow}};
 }
 
 } // namespace
@@ -168,13 +168,30 @@ void Tracker::setCalibration(const Calibration& calibration) { configure(state()
 Tracks Tracker::process(const Clusters& clusters)
 {
   checkClusters(clusters, state().presentDetector(), state().chain.calibration());
-  Tracks tracks = publicTracks(state().chain.process(state().startFrame(clusters)));
-  tracks.warnings = state().warnAbout(clusters, tracks);
+  if (!clusters.raw && settings().get("clustersOnly") != 0) {
+    fail("the setting clustersOnly needs digits or raw pages, but these are clusters already");
+  }
+  const gpu::TrackingInput input = state().startFrame(clusters);
+  Tracks tracks = publicTracks(clusters.raw ? state().chain.process(*clusters.raw, clusters.collisions) : state().chain.process(input));
+  tracks.warnings = state().warnAbout(clusters.raw ? tracks.found : clusters, tracks);
   return tracks;
 }
 
-Tracks Tracker::refit(const Clusters& clusters, const Tracks& given, const RefitOptions& options)
+std::vector<gputpc_digit> Tracker::decode(const RawData& raw, int32_t sector)
 {
+  const Detector& detector = state().presentDetector();
+  checkClusters({.raw = raw}, detector, state().chain.calibration());
+  checkRange("sector", sector, 0, static_cast<double>(sectorCount(detector) - 1));
+  state().rec->resetStatistics();
+  return state().chain.decode(raw, sector);
+}
+
+Tracks Tracker::refit(const Clusters& input, const Tracks& given, const RefitOptions& options)
+{
+  if (input.raw && given.found.nativeInRow.empty()) {
+    fail("a refit needs clusters, and these tracks do not have those that were found in the raw data");
+  }
+  const Clusters clusters = input.raw ? Clusters{given.found.native, given.found.nativeInRow, {}, input.collisions} : input;
   // A program that knows no extras may have changed a copy's tracks alone.
   const Tracks tracks{.tracks = given.tracks,
                       .hits = given.hits,
@@ -186,6 +203,10 @@ Tracks Tracker::refit(const Clusters& clusters, const Tracks& given, const Refit
   refitted.sliceBins = given.sliceBins; // the slices in which they were found
   refitted.omissions = given.omissions;
   refitted.warnings = given.warnings;
+  if (input.raw) {
+    refitted.found = given.found;
+    refitted.storage = std::make_shared<std::array<std::shared_ptr<const void>, 2>>(std::array{refitted.storage, given.storage});
+  }
   return refitted;
 }
 

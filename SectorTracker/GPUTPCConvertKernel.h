@@ -82,11 +82,6 @@ struct GPUTPCPointSorter : GPUKernelTemplate {
   }
 };
 
-// Sectors that are converted and seeded together: all of them, or one side's. No tracklet leaves its side.
-struct SectorRange {
-  int32_t first, count;
-};
-
 struct GridOutput {
   Span<RowGrid<float>> rows;
   Span<uint32_t> cells; // two per hit and two per row

@@ -9,6 +9,15 @@
 
 /* NOLINTBEGIN(modernize-use-using, readability-identifier-naming) */
 
+/* What one pad has measured in one time bin. */
+typedef struct gputpc_digit {
+  uint32_t time;
+  uint16_t sector, row, pad;
+  uint16_t adc; /* without the pedestal */
+} gputpc_digit;
+
+enum { GPUTPC_PAGE_BYTES = 8192 }; /* of a zero-suppressed page of ALICE's readout */
+
 enum {
   GPUTPC_CLUSTER_SPLIT_PAD = 1,
   GPUTPC_CLUSTER_SPLIT_TIME = 2,

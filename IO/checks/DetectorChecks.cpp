@@ -135,6 +135,8 @@ void checkResponse(const Response& response)
   checkRange("response.dEdxOfMip", response.dEdxOfMip.value_or(1), 1e-12F, 1e12F);
   checkRange("response.dEdxPlateau", response.dEdxPlateau.value_or(1.5F), 1.01F, 3, "times the dEdx of a minimum-ionising particle");
   checkRange("response.dEdxExponent", response.dEdxExponent.value_or(1), 0.3F, 2);
+  checkRange("response.noise", response.noise.value_or(0), 0, limits::kAdc, "ADC counts");
+  checkRange("response.tail", response.tail.value_or(0), 0, 0.9F);
 }
 
 void checkLayer(const MaterialLayer& layer, const Detector& detector)
@@ -264,6 +266,19 @@ void checkRowGain(const std::vector<float>& rowGain, const Detector& detector)
   }
 }
 
+void checkPadMap(const char* name, const std::vector<float>& values, const Detector& detector)
+{
+  checkTakesNativeClusters(detector, name);
+  if (values.size() != sectorRowCount(detector) * mostPadsInRow(detector)) {
+    fail("{} has {} values, but needs {} sectors x {} rows x {} pads", name, values.size(), sectorCount(detector), detector.rows.size(),
+         mostPadsInRow(detector));
+  }
+  const auto bad = std::ranges::find_if_not(values, [](float value) { return value >= 0 && value <= limits::kAdc; });
+  if (bad != values.end()) {
+    failRange(fmt::format("{} in {}", name, placeOf(bad - values.begin(), values.size(), detector)), *bad, 0, limits::kAdc, "");
+  }
+}
+
 void checkCalibrationNumbers(const Calibration& calibration)
 {
   checkRange("bz", calibration.bz, -200, 200, "kG");
@@ -283,6 +298,11 @@ void checkCalibration(const Calibration& calibration, const Detector& detector)
   }
   if (!calibration.rowGain.empty()) {
     checkRowGain(calibration.rowGain, detector);
+  }
+  for (const PadMap& map : kPadMaps) {
+    if (!(calibration.*map.values).empty()) {
+      checkPadMap(map.key, calibration.*map.values, detector);
+    }
   }
 }
 

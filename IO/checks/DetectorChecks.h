@@ -17,6 +17,13 @@ inline constexpr double kLargestCorrectionScale = 1000;
 inline constexpr size_t kMostFieldValues = 1 << 28;
 inline constexpr size_t kMostDeadPads = 1 << 30;
 
+// The maps with a number for each pad, by their keys in files.
+struct PadMap {
+  const char* key;
+  std::vector<float> Calibration::*values;
+};
+inline constexpr std::array<PadMap, 2> kPadMaps{{{"gain", &Calibration::padGain}, {"noise", &Calibration::padNoise}}};
+
 inline size_t sectorCount(const Detector& detector) { return 2 * static_cast<size_t>(detector.sectorsPerSide); }
 inline size_t sectorRowCount(const Detector& detector) { return sectorCount(detector) * detector.rows.size(); }
 size_t mostPadsInRow(const Detector& detector);
@@ -40,5 +47,6 @@ void checkCorrectionSize(size_t padKnots, size_t driftKnots, const Detector& det
 void checkCorrection(const CorrectionMap& correction, const Detector& detector);
 void checkDeadPads(const std::vector<uint8_t>& deadPads, const Detector& detector);
 void checkRowGain(const std::vector<float>& rowGain, const Detector& detector);
+void checkPadMap(const char* name, const std::vector<float>& values, const Detector& detector);
 
 } // namespace gputpc::internal

@@ -9,6 +9,7 @@
 
 #include "IO/checks/DetectorChecks.h"
 #include "IO/checks/Errors.h"
+#include "IO/checks/RawChecks.h"
 #include "IO/checks/RecordFields.h"
 
 namespace gputpc::internal {
@@ -211,6 +212,12 @@ void checkAllButPoints(const Clusters& clusters, const Detector& detector, const
 {
   if (clusters.size() > limits::kClusters) {
     fail("there are {} clusters, but the limit is {}", clusters.size(), limits::kClusters);
+  }
+  if (clusters.raw) {
+    if (clusters.size() > 0 || !clusters.nativeInRow.empty()) {
+      fail("give either clusters or raw data, not both");
+    }
+    checkRawData(*clusters.raw, detector, calibration);
   }
   if (!clusters.native.empty() || !clusters.nativeInRow.empty()) {
     if (!clusters.points.empty()) {

@@ -86,12 +86,14 @@ struct CorrectionMap {
 struct Calibration {
   float bz = 0;            // nominal field, signed
   bool continuous = false; // overlapping collisions at unknown times, or one triggered event
-  uint32_t timeBins = 0;   // the frame's length; only for native clusters
+  uint32_t timeBins = 0;   // the frame's length; not for space points
   float driftPerBin = 1;
   float timeOffset = 0;
   CorrectionMap correction;
   std::vector<uint8_t> deadPads; // [sectors, rows, most pads in a row], 1 where dead; empty for none
   std::vector<float> rowGain{};  // [sectors, rows], relative: the tracker divides each charge by it; empty for none
+  // For raw data, shaped as deadPads, or empty: the factor on each pad's samples, and their r.m.s. noise in ADC counts before that.
+  std::vector<float> padGain{}, padNoise{};
   bool operator==(const Calibration&) const = default;
 };
 
@@ -106,6 +108,9 @@ inline constexpr int32_t kMaterialLayers = 64;
 inline constexpr int32_t kCorrectionKnots = 256;
 inline constexpr uint32_t kTimeBins = 262143;
 inline constexpr uint32_t kClusters = 1'000'000'000;
+inline constexpr uint32_t kDigits = 2'000'000'000;
+inline constexpr uint32_t kAdc = 16383;
+inline constexpr uint32_t kPagesInSector = 250'000;
 } // namespace limits
 
 } // namespace gputpc

@@ -1,4 +1,5 @@
-// Reads and writes a folder with a frame.json. Bad input throws Error, with the file, the place and the cause.
+// Reads and writes a folder with a frame.json, and reads ALICE O2's dump folders.
+// Bad input throws Error, with the file, the place and the cause.
 #pragma once
 
 #include <cstddef>
@@ -63,7 +64,7 @@ class GPUTPC_API Frame {
   size_t eventCount() const;
   // From a dump's name or a CSV's `event` column. A frame of one unnumbered event has none.
   std::optional<int64_t> eventNumber(size_t index) const;
-  // A dump's clusters go straight into the memory from `allocate`, which is called at most once.
+  // The records of a dump or a .npy file go straight into the memory from `allocate`, which is called at most once.
   Event read(size_t index = 0, const Allocator& allocate = {}) const;
 
  private:

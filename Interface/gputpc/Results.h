@@ -21,7 +21,7 @@ struct Provenance {
   std::vector<std::pair<std::string, double>> settings;
   std::string frame;     // the input's folder; empty for clusters from memory
   std::string inputHash; // from hashInput()
-  uint64_t clusters = 0;
+  uint64_t clusters = 0; // for raw data, writeResult() takes the number of those that were found
   std::string refit;            // its mode and options, in words; empty for none
   std::string calibration{};    // the calibration folder; empty for none
   std::string collisionsHash{}; // of Clusters::collisions; empty for none
@@ -39,8 +39,10 @@ struct StoredResult {
   std::vector<gputpc_beam_track> beam{};
   std::vector<gputpc_vertex> vertices{};
   std::vector<gputpc_residual> residuals{};
+  std::vector<gputpc_cluster> found{}; // in raw data
+  std::vector<uint32_t> foundInRow{};
 
-  Tracks view() const { return {tracks, hits, sliceBins, {}, omissions, warnings, extras, beam, vertices, residuals}; }
+  Tracks view() const { return {tracks, hits, sliceBins, {}, omissions, warnings, extras, beam, vertices, residuals, {found, foundInRow}}; }
 };
 
 // These three read all clusters, at some GB/s. They may run in another thread while the tracker works.

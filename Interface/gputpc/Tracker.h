@@ -50,7 +50,7 @@ struct Omission {
 // Let go of it before the next frame but one, and the tracker reuses its memory.
 struct Tracks {
   std::span<const gputpc_track> tracks{};
-  std::span<const uint32_t> hits{};      // indices of the input's clusters
+  std::span<const uint32_t> hits{};      // indices of the input's clusters, or of `found`
   uint32_t sliceBins = 0;                // the length of the time slices; 0 if the frame was processed whole
   std::shared_ptr<const void> storage{}; // keeps what the spans view alive
   std::vector<Omission> omissions{};     // only those that occurred
@@ -60,6 +60,7 @@ struct Tracks {
   std::span<const gputpc_beam_track> beam{};     // by track, with the setting atBeam
   std::span<const gputpc_vertex> vertices{};     // likewise; in the order of time
   std::span<const gputpc_residual> residuals{};  // by entry of `hits`, with the setting residuals
+  Clusters found{};                              // the native clusters that were found in raw data; else it has no nativeInRow
 
   // In flight order.
   std::span<const uint32_t> hitsOf(const gputpc_track& track) const { return hits.subspan(track.firstHit, track.nHits); }
@@ -77,7 +78,7 @@ struct RefitOptions {
 
 struct KernelTime {
   std::string name; // copies, fills and scans have lines too
-  std::string step; // conversion, sector tracking, merging, fit, refit, vertexing or utility
+  std::string step; // decoding, clustering, conversion, sector tracking, merging, fit, refit, vertexing or utility
   uint32_t launches = 0;
   double milliseconds = 0;
 };
@@ -106,12 +107,16 @@ class GPUTPC_API Tracker {
   void setCalibration(const Calibration& calibration);
 
   // The clusters are read where they lie, and are not needed after the call.
+  // In raw data it first finds the clusters, and with the setting clustersOnly it stops there.
   Tracks process(const Clusters& clusters);
+  // The digits of one sector, in whole ADC counts, by row, time and pad. It skips broken pages, which process() counts.
+  std::vector<gputpc_digit> decode(const RawData& raw, int32_t sector);
 
   // Fits tracks again from their clusters, with the present calibration. They may be this tracker's last output.
   // A track whose fit fails keeps its values and loses GPUTPC_TRACK_OK. It reads only `tracks`, `hits` and, if it is there, `extras`,
   // and of the clusters only those that `hits` names. The settings atBeam and residuals apply as in process().
-  Tracks refit(const Clusters& clusters, const Tracks& tracks, const RefitOptions& options = {});
+  // In place of raw data it takes `tracks.found`.
+  Tracks refit(const Clusters& input, const Tracks& tracks, const RefitOptions& options = {});
 
   // Carries tracks forward or back through the field, the gas and the detector's material: all to one target, or each to its own.
   std::vector<gputpc_state> carry(std::span<const gputpc_state> states, std::span<const gputpc_target> targets);

@@ -29,7 +29,11 @@ inline constexpr const char* kCalibrationFile = "calibration.json";
 GPUTPC_API std::filesystem::path calibrationFile(const std::filesystem::path& folder);
 
 // Whether an omission is worth a warning. Each count concerns one cluster, so a smaller share costs less than a thousandth of the hits.
-inline bool isNotableOmission(uint64_t count, uint64_t clusters) { return count > clusters / 1000; }
+// A fault of raw pages always is.
+inline bool isNotableOmission(std::string_view name, uint64_t count, uint64_t clusters)
+{
+  return count > clusters / 1000 || name == "brokenPages" || name == "cutBlocks" || name == "straySamples";
+}
 
 // One name for each frame's results: its folder's, with parent folders in front ("a/run1" -> "a-run1") where two are alike.
 // Reads no file. Throws if a frame is named twice.
@@ -59,7 +63,7 @@ struct ResultRecord {
   std::vector<Omission> omissions;
   std::vector<std::string> warnings;
   std::vector<std::string> moreArrays;      // the caller's files
-  std::map<std::string, uint64_t> arrays{}; // the length of each of extras.npy, beam.npy, vertices.npy and residuals.npy that it has
+  std::map<std::string, uint64_t> arrays{}; // the length of each other array of Tracks, by its file
 };
 
 // None unless the folder holds a whole result. Reads only result.json and the arrays' headers.

@@ -177,7 +177,7 @@ def read_result(folder: Path) -> tuple[Tracks, int | None]:
 
 def notable_omissions(tracks: Tracks, clusters: int) -> list[Omission]:
     """Those that are worth a warning, for an event of so many clusters."""
-    return [omission for omission in tracks.omissions if _core.is_notable_omission(omission.count, clusters)]
+    return [omission for omission in tracks.omissions if _core.is_notable_omission(omission.name, omission.count, clusters)]
 
 
 def tracks_from(arrays: "TrackArrays", expected: Collection[str]) -> Tracks:

@@ -89,7 +89,7 @@ std::vector<std::string> describeWarnings(const Outcome& outcome)
     lines.push_back(start + warning);
   }
   for (const Omission& omission : outcome.omissions) {
-    if (internal::isNotableOmission(omission.count, outcome.clusters)) {
+    if (internal::isNotableOmission(omission.name, omission.count, outcome.clusters)) {
       lines.push_back(fmt::format("{}tracks may be lost: {} = {} ({})", start, omission.name, omission.count, omission.meaning));
     }
   }

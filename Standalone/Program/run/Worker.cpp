@@ -7,6 +7,15 @@
 #include "Standalone/Program/run/EarlierResults.h"
 
 namespace gputpc::program {
+namespace {
+
+size_t likelyClusters(const Clusters& clusters)
+{
+  constexpr size_t kDigitsPerCluster = 10, kPageBytesPerCluster = 24;
+  return clusters.raw ? clusters.raw->digits.size() / kDigitsPerCluster + clusters.raw->pages.size() / kPageBytesPerCluster : clusters.size();
+}
+
+} // namespace
 
 Worker::Worker(const RunRequest& request, Instances& instances, Interruption& interruption)
     : mRequest(request), mInstances(instances), mInterruption(interruption)
@@ -38,11 +47,11 @@ void Worker::reconstruct(const Frame& frame, size_t eventIndex, Outcome& outcome
   const auto earlier = mRequest.resume ? internal::finishedResult(folder) : std::nullopt;
   if (earlier && isUpToDate(*earlier, provenance, mRequest.refitDebug)) {
     outcome.status = Outcome::Status::Skipped;
-    outcome.clusters = event.clusters.size();
+    outcome.clusters = earlier->provenance.clusters;
     outcome.note(earlier->omissions, earlier->warnings);
     return;
   }
-  mInstances.run(event.clusters.size(), [&](Tracker& tracker) {
+  mInstances.run(likelyClusters(event.clusters), [&](Tracker& tracker) {
     tracker.configure(frame.detector(), frame.calibration());
     Tracks tracks = timedRuns(tracker, event.clusters, outcome);
     if (mRequest.task.refit) {
@@ -113,7 +122,7 @@ Tracks Worker::timedRuns(Tracker& tracker, const Clusters& clusters, Outcome& ou
   }
   std::ranges::sort(runs, {}, [](const auto& timed) { return timed.first; });
   outcome.kernels = runs[(runs.size() - 1) / 2].second.kernels;
-  outcome.clusters = clusters.size();
+  outcome.clusters = clusters.size() + tracks.found.size();
   outcome.tracks = tracks.tracks.size();
   outcome.hits = tracks.hits.size();
   outcome.sliceBins = tracks.sliceBins;
@@ -153,6 +162,8 @@ void Worker::keep(const Tracks& tracks)
   mResult.beam.assign(tracks.beam.begin(), tracks.beam.end());
   mResult.vertices.assign(tracks.vertices.begin(), tracks.vertices.end());
   mResult.residuals.assign(tracks.residuals.begin(), tracks.residuals.end());
+  mResult.found.assign(tracks.found.native.begin(), tracks.found.native.end());
+  mResult.foundInRow.assign(tracks.found.nativeInRow.begin(), tracks.found.nativeInRow.end());
   mResult.sliceBins = tracks.sliceBins;
   mResult.omissions = tracks.omissions;
   mResult.warnings = tracks.warnings;

@@ -43,11 +43,14 @@ struct SkewSum {
 template <class F>
 class ClusterWindow {
  public:
-  // `widths2` are those of a usual cluster.
-  GPUdi() ClusterWindow(const ChargeTile& tile, int32_t summit, Spot widths2)
-      : mTile(tile), mTop(tile.peak(summit)), mFalloff{KNOB(9, 1.F) / (16 * widths2.pad), KNOB(9, 1.F) / (16 * widths2.bin)}
+  // `widths` are those of a usual cluster, and `reach` counts in them.
+  GPUdi() ClusterWindow(const ChargeTile& tile, int32_t summit, Spot widths, float reach)
+      : mTile(tile),
+        mTop(tile.peak(summit)),
+        mFalloff{1 / (2 * kPower * square(widths.pad)), 1 / (2 * kPower * square(widths.bin))},
+        mFarthest(1 + square(reach) / (2 * kPower))
   {
-    tile.forEachPeakNear<F>(mTop, KNOBI(24, 7) + 1, [&](int32_t index) { note(tile.peak(index), summitOf(tile, index) == summit); });
+    tile.forEachPeakNear<F>(mTop, kWindowReach + 1, [&](int32_t index) { note(tile.peak(index), summitOf(tile, index) == summit); });
   }
 
   // Calls sums.add(pads, bins, own charge, contested charge) for all cells, which count from the highest peak.
@@ -57,13 +60,14 @@ class ClusterWindow {
     const uint32_t middle = addLine(sums, 0, 1U << kWindowReach);
     for (int32_t direction = -1; direction <= 1; direction += 2) {
       uint32_t taken = middle;
-      for (int32_t bin = direction; abs(bin) <= KNOBI(24, 7) && taken != 0; bin += direction) {
+      for (int32_t bin = direction; abs(bin) <= kWindowReach && taken != 0; bin += direction) {
         taken = addLine(sums, bin, taken);
       }
     }
   }
 
  private:
+  static constexpr float kPower = 8; // (1 + x / 8)^-8 stands for exp(-x). Its longer tails suit streaks
   static constexpr int32_t kMostSources = 8;
   struct Source {
     Spot at; // from the highest peak
@@ -72,13 +76,13 @@ class ClusterWindow {
   };
 
   // Keeps the nearest peaks, each at the centre of charge of its neighbouring cells.
-  GPUdi() void note(ChargePeak peak, bool isOwn)
+  GPUdi() void note(Cell peak, bool isOwn)
   {
     const float height = toFloat(mTile.heightOf(peak));
     const float left = toFloat(mTile.charge(peak.pad - 1, peak.bin)), right = toFloat(mTile.charge(peak.pad + 1, peak.bin));
     const float before = toFloat(mTile.charge(peak.pad, peak.bin - 1)), after = toFloat(mTile.charge(peak.pad, peak.bin + 1));
     const Spot fine{(right - left) / (left + height + right), (after - before) / (before + height + after)};
-    const Source source{peak.spot() - mTop.spot() + fine * KNOB(10, 1.F), height, isOwn};
+    const Source source{peak.spot() - mTop.spot() + fine, height, isOwn};
     int32_t place = min(mSourceCount, kMostSources - 1);
     if (mSourceCount == kMostSources) {
       for (int32_t i = 0; i < kMostSources; i++) {
@@ -95,17 +99,17 @@ class ClusterWindow {
 
   GPUdi() float distance2(Spot step) const { return square(step.pad) * mFalloff.pad + square(step.bin) * mFalloff.bin; }
 
-  // (1 + x / 8)^-8 stands for exp(-x). Its longer tails suit streaks.
   GPUdi() F shareAt(F pads, float bins) const
   {
-    F own = 0, all = 0;
+    F own = 0, all = 0, nearest = mFarthest;
     for (int32_t i = 0; i < mSourceCount; i++) {
       const Source& source = mSources[i];
       const F base = fma(square(pads - source.at.pad), F(mFalloff.pad), F(1 + square(bins - source.at.bin) * mFalloff.bin));
       const F weight = source.height / square(square(square(base)));
       own = fma(weight, F(source.isOwn ? 1.F : 0.F), own), all += weight;
+      nearest = source.isOwn ? min(nearest, base) : nearest;
     }
-    return own / all;
+    return select(nearest < mFarthest, own / all, F(0));
   }
 
   // Adds the runs of cells with charge that touch those taken from the time bin before, and returns those that it takes.
@@ -114,11 +118,11 @@ class ClusterWindow {
   GPUdi() uint32_t addLine(Sums& sums, int32_t bins, uint32_t takenBefore) const
   {
     constexpr int32_t kWidth = 2 * kWindowReach + 1;
-    const float kLeastShare = KNOB(11, 0.05F);
+    constexpr float kLeastShare = 0.05F; // the window stops growing in another cluster
     const int32_t firstPad = mTop.pad - kWindowReach, bin = mTop.bin + bins;
     uint32_t filled = 0, taken = 0;
     GPUunroll() for (int32_t i = 0; i < kWidth; i += kLanes<F>) { filled |= lanesOf(mTile.chargesFrom<F>(firstPad + i, bin) > 0).bits << i; }
-    filled &= ((2U << 2 * KNOBI(24, 7)) - 1) << (7 - KNOBI(24, 7));
+    filled &= (1U << kWidth) - 1;
     uint32_t open = filled & (takenBefore | takenBefore << 1 | takenBefore >> 1);
     GPUunroll() for (uint32_t step = 1, left = filled, right = filled; step < 8; step *= 2)
     {
@@ -139,8 +143,9 @@ class ClusterWindow {
   }
 
   const ChargeTile& mTile;
-  ChargePeak mTop;
+  Cell mTop;
   Spot mFalloff;
+  float mFarthest;
   Source mSources[kMostSources];
   int32_t mSourceCount = 0;
   bool mHasNeighbours = false;

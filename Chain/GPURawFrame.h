@@ -1,0 +1,25 @@
+// Brings a frame's raw data into the order that the clusterizer needs.
+#pragma once
+
+#include "Clusterizer/GPUTPCClusterizer.h"
+#include "gputpc/Clusters.h"
+#include "gputpc/Detector.h"
+
+namespace gputpc::gpu {
+
+// It may view a copy that it owns, so it stays where it is.
+class RawFrame : public SortedRawData {
+ public:
+  // All three have been checked.
+  RawFrame(const RawData& raw, const Detector& detector, const Calibration& calibration);
+  RawFrame(const RawFrame&) = delete;
+  RawFrame& operator=(const RawFrame&) = delete;
+
+ private:
+  void sortDigits(size_t nSectors);
+  uint32_t likeliestFirstOrbit() const;
+
+  std::vector<gputpc_digit> mSortedDigits;
+};
+
+} // namespace gputpc::gpu
