@@ -229,7 +229,7 @@ void TrackPasses::addPhysics(const TrackingInput& input, TrackingOutput& tracks,
   if (findsVertices(mSettings)) {
     findVertices(input, tracks);
     // A track's time moves it through the correction and the field map.
-    if (mParam.calibration.continuous != 0 && (mParam.calibration.padKnots > 0 || mParam.detector.hasFieldMap != 0)) {
+    if (mParam.calibration.continuous != 0 && (mParam.calibration.isCorrected != 0 || mParam.detector.hasFieldMap != 0)) {
       refit(input, {.trackParCov = trackParCov, .bothEnds = true, .keepsFailed = true}, asTheyAre(tracks), tracks);
       findVertices(input, tracks);
     }

@@ -15,7 +15,7 @@ size_t bytesOfKnots(const std::vector<float>& triples) { return triples.size() /
 size_t bytesOfMaps(const Calibration& calibration)
 {
   return bytesOfKnots(calibration.correction.shifts) + calibration.deadPads.size() +
-         (calibration.rowGain.size() + calibration.padGain.size() + calibration.padNoise.size()) * sizeof(float);
+         (calibration.rowGain.size() + calibration.padGain.size() + calibration.padNoise.size() + calibration.splines.shifts.size()) * sizeof(float);
 }
 
 template <class T>
@@ -51,20 +51,22 @@ void Workspace::loadDetector(const GPUParam& param, const FieldMap& field)
   mRec.copyToDevice(map, knots.data(), knots.size());
   mRec.synchronize();
   mRec.useParam(onDevice);
-  mMaps = {map, {}, {}, {}, {}, {}};
+  mMaps = {map, {}, {}, {}, {}, {}, {}};
 }
 
 void Workspace::loadCalibration(const DetectorParam& detector, const Calibration& calibration)
 {
   const std::vector<Knot<float>> knots = correctionKnots(detector, calibration.correction);
   std::byte* next = resize(kCalibrationArena, bytesOfMaps(calibration));
-  const auto load = [&]<class T>(Span<const T>& map, const std::vector<T>& values) {
+  const auto load = [&]<class T>(Span<const T>& map, std::type_identity_t<std::span<const T>> values) {
     const auto onDevice = spanAt<T>(std::exchange(next, next + values.size() * sizeof(T)), values.size(), kCalibrationArena);
     mRec.copyToDevice(onDevice, values.data(), values.size());
     mLayout += onDevice.size != map.size ? 1 : 0;
     map = onDevice;
   };
   load(mMaps.correction, knots); // by falling alignment
+  const std::vector<float>& splines = calibration.splines.shifts;
+  load(mMaps.splines, {reinterpret_cast<const Knot<float>*>(splines.data()), splines.size() * sizeof(float) / sizeof(Knot<float>)});
   load(mMaps.rowGain, calibration.rowGain);
   load(mMaps.padGain, calibration.padGain);
   load(mMaps.padNoise, calibration.padNoise);

@@ -99,7 +99,7 @@ struct SampleSink {
   GPUdi() void takeOnLink(int32_t link, int32_t channel, int32_t bin, uint32_t steps)
   {
     constexpr uint64_t kFirstCards = 0x4733210F00; // a byte per pair of regions
-    constexpr uint64_t kHalfChips = 0x5986743210;  // four bits per stream: the 16 inputs that it reads
+    constexpr uint64_t kHalfChips = 0x5987643210;  // four bits per stream: the 16 inputs that it reads
     const int32_t card = static_cast<int32_t>(kFirstCards >> 8 * (region / 2) & 255) + link;
     const int32_t stream = channel % 10 / 2 + 5 * (region % 2);
     const int32_t input = 16 * static_cast<int32_t>(kHalfChips >> 4 * stream & 15) + channel % 2 + 2 * (channel / 10);

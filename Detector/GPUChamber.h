@@ -3,15 +3,9 @@
 
 #include "Detector/GPUHit.h"
 #include "Detector/GPURowShape.h"
+#include "Detector/GPUSplines.h"
 
 namespace gputpc::gpu {
-
-// A vector on a knot of a map.
-template <class F>
-struct alignas(kFourWords<F>) Knot {
-  F x, y, z;
-  F padding;
-};
 
 template <class F>
 GPUdi() Knot<F> between(const Knot<F>& a, const Knot<F>& b, F share)
@@ -26,7 +20,14 @@ struct Maps {
   Span<const uint8_t> deadPads;       // [sectors, rows, mostPads]
   Span<const float> rowGain;          // [sectors, rows]
   Span<const float> padGain, padNoise; // as deadPads
+  Span<const Knot<float>> splines;    // [sectors, rows, padKnots, driftKnots, kTermsOfSpline]
 };
+
+// Which form of the kernels that run from row to row a frame needs.
+GPUhd() inline DetectorKind kindOf(GPUconstantref() const DetectorParam& detector, const Maps& maps)
+{
+  return detector.hasArcs == 0 && detector.hasFieldMap == 0 && detector.hitsPerRow == 1 && maps.splines.size == 0 ? kPlainDetector : kAnyDetector;
+}
 
 // A frame's clusters on the device: native ones with the start of each row, or space points.
 struct ClusterInput {
@@ -42,24 +43,39 @@ struct Chamber {
   Maps maps;
 };
 
-// What the correction adds at an uncorrected y and drift length. It is linear between the knots.
+// The correction's table, which is linear between its knots, at shares of the row and of the full drift.
+template <class F>
+GPUdi() Vector<F> tableAt(Param param, Span<const Knot<float>> table, Int<F> sectorRow, F across, F depth)
+{
+  const int32_t padKnots = param.calibration.padKnots, driftKnots = param.calibration.driftKnots;
+  const F pad = across * toFloat(padKnots - 1), drift = depth * toFloat(driftKnots - 1);
+  const Int<F> padKnot = min(toInt(pad), Int<F>(padKnots - 2)), driftKnot = min(toInt(drift), Int<F>(driftKnots - 2));
+  const Int<F> knot = (sectorRow * padKnots + padKnot) * driftKnots + driftKnot;
+  const F deeper = drift - toFloat(driftKnot);
+  const Knot<F> here = between(gather(table, knot), gather(table, knot + 1), deeper);
+  const Knot<F> beside = between(gather(table, knot + driftKnots), gather(table, knot + driftKnots + 1), deeper);
+  const Knot<F> shift = between(here, beside, pad - toFloat(padKnot));
+  return {shift.x, shift.y, shift.z};
+}
+
+// What the table and the splines add at an uncorrected y and drift length.
 template <class F>
 GPUdi() Vector<F> correctionAt(Param param, const Maps& maps, Int<F> sector, Int<F> iRow, const Row<F>& row, F y, F drift)
 {
-  const int32_t padKnots = param.calibration.padKnots, driftKnots = param.calibration.driftKnots;
-  if (padKnots == 0) {
-    return {0, 0, 0};
+  Vector<F> shift{0, 0, 0};
+  if (!param.calibration.isCorrected) {
+    return shift;
   }
-  const F across = 0.5F + sectorsOf(param).side(sector) * y / max(2 * row.halfWidth - row.padWidth, F(kTiny));
-  const F pad = clamp(across, 0, 1) * toFloat(padKnots - 1);
-  const F depth = clamp(drift / param.detector.halfLength, 0, 1) * toFloat(driftKnots - 1);
-  const Int<F> padKnot = min(toInt(pad), Int<F>(padKnots - 2)), driftKnot = min(toInt(depth), Int<F>(driftKnots - 2));
-  const Int<F> knot = ((sector * param.detector.nRows + iRow) * padKnots + padKnot) * driftKnots + driftKnot;
-  const F deeper = depth - toFloat(driftKnot);
-  const Knot<F> here = between(gather(maps.correction, knot), gather(maps.correction, knot + 1), deeper);
-  const Knot<F> beside = between(gather(maps.correction, knot + driftKnots), gather(maps.correction, knot + driftKnots + 1), deeper);
-  const Knot<F> shift = between(here, beside, pad - toFloat(padKnot));
-  return {shift.x, shift.y, shift.z};
+  const F across = clamp(0.5F + sectorsOf(param).side(sector) * y / max(2 * row.halfWidth - row.padWidth, F(kTiny)), 0, 1);
+  const F depth = clamp(drift / param.detector.halfLength, 0, 1);
+  if (!param.hasSplines || param.calibration.padKnots > 0) {
+    shift = tableAt(param, maps.correction, sector * param.detector.nRows + iRow, across, depth);
+  }
+  if (param.hasSplines) {
+    const Vector<F> more = splineAt(param, maps.splines, sector * param.detector.nRows + iRow, across, depth);
+    shift = {shift.x + more.x, shift.y + more.y, shift.z + more.z};
+  }
+  return shift;
 }
 
 // A hit's corrected position, in the frame of its wedge.

@@ -66,7 +66,7 @@ struct FieldShape {
   float corner[3], knotsPerCm[3];
 };
 
-// The kernels that run from row to row are compiled twice. The plain form is for straight rows, one hit per row and no field map.
+// The kernels that run from row to row are compiled twice. The plain form is for straight rows, one hit per row, no field map and no splines.
 // It lacks the code for all else, which would crowd the instruction cache. Both forms give the same bytes.
 enum DetectorKind { kAnyDetector, kPlainDetector };
 
@@ -88,7 +88,6 @@ struct DetectorParam {
 
   GPUhd() int32_t sectorRows() const { return 2 * sectorsPerSide * nRows; }
   GPUhd() int32_t mostHitsOfLeg() const { return nRows * hitsPerRow; }
-  GPUhd() DetectorKind kind() const { return hasArcs == 0 && hasFieldMap == 0 && hitsPerRow == 1 ? kPlainDetector : kAnyDetector; }
   GPUhd() float depth() const { return outerRadius - innerRadius; }
 };
 
@@ -98,7 +97,9 @@ struct CalibrationParam {
   float qptPerCurvature; // 0 where no momentum is measured
   float maxCurvature;    // of a seed
   int32_t continuous;
-  int32_t padKnots, driftKnots; // of the correction; 0 without one
+  int32_t padKnots, driftKnots; // of the correction's table; 0 without one
+  int32_t splinePadKnots, splineDriftKnots;
+  int32_t isCorrected; // by either
   int32_t hasDeadPads;
 };
 
@@ -129,13 +130,13 @@ struct GPUParam {
   DetectorParam detector;
 };
 
-// How functions take the parameters: a view, whose last three members a compiler can know.
+// How functions take the parameters: a view, whose last four members a compiler can know.
 struct Param {
   GPUconstantref() const FrameParam& frame;
   GPUconstantref() const CalibrationParam& calibration;
   GPUconstantref() const ModelSettings& settings;
   GPUconstantref() const DetectorParam& detector;
-  bool hasArcs, hasFieldMap;
+  bool hasArcs, hasFieldMap, hasSplines;
   int32_t hitsPerRow;
 
   GPUdi() Param(KernelParam all, int kind = kAnyDetector) // NOLINT(google-explicit-constructor)
@@ -145,6 +146,7 @@ struct Param {
         detector(all.detector),
         hasArcs(kind == kAnyDetector && all.detector.hasArcs != 0),
         hasFieldMap(kind == kAnyDetector && all.detector.hasFieldMap != 0),
+        hasSplines(kind == kAnyDetector && all.calibration.splinePadKnots > 0),
         hitsPerRow(kind == kAnyDetector ? all.detector.hitsPerRow : 1)
   {
   }

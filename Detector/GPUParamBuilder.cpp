@@ -160,6 +160,7 @@ void describeDetector(GPUParam& param, const Detector& detector)
 void describeCalibration(GPUParam& param, const Calibration& calibration)
 {
   const bool measuresMomentum = std::abs(calibration.bz) >= param.settings.minField, corrected = !calibration.correction.shifts.empty();
+  const bool hasSplines = !calibration.splines.shifts.empty();
   const float minPt = param.settings.minPt.at(param.detector.outerRadius);
   param.calibration = {.bz = calibration.bz,
                        .measuresMomentum = measuresMomentum ? 1 : 0,
@@ -168,6 +169,9 @@ void describeCalibration(GPUParam& param, const Calibration& calibration)
                        .continuous = calibration.continuous ? 1 : 0,
                        .padKnots = corrected ? calibration.correction.padKnots : 0,
                        .driftKnots = corrected ? calibration.correction.driftKnots : 0,
+                       .splinePadKnots = hasSplines ? calibration.splines.padKnots : 0,
+                       .splineDriftKnots = hasSplines ? calibration.splines.driftKnots : 0,
+                       .isCorrected = corrected || hasSplines ? 1 : 0,
                        .hasDeadPads = calibration.deadPads.empty() ? 0 : 1};
 }
 

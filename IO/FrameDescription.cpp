@@ -19,7 +19,7 @@ void checkFormat(const Json& json)
     fail("format is {}, but this release reads only format {}", format, kFrameFormat);
   }
   json.allowKeys({"format", "clusters", "digits", "continuous", "timeBins", "driftPerBin", "timeOffset", "bz", "detector", "correction",
-                  "correctionScale", "secondCorrection", "secondCorrectionScale", "deadPads", "rowGain", "gain", "noise"});
+                  "correctionScale", "secondCorrection", "secondCorrectionScale", "deadPads", "rowGain", "gain", "noise", "splines"});
 }
 
 void takeEvents(const Json& json, const fs::path& folder, FrameDescription& frame)

@@ -55,6 +55,9 @@ void writeFrame(const std::filesystem::path& folder, const Detector& detector, c
   if (!calibration.correction.shifts.empty()) {
     writeCorrection(addFile("correction", "correction.npy"), calibration.correction, detector);
   }
+  if (!calibration.splines.shifts.empty()) {
+    writeSplines(addFile("splines", "splines.npy"), calibration.splines, detector);
+  }
   if (!calibration.deadPads.empty()) {
     writeDeadPads(addFile("deadPads", "dead_pads.npy"), calibration.deadPads, detector);
   }

@@ -16,6 +16,27 @@ Shape deadPadsShape(const Detector& detector) { return {sectorCount(detector), d
 
 Shape rowGainShape(const Detector& detector) { return {sectorCount(detector), detector.rows.size()}; }
 
+Shape splinesShape(const Detector& detector, uint64_t padKnots, uint64_t driftKnots)
+{
+  return {sectorCount(detector), detector.rows.size(), padKnots, driftKnots, 4, 4};
+}
+
+CorrectionMap readSplines(const std::filesystem::path& file, const Detector& detector)
+{
+  return within(file, [&] {
+    const NpyFile array(file);
+    const Shape& shape = array.shape();
+    if (array.type() != "<f4" || shape.size() != 6 || shape != splinesShape(detector, shape[2], shape[3])) {
+      fail("it is {} of {}, but splines for this detector are ({}, {}, pad knots, drift knots, 4, 4) of float32", shapeText(shape),
+           inQuotes(array.type()), sectorCount(detector), detector.rows.size());
+    }
+    checkCorrectionSize(shape[2], shape[3], detector);
+    CorrectionMap splines{static_cast<int32_t>(shape[2]), static_cast<int32_t>(shape[3]), array.read<float>()};
+    checkSplines(splines, detector);
+    return splines;
+  });
+}
+
 std::vector<float> readPadMap(const std::filesystem::path& file, const char* key, const Detector& detector)
 {
   return within(file, [&] {
@@ -127,6 +148,11 @@ void writeRowGain(const std::filesystem::path& file, const std::vector<float>& r
   writeNpy(file, "'<f4'", rowGainShape(detector), std::as_bytes(std::span(rowGain)));
 }
 
+void writeSplines(const std::filesystem::path& file, const CorrectionMap& splines, const Detector& detector)
+{
+  writeNpy(file, "'<f4'", splinesShape(detector, splines.padKnots, splines.driftKnots), std::as_bytes(std::span(splines.shifts)));
+}
+
 void writePadMap(const std::filesystem::path& file, const std::vector<float>& values, const Detector& detector)
 {
   writeNpy(file, "'<f4'", deadPadsShape(detector), std::as_bytes(std::span(values)));
@@ -140,7 +166,8 @@ std::optional<std::filesystem::path> namedFile(const Json& json, const char* key
 MapFiles::MapFiles(const Json& json, const std::filesystem::path& folder)
     : correction(namedFile(json, "correction", folder)),
       deadPads(namedFile(json, "deadPads", folder)),
-      rowGain(namedFile(json, "rowGain", folder))
+      rowGain(namedFile(json, "rowGain", folder)),
+      splines(namedFile(json, "splines", folder))
 {
   for (const PadMap& map : kPadMaps) {
     padMaps.push_back(namedFile(json, map.key, folder));
@@ -151,6 +178,9 @@ void MapFiles::readInto(Calibration& calibration, const Detector& detector) cons
 {
   if (correction) {
     calibration.correction = readCorrection(*correction, detector);
+  }
+  if (splines) {
+    calibration.splines = readSplines(*splines, detector);
   }
   if (deadPads) {
     calibration.deadPads = readDeadPads(*deadPads, detector);

@@ -22,11 +22,12 @@ void writeDeadPads(const std::filesystem::path& file, const std::vector<uint8_t>
 std::vector<float> readRowGain(const std::filesystem::path& file, const Detector& detector);
 void writeRowGain(const std::filesystem::path& file, const std::vector<float>& rowGain, const Detector& detector);
 
+void writeSplines(const std::filesystem::path& file, const CorrectionMap& splines, const Detector& detector);
 void writePadMap(const std::filesystem::path& file, const std::vector<float>& values, const Detector& detector);
 
 // The maps that a frame.json or a calibration.json names. They are read apart from it, so that their errors name only them.
 struct MapFiles {
-  std::optional<std::filesystem::path> correction, deadPads, rowGain;
+  std::optional<std::filesystem::path> correction, deadPads, rowGain, splines;
   std::vector<std::optional<std::filesystem::path>> padMaps; // as kPadMaps
 
   MapFiles(const Json& json, const std::filesystem::path& folder);

@@ -59,6 +59,18 @@ Shift O2RowSpline::at(double u, double v) const
   return std::ranges::any_of(shift, [](double component) { return std::abs(component) > kLargestShift; }) ? Shift{} : shift;
 }
 
+std::array<std::vector<double>, 2> O2RowSpline::knots() const
+{
+  std::array<std::vector<double>, 2> places;
+  for (const float knot : mKnotsU) {
+    places[0].push_back(mFirstU + knot / (mPerU * mKnotsU.back()));
+  }
+  for (const float knot : mKnotsV) {
+    places[1].push_back(mFirstV + knot * (1 - mFirstV * mPerV) / (mPerV * mKnotsV.back()));
+  }
+  return places;
+}
+
 template <class T>
 T O2Splines::member(size_t offset) const
 {

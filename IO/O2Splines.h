@@ -6,16 +6,17 @@
 #include <vector>
 
 #include "IO/Files.h"
+#include "IO/SampledCorrection.h"
 
 namespace gputpc::internal {
-
-using Shift = std::array<double, 3>;
 
 // In O2's terms, u runs along a row from its middle, and v is the drift length. Both are in cm.
 class O2RowSpline {
  public:
   // The shifts of x, u and v.
   Shift at(double u, double v) const;
+  // Where its cubics meet, in u and in v.
+  std::array<std::vector<double>, 2> knots() const;
 
  private:
   friend class O2Splines;

@@ -5,6 +5,7 @@
 
 #include "IO/O2Splines.h"
 #include "IO/RawDump.h"
+#include "IO/SampledCorrection.h"
 #include "IO/checks/DetectorChecks.h"
 #include "IO/checks/Errors.h"
 
@@ -12,8 +13,6 @@ namespace gputpc::internal {
 namespace {
 
 constexpr const char* kTransformFile = "tpctransform.dump";
-constexpr double kTolerance = 8e-4;    // cm, between two knots of the table along one of its axes
-constexpr int32_t kMostKnotsInRow = 4096; // 270 MB
 
 // The correction is a sum of up to three maps, whose weights follow the luminosity.
 class O2Correction {
@@ -88,24 +87,18 @@ class O2Row {
     return {x - mPlain.x, y - mSide * pads * mPlain.padWidth, z + flight - mSide * (1 - depth) * mHalfLength};
   }
 
-  // The most that a straight line between two knots is off, along the pads or the drift.
-  double errorBetween(int32_t knots, bool alongPads) const
+  // The shares of the row and of the full drift at which the cubics meet.
+  std::array<std::vector<double>, 2> knots() const
   {
-    constexpr int32_t kLines = 5;
-    double most = 0;
-    for (int32_t line = 0; line < kLines; line++) {
-      const auto along = [&](double knot) {
-        const double share = knot / (knots - 1), other = line / (kLines - 1.);
-        return alongPads ? at(share, other) : at(other, share);
-      };
-      for (int32_t knot = 1; knot < knots; knot++) {
-        const Shift before = along(knot - 1), middle = along(knot - 0.5), after = along(knot);
-        for (size_t i = 0; i < middle.size(); i++) {
-          most = std::max(most, std::abs((before[i] + after[i]) / 2 - middle[i]));
-        }
-      }
+    const O2Splines::Drift drift = mMain.drift();
+    const double faster = 1 + drift.perBinAndY * mRow.x * mMain.sineAndCosine(mSector)[0] / drift.perBin; // in the row's middle
+    std::array<std::vector<double>, 2> shares;
+    for (const auto& [spline, weight] : mTerms) {
+      const auto [inU, inV] = spline.knots();
+      std::ranges::transform(inU, std::back_inserter(shares[0]), [&](double u) { return 0.5 + u / mRow.padWidth / mRow.lastPad; });
+      std::ranges::transform(inV, std::back_inserter(shares[1]), [&](double v) { return ((v - drift.length) / faster + drift.length) / mHalfLength; });
     }
-    return most;
+    return shares;
   }
 
  private:
@@ -116,54 +109,6 @@ class O2Row {
   double mHalfLength, mSide;
   std::vector<std::pair<O2RowSpline, double>> mTerms;
 };
-
-struct TableAxis {
-  int32_t knots = 3; // two would miss a shape that is odd about the middle
-  double error = 0;
-};
-
-// The fewest knots that keep a sample of the rows within the tolerance. The error falls with the square of their distance.
-TableAxis chooseAxis(std::span<const O2Row> sample, bool alongPads)
-{
-  for (TableAxis axis;;) {
-    axis.error = 0;
-    for (const O2Row& row : sample) {
-      axis.error = std::max(axis.error, row.errorBetween(axis.knots, alongPads));
-    }
-    if (axis.error <= kTolerance || axis.knots == limits::kCorrectionKnots) {
-      return axis;
-    }
-    axis.knots = static_cast<int32_t>(std::min<double>(2 + (axis.knots - 1) * std::sqrt(axis.error / kTolerance), limits::kCorrectionKnots));
-  }
-}
-
-void tabulate(const O2Splines& main, const O2Correction& correction, FrameDescription& frame)
-{
-  constexpr size_t kSampleStep = 31; // no divisor of the number of rows, so that all take part
-  std::vector<O2Row> sample;
-  for (size_t sectorRow = 0; sectorRow < sectorRowCount(frame.detector); sectorRow += kSampleStep) {
-    sample.emplace_back(main, correction, frame.detector, sectorRow);
-  }
-  const TableAxis pads = chooseAxis(sample, true), drift = chooseAxis(sample, false);
-  const double coarser = std::max(std::sqrt(1. * pads.knots * drift.knots / kMostKnotsInRow), 1.);
-  if (const double error = (pads.error + drift.error) * coarser * coarser; error > 2.5 * kTolerance) {
-    frame.warnings.push_back(fmt::format("the splines of {} are so rough that their table is up to {:.0f} um off", kTransformFile, 1e4 * error));
-  }
-  CorrectionMap& map = frame.calibration.correction = {static_cast<int32_t>(pads.knots / coarser), static_cast<int32_t>(drift.knots / coarser), {}};
-  map.shifts.reserve(sectorRowCount(frame.detector) * map.padKnots * map.driftKnots * 3);
-  for (size_t sectorRow = 0; sectorRow < sectorRowCount(frame.detector); sectorRow++) {
-    const O2Row row(main, correction, frame.detector, sectorRow);
-    for (int32_t knot = 0; knot < map.padKnots * map.driftKnots; knot++) {
-      const auto [padKnot, driftKnot] = std::div(knot, map.driftKnots);
-      for (const double shift : row.at(padKnot / (map.padKnots - 1.), driftKnot / (map.driftKnots - 1.))) {
-        map.shifts.push_back(static_cast<float>(shift));
-      }
-    }
-  }
-  if (std::ranges::all_of(map.shifts, [](float shift) { return std::abs(shift) < kTolerance; })) {
-    map = {};
-  }
-}
 
 } // namespace
 
@@ -185,7 +130,14 @@ void readO2Transform(const std::filesystem::path& folder, FrameDescription& fram
       }
     }
   });
-  tabulate(main, O2Correction(folder, main), frame);
+  const O2Correction correction(folder, main);
+  const double error = sampleCorrection(frame.calibration, sectorRowCount(frame.detector), [&](size_t sectorRow) {
+    const auto row = std::make_shared<O2Row>(main, correction, frame.detector, sectorRow);
+    return RowCorrection{[row](double across, double depth) { return row->at(across, depth); }, row->knots()};
+  });
+  if (error > 2 * kSamplingTolerance) {
+    frame.warnings.push_back(fmt::format("the correction of {} jumps, or is so rough that it is up to {:.0f} um off", kTransformFile, 1e4 * error));
+  }
   within(file, [&] { checkCalibration(frame.calibration, frame.detector); });
 }
 

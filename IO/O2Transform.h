@@ -1,4 +1,4 @@
-// Turns the transform in one of ALICE O2's dump folders into a drift velocity, a time offset and a table of corrections.
+// Turns the transform in one of ALICE O2's dump folders into a drift velocity, a time offset and a correction.
 #pragma once
 
 #include "IO/FrameDescription.h"

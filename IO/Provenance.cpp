@@ -98,6 +98,10 @@ std::string hashInput(const Detector& detector, const Calibration& calibration, 
     hash.addValues('G');
     hash.addLists(calibration.rowGain);
   }
+  if (const CorrectionMap& splines = calibration.splines; !splines.shifts.empty()) {
+    hash.addValues('S', splines.padKnots, splines.driftKnots);
+    hash.addLists(splines.shifts);
+  }
   if (const std::optional<RawData>& raw = clusters.raw) {
     hash.addValues('D', raw->firstOrbit.has_value(), raw->firstOrbit.value_or(0));
     hash.addLists(raw->digits, raw->pages, raw->pagesInEndpoint, raw->cabling, calibration.padGain, calibration.padNoise);

@@ -20,6 +20,7 @@ struct gputpc_frame {
   gputpc::internal::DetectorLists lists{};
   std::vector<const char*> warnings{};
   gputpc::Event lastEvent{};
+  gputpc_raw_data raw{}; // views that of lastEvent
 };
 
 struct gputpc_loaded_detector {
@@ -261,7 +262,7 @@ gputpc_status loadCollisionsForC(const char* file, const int64_t* eventNumber, g
         loadCollisions(&required(file, "file"), eventNumber != nullptr ? std::optional(*eventNumber) : std::nullopt)};
   };
   return makeHandle(loaded, load, [&](gputpc_loaded_collisions& made) {
-    *clusters = {clusters->base, made.collisions.data(), made.collisions.size()};
+    clusters->collisions = made.collisions.data(), clusters->nCollisions = made.collisions.size();
   });
 }
 
@@ -293,14 +294,31 @@ gputpc_status openFrameV1(const char* folder, gputpc_frame** frame, gputpc_frame
   return openFrame(folder, nullptr, frame, info);
 }
 
-gputpc_status readEvent(gputpc_frame* handle, size_t index, gputpc_event* event)
+void describeEvent(gputpc_frame& handle, gputpc_clusters& clusters)
+{
+  if (handle.lastEvent.clusters.raw) {
+    fail("{}: it holds digits or raw pages; use read_event_v2 and process_v2 of the C API's version 2", handle.frame.folder().string());
+  }
+  clusters = toC(handle.lastEvent.clusters);
+}
+
+void describeEvent(gputpc_frame& handle, gputpc_clusters_v2& clusters)
+{
+  const std::optional<RawData>& raw = handle.lastEvent.clusters.raw;
+  handle.raw = toC(raw.value_or(RawData{}));
+  clusters = {toC(handle.lastEvent.clusters), nullptr, 0, raw ? &handle.raw : nullptr};
+}
+
+template <class CEvent>
+gputpc_status readEvent(gputpc_frame* handle, size_t index, CEvent* event)
 {
   return attempt([&] {
     required(event, "event") = {};
     required(handle, "frame").lastEvent = {}; // so that two events are never in memory together
     handle->lastEvent = handle->frame.read(index);
+    describeEvent(*handle, event->clusters);
     const std::optional<int64_t> number = handle->frame.eventNumber(index);
-    *event = {toC(handle->lastEvent.clusters), number ? 1 : 0, number.value_or(0)};
+    event->hasNumber = number ? 1 : 0, event->number = number.value_or(0);
   });
 }
 
@@ -321,7 +339,7 @@ constexpr gputpc_api kTable{.version = version,
                             .pin = pin,
                             .unpin = release<gputpc_pin>,
                             .open_frame = openFrameV1,
-                            .read_event = readEvent,
+                            .read_event = readEvent<gputpc_event>,
                             .close_frame = release<gputpc_frame>,
                             .default_detector_v2 = defaultDetector,
                             .default_calibration_v2 = [] { return toC(Calibration()); },
@@ -338,7 +356,8 @@ constexpr gputpc_api kTable{.version = version,
                             .get_states = getStates,
                             .carry = carry,
                             .load_collisions = loadCollisionsForC,
-                            .release_collisions = release<gputpc_loaded_collisions>};
+                            .release_collisions = release<gputpc_loaded_collisions>,
+ .read_event_v2 = readEvent<gputpc_event_v2>};
 
 // Hosts step through arrays of these records, so they never grow.
 static_assert(sizeof(gputpc_cluster) == 12 && sizeof(gputpc_space_point) == 32 && sizeof(gputpc_track) == 212);

@@ -43,7 +43,7 @@ Response responseFromC(const gputpc_response& response)
 {
   const auto stated = [](float value) { return value == GPUTPC_UNSTATED ? std::nullopt : std::optional(value); };
   return {stated(response.chargePerElectron), stated(response.electronsPerCm), stated(response.padWidth2),   stated(response.timeWidth2),
-          stated(response.threshold),         stated(response.dEdxOfMip),      stated(response.dEdxPlateau), stated(response.dEdxExponent)};
+          stated(response.threshold),         stated(response.dEdxOfMip),      stated(response.dEdxPlateau), stated(response.dEdxExponent), stated(response.noise), stated(response.tail)};
 }
 
 gputpc_response responseToC(const Response& response)
@@ -51,7 +51,7 @@ gputpc_response responseToC(const Response& response)
   return {response.chargePerElectron.value_or(GPUTPC_UNSTATED), response.electronsPerCm.value_or(GPUTPC_UNSTATED),
           response.padWidth2.value_or(GPUTPC_UNSTATED),         response.timeWidth2.value_or(GPUTPC_UNSTATED),
           response.threshold.value_or(GPUTPC_UNSTATED),         response.dEdxOfMip.value_or(GPUTPC_UNSTATED),
-          response.dEdxPlateau.value_or(GPUTPC_UNSTATED),       response.dEdxExponent.value_or(GPUTPC_UNSTATED)};
+          response.dEdxPlateau.value_or(GPUTPC_UNSTATED),       response.dEdxExponent.value_or(GPUTPC_UNSTATED), response.noise.value_or(GPUTPC_UNSTATED), response.tail.value_or(GPUTPC_UNSTATED)};
 }
 
 } // namespace
@@ -133,6 +133,10 @@ Calibration fromC(const gputpc_calibration_v2& calibration)
 {
   Calibration result = fromC(calibration.base);
   result.rowGain = copyOf(arrayOf(calibration.rowGain, calibration.nRowGain, kMostSectorRows, "rowGain"));
+  result.padGain = copyOf(arrayOf(calibration.padGain, calibration.nPadGain, kMostDeadPads, "padGain"));
+  result.padNoise = copyOf(arrayOf(calibration.padNoise, calibration.nPadNoise, kMostDeadPads, "padNoise"));
+  result.splines = {calibration.splinePadKnots, calibration.splineDriftKnots,
+                    copyOf(arrayOf(calibration.splines, calibration.nSplines, kMostCorrectionValues, "splines"))};
   return result;
 }
 
@@ -147,6 +151,11 @@ Clusters fromC(const gputpc_clusters_v2& clusters)
 {
   Clusters result = fromC(clusters.base);
   result.collisions = arrayOf(clusters.collisions, clusters.nCollisions, kMostCollisions, "collisions");
+  if (const gputpc_raw_data* raw = clusters.raw) {
+    result.raw = {arrayOf(raw->digits, raw->nDigits, limits::kDigits, "digits"), arrayOf(raw->pages, raw->nPageBytes, SIZE_MAX, "pages"),
+                  arrayOf(raw->pagesInEndpoint, raw->nPagesInEndpoint, kMostSectorRows, "pagesInEndpoint"),
+                  arrayOf(raw->cabling, raw->nCabling, SIZE_MAX, "cabling"), raw->hasFirstOrbit != 0 ? std::optional(raw->firstOrbit) : std::nullopt};
+  }
   return result;
 }
 
@@ -160,6 +169,7 @@ Tracks fromC(const gputpc_tracks_v2& tracks)
 {
   Tracks result = fromC(tracks.base);
   result.extras = arrayOf(tracks.extras, tracks.nExtras, UINT32_MAX, "extras");
+  result.found = fromC(tracks.found);
   return result;
 }
 
@@ -225,13 +235,27 @@ gputpc_calibration_v2 toC(const Calibration& calibration)
                    .deadPads = calibration.deadPads.data(),
                    .nDeadPads = calibration.deadPads.size()},
           .rowGain = calibration.rowGain.data(),
-          .nRowGain = calibration.rowGain.size()};
+          .nRowGain = calibration.rowGain.size(),
+          .padGain = calibration.padGain.data(),
+          .padNoise = calibration.padNoise.data(),
+          .nPadGain = calibration.padGain.size(),
+          .nPadNoise = calibration.padNoise.size(),
+          .splinePadKnots = calibration.splines.padKnots,
+          .splineDriftKnots = calibration.splines.driftKnots,
+          .splines = calibration.splines.shifts.data(),
+          .nSplines = calibration.splines.shifts.size()};
 }
 
 gputpc_clusters toC(const Clusters& clusters)
 {
   return {clusters.native.data(),      clusters.native.size(), clusters.nativeInRow.data(),
           clusters.nativeInRow.size(), clusters.points.data(), clusters.points.size()};
+}
+
+gputpc_raw_data toC(const RawData& raw)
+{
+  return {raw.digits.data(), raw.digits.size(), raw.pages.data(), raw.pages.size(), raw.pagesInEndpoint.data(), raw.pagesInEndpoint.size(),
+          raw.cabling.data(), raw.cabling.size(), raw.firstOrbit ? 1 : 0, raw.firstOrbit.value_or(0)};
 }
 
 gputpc_tracks_v2 toC(const Tracks& tracks, const Statistics& statistics)
@@ -245,7 +269,8 @@ gputpc_tracks_v2 toC(const Tracks& tracks, const Statistics& statistics)
           .vertices = tracks.vertices.data(),
           .nVertices = tracks.vertices.size(),
           .residuals = tracks.residuals.data(),
-          .nResiduals = tracks.residuals.size()};
+          .nResiduals = tracks.residuals.size(),
+          .found = toC(tracks.found)};
 }
 
 std::vector<gputpc_omission> toC(const std::vector<Omission>& omissions)
@@ -266,8 +291,9 @@ std::vector<const char*> toC(const std::vector<std::string>& lines)
 
 void checkFitsVersion1(const Detector& detector, const Calibration& calibration)
 {
-  if (!calibration.rowGain.empty()) {
-    fail("it states rowGain, which a gputpc_calibration cannot hold; use open_frame_v2 and configure_v2 of the C API's version 2");
+  if (!calibration.rowGain.empty() || !calibration.splines.shifts.empty()) {
+    fail("it states {}, which a gputpc_calibration cannot hold; use open_frame_v2 and configure_v2 of the C API's version 2",
+         calibration.rowGain.empty() ? "splines" : "rowGain");
   }
   DetectorLists lists;
   Detector held = fromC(toC(detector, lists).base);

@@ -52,6 +52,7 @@ gputpc_device toC(const Device& device);
 gputpc_detector_v2 toC(const Detector& detector, DetectorLists& lists);
 gputpc_calibration_v2 toC(const Calibration& calibration);
 gputpc_clusters toC(const Clusters& clusters);
+gputpc_raw_data toC(const RawData& raw);
 gputpc_tracks_v2 toC(const Tracks& tracks, const Statistics& statistics);
 std::vector<gputpc_omission> toC(const std::vector<Omission>& omissions);
 std::vector<const char*> toC(const std::vector<std::string>& lines);

@@ -204,8 +204,12 @@ Tracks Tracker::refit(const Clusters& input, const Tracks& given, const RefitOpt
   refitted.omissions = given.omissions;
   refitted.warnings = given.warnings;
   if (input.raw) {
-    refitted.found = given.found;
-    refitted.storage = std::make_shared<std::array<std::shared_ptr<const void>, 2>>(std::array{refitted.storage, given.storage});
+    // A copy, or a chain of refits would keep all its earlier results alive.
+    const auto kept = std::make_shared<std::tuple<std::vector<gputpc_cluster>, std::vector<uint32_t>, std::shared_ptr<const void>>>(
+        std::vector(clusters.native.begin(), clusters.native.end()), std::vector(clusters.nativeInRow.begin(), clusters.nativeInRow.end()),
+        refitted.storage);
+    refitted.found = {std::get<0>(*kept), std::get<1>(*kept)};
+    refitted.storage = kept;
   }
   return refitted;
 }

@@ -23,7 +23,7 @@ GPUdi() F bendingField(Param param, const Maps& maps, const ThreeHits<F>& hits, 
 template <class F>
 GPUdi() void addTime0Error(Param param, const Maps& maps, Track<F>& track, const ThreeHits<F>& hits, F time0Error)
 {
-  if (!param.calibration.continuous || (param.calibration.padKnots == 0 && !param.hasFieldMap)) {
+  if (!param.calibration.continuous || (!param.calibration.isCorrected && !param.hasFieldMap)) {
     return;
   }
   const Int<F> earlier = ticksIn(param, time0Error);

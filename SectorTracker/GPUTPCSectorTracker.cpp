@@ -93,7 +93,7 @@ class Rounds {
     mStarts = {{schedule.scratch<uint32_t>("start hits", words)}, schedule.scratch<uint32_t>("start hits before", words + 1)};
     mSeeds = schedule.scratch<Seed>("seeds", mSeedCount.capacity);
     mTrails =
-        schedule.scratch<int32_t>("trails", schedule.workersOfForm<GPUTPCTrackletConstructor>(detector.kind(), threadPerItem(mSeeds.size)) *
+        schedule.scratch<int32_t>("trails", schedule.workersOfForm<GPUTPCTrackletConstructor>(kindOf(detector, mHits.chamber.maps), threadPerItem(mSeeds.size)) *
                                                 detector.mostHitsOfLeg());
     mTracklets = {schedule.scratch<Tracklet>("tracklets", mSeeds.size), schedule.scratch<int32_t>("first hit of tracklet", mSeeds.size),
                   schedule.output<int32_t>("tracklet hits", mPoolCount.capacity), schedule.scratch<uint8_t>("gaps", mPoolCount.capacity)};
@@ -106,7 +106,7 @@ class Rounds {
     mSeedsSoFar = counters.after;
     queueSeeding(round, counters);
     mSchedule.launchForm<GPUTPCTrackletConstructor>(
-        mDetector.kind(), threadPerItem(mSeeds.size),
+        kindOf(mDetector, mHits.chamber.maps), threadPerItem(mSeeds.size),
         {mHits.chamber, mHits.grid, mOwners.slice(0, isFirstOfItsSectors ? 0 : mOwners.size), mSeeds, counters, mTrails, mTracklets,
          mPoolCount.counter, round.minHits, mSettings.trackFollowingMaxRowGap, mSettings.seedRows, mFollowSettings});
     mSchedule.launch<GPUTPCHitClaimer, GPUTPCHitClaimer::kClaim>(

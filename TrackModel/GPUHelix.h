@@ -161,7 +161,7 @@ GPUdi() Time0<F> estimateTime0(Param param, const Maps& maps, const ThreeHits<F>
   const Time0<F> unknown{range.earliest + (allowedTicks >> 1), toFloat(allowedTicks) * (param.frame.driftPerTick * sqrt(kUniformVariance))};
   Time0<F> time0 = unknown;
   // The correction depends on the answer.
-  for (int32_t pass = param.calibration.padKnots > 0 ? 2 : 1; pass > 0; pass--) {
+  for (int32_t pass = param.calibration.isCorrected ? 2 : 1; pass > 0; pass--) {
     const Track<F> track = helixThrough(param, maps, hits, time0.tick);
     const Approach<F> approach = approachTo(param, track, settings.beamX, settings.beamY);
     const F offCentre = track.z - track.tgl * approach.path - settings.beamZ;

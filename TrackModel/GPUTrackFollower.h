@@ -115,7 +115,7 @@ struct Follower {
     using I = Int<F>;
     Progress<F> now{row, 0, 0}, best = now;
     Crossing<F> crossing{};
-    if (param.calibration.padKnots > 0) {
+    if (param.calibration.isCorrected) {
       const RowSurface<F> start = surfaceAt<F>(param, row);
       crossing.shift.x = start.xOf(track.x, track.y) - start.row.x;
     }

@@ -266,6 +266,39 @@ void checkRowGain(const std::vector<float>& rowGain, const Detector& detector)
   }
 }
 
+void checkSplines(const CorrectionMap& splines, const Detector& detector)
+{
+  constexpr float kLargestSlope = 1e7F, kLeastInterval = 1e-5F;
+  if (detector.rowShape != RowShape::Straight) {
+    fail("splines are only for straight rows");
+  }
+  checkRange("the splines' number of pad knots", splines.padKnots, 2, limits::kCorrectionKnots);
+  checkRange("the splines' number of drift knots", splines.driftKnots, 2, limits::kCorrectionKnots);
+  const size_t perPadKnot = splines.driftKnots * kValuesOfSplineKnot, perRow = splines.padKnots * perPadKnot;
+  const std::vector<float>& values = splines.shifts;
+  if (values.size() != sectorRowCount(detector) * perRow || values.size() > kMostCorrectionValues) {
+    fail("the splines have {} values, but need {} sectors x {} rows x {} x {} knots x 4 x 4, and at most {}", values.size(),
+         sectorCount(detector), detector.rows.size(), splines.padKnots, splines.driftKnots, kMostCorrectionValues);
+  }
+  for (size_t i = 0; i < values.size(); i++) {
+    if (const double most = i % kValuesOfSplineKnot < 3 ? kLargestShift : kLargestSlope; !(std::abs(values[i]) <= most)) {
+      failRange("a value of the splines in " + placeOf(i, values.size(), detector), values[i], -most, most, "");
+    }
+  }
+  const auto rises = [&](size_t first, size_t stride, size_t knots) {
+    bool does = values[first] == 0 && values[first + (knots - 1) * stride] == 1;
+    for (size_t knot = 1; knot < knots; knot++) {
+      does = does && values[first + knot * stride] >= values[first + (knot - 1) * stride] + kLeastInterval;
+    }
+    return does;
+  };
+  for (size_t row = 0; row < values.size(); row += perRow) {
+    if (!rises(row + 3, perPadKnot, splines.padKnots) || !rises(row + 7, kValuesOfSplineKnot, splines.driftKnots)) {
+      fail("the places of the splines' knots in {} do not rise from 0 to 1", placeOf(row, values.size(), detector));
+    }
+  }
+}
+
 void checkPadMap(const char* name, const std::vector<float>& values, const Detector& detector)
 {
   checkTakesNativeClusters(detector, name);
@@ -298,6 +331,9 @@ void checkCalibration(const Calibration& calibration, const Detector& detector)
   }
   if (!calibration.rowGain.empty()) {
     checkRowGain(calibration.rowGain, detector);
+  }
+  if (!calibration.splines.shifts.empty()) {
+    checkSplines(calibration.splines, detector);
   }
   for (const PadMap& map : kPadMaps) {
     if (!(calibration.*map.values).empty()) {

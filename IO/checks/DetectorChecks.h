@@ -13,6 +13,7 @@ namespace gputpc::internal {
 inline constexpr int32_t kFewestRows = 2;
 inline constexpr double kLargestLength = 1e4;            // cm, of the detector in any direction
 inline constexpr size_t kMostCorrectionValues = 1 << 28; // 1 GiB
+inline constexpr size_t kValuesOfSplineKnot = 16;
 inline constexpr double kLargestCorrectionScale = 1000;
 inline constexpr size_t kMostFieldValues = 1 << 28;
 inline constexpr size_t kMostDeadPads = 1 << 30;
@@ -47,6 +48,7 @@ void checkCorrectionSize(size_t padKnots, size_t driftKnots, const Detector& det
 void checkCorrection(const CorrectionMap& correction, const Detector& detector);
 void checkDeadPads(const std::vector<uint8_t>& deadPads, const Detector& detector);
 void checkRowGain(const std::vector<float>& rowGain, const Detector& detector);
+void checkSplines(const CorrectionMap& splines, const Detector& detector);
 void checkPadMap(const char* name, const std::vector<float>& values, const Detector& detector);
 
 } // namespace gputpc::internal

@@ -94,6 +94,9 @@ struct Calibration {
   std::vector<float> rowGain{};  // [sectors, rows], relative: the tracker divides each charge by it; empty for none
   // For raw data, shaped as deadPads, or empty: the factor on each pad's samples, and their r.m.s. noise in ADC counts before that.
   std::vector<float> padGain{}, padNoise{};
+  // A second correction, for straight rows, that is bicubic between uneven knots: [sectors, rows, padKnots, driftKnots, 4, 4].
+  // docs/formats.md has its layout. O2's dump folders bring one.
+  CorrectionMap splines{};
   bool operator==(const Calibration&) const = default;
 };
 

@@ -101,6 +101,8 @@ typedef struct gputpc_response {
   float dEdxOfMip;             /* the dEdx of a minimum-ionising particle */
   float dEdxPlateau;           /* that of a very fast particle over it */
   float dEdxExponent;          /* a slow particle's dEdx goes as its energy loss to this power */
+  float noise;                 /* ADC counts, r.m.s.; it sets the cluster finder's thresholds */
+  float tail;                  /* the share of a sample that the pulse's tail leaves in the next time bin */
 } gputpc_response;
 
 /* A thin cylinder about the z axis, as a track that crosses it at right angles meets it. */
@@ -138,6 +140,11 @@ typedef struct gputpc_calibration_v2 {
   gputpc_calibration base;
   const float* rowGain; /* [sectors, rows], relative: the tracker divides each charge by it */
   size_t nRowGain;      /* 0 for none */
+  const float *padGain, *padNoise; /* for raw data, shaped as deadPads: the factor on each pad's samples, and their noise */
+  size_t nPadGain, nPadNoise;
+  int32_t splinePadKnots, splineDriftKnots;
+  const float* splines; /* a second correction, bicubic: [sectors, rows, splinePadKnots, splineDriftKnots, 4, 4] */
+  size_t nSplines;      /* floats; 0 for none */
 } gputpc_calibration_v2;
 
 /* Either native clusters or space points, in the caller's memory. Zero what is not used. */
@@ -150,10 +157,25 @@ typedef struct gputpc_clusters {
   size_t nPoints;
 } gputpc_clusters;
 
+/* Either digits or ALICE's zero-suppressed pages. Zero what is not used. */
+typedef struct gputpc_raw_data {
+  const gputpc_digit* digits; /* in any order */
+  size_t nDigits;
+  const uint8_t* pages; /* of GPUTPC_PAGE_BYTES each, by sector and endpoint */
+  size_t nPageBytes;
+  const uint32_t* pagesInEndpoint; /* [36 sectors, 20 endpoints] */
+  size_t nPagesInEndpoint;
+  const uint8_t* cabling; /* for pages of versions 3 and 4: the content of O2's tpczslinkmapping.dump */
+  size_t nCabling;
+  int32_t hasFirstOrbit; /* 0: that with which most endpoints begin */
+  uint32_t firstOrbit;
+} gputpc_raw_data;
+
 typedef struct gputpc_clusters_v2 {
   gputpc_clusters base;
   const gputpc_collision* collisions; /* those that another detector has seen, in any order; only with the setting atBeam */
   size_t nCollisions;
+  const gputpc_raw_data* raw; /* in place of `base`, to find the clusters in; or NULL */
 } gputpc_clusters_v2;
 
 /* In the tracker's memory, until its next process, refit or destroy. */
@@ -177,6 +199,7 @@ typedef struct gputpc_tracks_v2 {
   size_t nVertices;
   const gputpc_residual* residuals; /* by entry of the hits, with the setting residuals */
   size_t nResiduals;
+  gputpc_clusters found; /* in raw data; the hits count in these, and a refit takes them */
 } gputpc_tracks_v2;
 
 /* A place where the tracker bounded its work, and so may have lost tracks. */
@@ -216,6 +239,13 @@ typedef struct gputpc_event {
   int32_t hasNumber;
   int64_t number;
 } gputpc_event;
+
+/* Likewise. */
+typedef struct gputpc_event_v2 {
+  gputpc_clusters_v2 clusters;
+  int32_t hasNumber;
+  int64_t number;
+} gputpc_event_v2;
 
 enum { GPUTPC_REFIT_TRACK_PAR_COV = 1, GPUTPC_REFIT_OUTWARD = 2, GPUTPC_REFIT_KEEP_COVARIANCE = 4, GPUTPC_REFIT_BOTH_ENDS = 8 };
 
@@ -275,7 +305,7 @@ typedef struct gputpc_api {
   gputpc_status (*get_remarks)(const gputpc_tracker* tracker, gputpc_remarks* remarks);
 
   gputpc_status (*process_v2)(gputpc_tracker* tracker, const gputpc_clusters_v2* clusters, gputpc_tracks_v2* tracks);
-  /* Of `tracks` it reads `base` and the extras. There is one hypothesis per track, or none. */
+  /* Of `tracks` it reads `base`, the extras and, for raw data, `found`. There is one hypothesis per track, or none. */
   gputpc_status (*refit_v2)(gputpc_tracker* tracker, const gputpc_clusters_v2* clusters, uint32_t flags,
                             const gputpc_hypothesis* hypotheses, size_t nHypotheses, gputpc_tracks_v2* tracks);
 
@@ -289,6 +319,9 @@ typedef struct gputpc_api {
   gputpc_status (*load_collisions)(const char* file, const int64_t* eventNumber, gputpc_loaded_collisions** loaded,
                                    gputpc_clusters_v2* clusters);
   void (*release_collisions)(gputpc_loaded_collisions* loaded);
+
+  /* Also for digits and raw pages, which read_event refuses. */
+  gputpc_status (*read_event_v2)(gputpc_frame* frame, size_t index, gputpc_event_v2* event);
 } gputpc_api;
 
 /* NULL for a version that this library does not have. */

@@ -112,7 +112,7 @@ class TaskFlags {
 
   void addInput(CLI::App& command)
   {
-    command.add_option("FRAME", mFrames, "Folders with a frame.json")->type_name("");
+    command.add_option("FRAME", mFrames, "Folders with a frame.json, or O2's dump folders")->type_name("");
     command.add_option("-e,--events", mFlaggedFrames, "A frame's folder, like FRAME")->allow_extra_args(false)->type_name("DIR");
     command.add_option("-s,--firstEvent", mTask.firstEvent, "Start each frame at the event of this number");
     command.add_option("-n,--nEvents", mTask.mostEvents, "Take at most so many events of each frame")->check(between(1, 1'000'000'000));

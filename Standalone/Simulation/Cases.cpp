@@ -68,7 +68,7 @@ const std::vector<Case>& cases()
   return all;
 }
 
-constexpr std::array<Parameter, 26> kParameters{{
+constexpr std::array<Parameter, 28> kParameters{{
     {"seed", 1, 0, 1e15, true, "of the random numbers"},
     {"us", 0, 0, 52000, false, "length of a continuous frame in microseconds; 0: one triggered event"},
     {"kHz", 50, 0, 1e4, false, "rate of collisions or muons in a continuous frame"},
@@ -88,6 +88,8 @@ constexpr std::array<Parameter, 26> kParameters{{
     {"uneven", 0, 0, 1, true, "1: a TPC of 45 unevenly spaced rows"},
     {"arcs", kDetectorsOwn, 0, 1, true, "1: arcs; 0: straight rows; for sectors=, compact and collider"},
     {"points", 0, 0, 1, true, "1: space points; rows of over 1,023 pads always give those"},
+    {"digits", 0, 0, 1, true, "1: digits in place of clusters"},
+    {"pages", 0, 0, 4, true, "ALICE's raw pages of this version in place of clusters"},
     {"gain", 1, 0.01, 100, false, "factor on the charge per electron"},
     {"collection", 1, 0.01, 1, false, "share of the electrons that is amplified"},
     {"blur", 1, 0.01, 10, false, "factor on the variance of one electron's signal"},
@@ -184,6 +186,12 @@ void checkFitsFrame(const Recipe& recipe)
     throw Error(fmt::format("the frame would have {} time bins, but the limit is {}; {}", recipe.timeBins(), limits::kTimeBins,
                             recipe.microseconds > 0 ? "lower us" : "raise driftPerBin"));
   }
+  if (recipe.givesRawData() && (recipe.givesPoints() || (recipe.digits && recipe.pages > 0))) {
+    throw Error(fmt::format("give only one of points, digits and pages; rows of over {} pads always give points", limits::kPadsInRow));
+  }
+  if (recipe.pages > 0) {
+    checkHasPages(chamber.description());
+  }
   if (std::abs(chamber.bz) > kStrongestField) {
     throw Error(fmt::format("the field would be {} kG, but the limit is {}", chamber.bz, kStrongestField));
   }
@@ -216,6 +224,8 @@ Recipe recipeOf(const std::string& caseName, const std::vector<std::string>& arg
   recipe.jets = values.whole("jets");
   recipe.randomTimes = values.at("randomTimes") != 0;
   recipe.points = values.at("points") != 0;
+  recipe.digits = values.at("digits") != 0;
+  recipe.pages = values.whole("pages");
   recipe.driftError = values.at("driftError");
   recipe.delay = values.at("delay");
   checkFitsFrame(recipe);

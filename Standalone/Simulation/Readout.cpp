@@ -96,8 +96,7 @@ void Readout::addNoise(const Chamber::Row& row, std::vector<Segment>& segments, 
   }
 }
 
-std::vector<LabelledCluster> Readout::read(const Chamber::Row& row, std::span<const uint8_t> deadPads, std::vector<Segment> segments,
-                                           Random& random)
+RowOutput Readout::read(const Chamber::Row& row, std::span<const uint8_t> deadPads, std::vector<Segment> segments, Random& random, bool asDigits)
 {
   mPadsInRing = mChamber.isClosedRing(row) ? row.pads : 0;
   std::ranges::stable_sort(segments, {}, &Segment::time);
@@ -105,21 +104,41 @@ std::vector<LabelledCluster> Readout::read(const Chamber::Row& row, std::span<co
     ionise(row, segment, random);
   }
   digitise(deadPads, random);
+  RowOutput output;
+  if (asDigits) {
+    listDigits(output);
+  } else {
+    output.clusters = findClusters(row.pads);
+  }
+  for (const int cell : mTouched) {
+    mCells[cell] = {};
+  }
+  mTouched.clear();
+  return output;
+}
 
+void Readout::listDigits(RowOutput& output)
+{
+  std::ranges::sort(mTouched);
+  for (const int index : mTouched) {
+    if (const Cell& cell = mCells[index]; cell.adc > 0) {
+      output.digits.push_back({static_cast<uint32_t>(index / mStride - kMargin), 0, 0, static_cast<uint16_t>(index % mStride - kMargin), rounded<uint16_t>(cell.adc)});
+      output.digitLabels.push_back(cell.shares.label(cell.adc));
+    }
+  }
+}
+
+std::vector<LabelledCluster> Readout::findClusters(int pads)
+{
   std::vector<LabelledCluster> clusters;
   for (const int cell : mTouched) {
     if (mCells[cell].adc > kLeastPeak && summit(cell) == cell) {
-      if (const auto cluster = gather(row.pads, cell)) {
+      if (const auto cluster = gather(pads, cell)) {
         clusters.push_back(*cluster);
       }
     }
   }
   std::ranges::stable_sort(clusters, {}, [](const LabelledCluster& found) { return found.cluster.timeAndFlags & 0xFFFFFF; });
-
-  for (const int cell : mTouched) {
-    mCells[cell] = {};
-  }
-  mTouched.clear();
   return clusters;
 }
 
@@ -273,7 +292,7 @@ std::optional<LabelledCluster> Readout::gather(int pads, int peak)
                                .sigmaPad = rounded<uint8_t>(inPad.sigma(charge) * 32),
                                .qMax = rounded<uint16_t>(mCells[peak].adc),
                                .qTot = rounded<uint16_t>(charge)};
-  return LabelledCluster{cluster, pad, {shares.particle[0], shares.charge[1] > 0.1 * charge ? shares.particle[1] : -1}};
+  return LabelledCluster{cluster, pad, shares.label(charge)};
 }
 
 } // namespace gputpc::simulation

@@ -21,6 +21,13 @@ struct LabelledCluster {
   Label label;
 };
 
+// What a row gives: its clusters or, if they are asked for, its digits by time and pad. Those have no sector and row yet.
+struct RowOutput {
+  std::vector<LabelledCluster> clusters;
+  std::vector<gputpc_digit> digits;
+  std::vector<Label> digitLabels;
+};
+
 // Holds one row's pads and time bins, and serves one row after another.
 class Readout {
  public:
@@ -32,9 +39,8 @@ class Readout {
   // Adds one blob of charge for every twelve segments.
   void addNoise(const Chamber::Row& row, std::vector<Segment>& segments, Random& random) const;
 
-  // The row's clusters in the order of time.
-  std::vector<LabelledCluster> read(const Chamber::Row& row, std::span<const uint8_t> deadPads, std::vector<Segment> segments,
-                                    Random& random);
+  // The clusters are in the order of time.
+  RowOutput read(const Chamber::Row& row, std::span<const uint8_t> deadPads, std::vector<Segment> segments, Random& random, bool asDigits);
 
  private:
   static constexpr int kMargin = 5; // empty cells on all sides, so that no search leaves the array
@@ -44,6 +50,7 @@ class Readout {
     Label particle{-1, -1};
     std::array<float, 2> charge{};
     void add(int32_t giver, float given);
+    Label label(double total) const { return {particle[0], charge[1] > 0.1 * total ? particle[1] : -1}; }
   };
   struct Cell {
     float adc = 0;
@@ -64,6 +71,8 @@ class Readout {
   Profile profileOf(Cloud cloud) const;
   void spread(int pads, int32_t particle, double adc, Cloud inPad, Cloud inTime);
   void digitise(std::span<const uint8_t> deadPads, Random& random);
+  void listDigits(RowOutput& output);
+  std::vector<LabelledCluster> findClusters(int pads);
   int highestNeighbour(int cell, int reach) const;
   int summit(int cell);
   std::optional<LabelledCluster> gather(int pads, int peak);

@@ -173,12 +173,12 @@ int readoutThreads(const Recipe& recipe)
   return static_cast<int>(std::min<size_t>(kReadoutBytes / bytes, omp_get_max_threads()));
 }
 
-std::vector<std::vector<LabelledCluster>> readRows(const Recipe& recipe, const std::vector<Trails>& collisions,
+std::vector<RowOutput> readRows(const Recipe& recipe, const std::vector<Trails>& collisions,
                                                    std::span<const uint8_t> deadPads, int threads, const ProgressCallback& progress)
 {
   const Chamber& chamber = recipe.chamber;
   const size_t mostPads = chamber.mostPads();
-  std::vector<std::vector<LabelledCluster>> rows(static_cast<size_t>(chamber.sectors()) * chamber.rowCount());
+  std::vector<RowOutput> rows(static_cast<size_t>(chamber.sectors()) * chamber.rowCount());
   std::vector<std::optional<Readout>> readoutOfThread(threads);
   inParallel(static_cast<int>(rows.size()), threads, {progress, kTransportShare, 1}, [&](int sectorRow) {
     std::vector<Segment> segments;
@@ -193,7 +193,10 @@ std::vector<std::vector<LabelledCluster>> readRows(const Recipe& recipe, const s
     if (recipe.processes.noise) {
       readout.addNoise(row, segments, random);
     }
-    rows[sectorRow] = readout.read(row, deadPads.subspan(sectorRow * mostPads, mostPads), std::move(segments), random);
+    rows[sectorRow] = readout.read(row, deadPads.subspan(sectorRow * mostPads, mostPads), std::move(segments), random, recipe.givesRawData());
+    if (recipe.pages > 0) {
+      rows[sectorRow].digitLabels = std::vector<Label>();
+    }
   });
   return rows;
 }
@@ -210,16 +213,16 @@ gputpc_space_point pointOf(const Chamber& chamber, double driftPerBin, int secto
   return {x, y, static_cast<float>(z), sector, rowIndex, static_cast<float>(cluster.qTot), 0, 0};
 }
 
-void store(const Recipe& recipe, const std::vector<std::vector<LabelledCluster>>& rows, SimulatedFrame& frame)
+void store(const Recipe& recipe, const std::vector<RowOutput>& rows, SimulatedFrame& frame)
 {
   const bool asPoints = recipe.givesPoints();
   const size_t clusters =
-      std::transform_reduce(rows.begin(), rows.end(), size_t{0}, std::plus(), [](const auto& row) { return row.size(); });
+      std::transform_reduce(rows.begin(), rows.end(), size_t{0}, std::plus(), [](const auto& row) { return row.clusters.size(); });
   frame.clusters.reserve(asPoints ? 0 : clusters);
   frame.points.reserve(asPoints ? clusters : 0);
   frame.labels.reserve(clusters);
   for (int sectorRow = 0; sectorRow < static_cast<int>(rows.size()); sectorRow++) {
-    for (const auto& [cluster, pad, label] : rows[sectorRow]) {
+    for (const auto& [cluster, pad, label] : rows[sectorRow].clusters) {
       if (asPoints) {
         frame.points.push_back(pointOf(recipe.chamber, frame.calibration.driftPerBin, sectorRow, cluster, pad));
       } else {
@@ -228,8 +231,29 @@ void store(const Recipe& recipe, const std::vector<std::vector<LabelledCluster>>
       frame.labels.push_back(label);
     }
     if (!asPoints) {
-      frame.clustersInRow.push_back(static_cast<uint32_t>(rows[sectorRow].size()));
+      frame.clustersInRow.push_back(static_cast<uint32_t>(rows[sectorRow].clusters.size()));
     }
+  }
+}
+
+// It frees the rows as it goes, as a time frame's digits take 11 GB.
+void storeRawData(const Recipe& recipe, std::vector<RowOutput>& rows, SimulatedFrame& frame)
+{
+  std::vector<gputpc_digit> digits;
+  digits.reserve(std::transform_reduce(rows.begin(), rows.end(), size_t{0}, std::plus(), [](const auto& row) { return row.digits.size(); }));
+  for (size_t sectorRow = 0; sectorRow < rows.size(); sectorRow++) {
+    const RowOutput row = std::move(rows[sectorRow]);
+    for (gputpc_digit digit : row.digits) {
+      digit.sector = static_cast<uint16_t>(sectorRow / recipe.chamber.rows.size());
+      digit.row = static_cast<uint16_t>(sectorRow % recipe.chamber.rows.size());
+      digits.push_back(digit);
+    }
+    frame.labels.insert(frame.labels.end(), row.digitLabels.begin(), row.digitLabels.end());
+  }
+  if (recipe.pages > 0) {
+    frame.pages = packPages(frame.detector, digits, frame.calibration.timeBins, recipe.pages);
+  } else {
+    frame.digits = std::move(digits);
   }
 }
 
@@ -262,8 +286,8 @@ SimulatedFrame simulate(const Recipe& recipe, const ProgressCallback& progress)
   }
 
   frame.collisions = recipe.given.size() + collisionCount(recipe);
-  const auto rows = readRows(recipe, allTrails(recipe, frame.particles, progress), deadPads, threads, progress);
-  store(recipe, rows, frame);
+  auto rows = readRows(recipe, allTrails(recipe, frame.particles, progress), deadPads, threads, progress);
+  recipe.givesRawData() ? storeRawData(recipe, rows, frame) : store(recipe, rows, frame);
   return frame;
 }
 

@@ -11,6 +11,7 @@
 #include <functional>
 #include <vector>
 
+#include "Standalone/Simulation/Pages.h"
 #include "Standalone/Simulation/Readout.h"
 #include "gputpc/Clusters.h"
 
@@ -47,8 +48,11 @@ struct Recipe {
   double delay = 0;      // time bins by which all charge is late
 
   bool points = false; // asks for space points in place of native clusters
+  bool digits = false; // or for digits
+  int pages = 0;       // or for raw pages of this version
 
   int timeBins() const;
+  bool givesRawData() const { return digits || pages > 0; }
   bool givesPoints() const { return points || chamber.mostPads() > limits::kPadsInRow; }
 };
 
@@ -58,11 +62,17 @@ struct SimulatedFrame {
   std::vector<gputpc_cluster> clusters;   // by sector, row and time
   std::vector<uint32_t> clustersInRow;    // [sectors, rows]
   std::vector<gputpc_space_point> points; // in place of those two, and in the same order
-  std::vector<Label> labels;              // one for each cluster
+  std::optional<std::vector<gputpc_digit>> digits; // likewise; by sector, row, time and pad
+  std::optional<Pages> pages;             // likewise
+  std::vector<Label> labels;              // one for each cluster or digit; none for pages
   std::vector<TrueParticle> particles;
   size_t collisions = 0;
 
-  Clusters view() const { return {.native = clusters, .nativeInRow = clustersInRow, .points = points}; }
+  Clusters view() const
+  {
+    const auto raw = pages ? std::optional(pages->view()) : digits ? std::optional(RawData{.digits = *digits}) : std::nullopt;
+    return {.native = clusters, .nativeInRow = clustersInRow, .points = points, .raw = raw};
+  }
 };
 
 // Is told the share of the work that is done, by one thread at a time.

@@ -54,6 +54,8 @@ void visitResponse(auto& response, auto&& visit)
   visit("dedx_of_mip", response.dEdxOfMip);
   visit("dedx_plateau", response.dEdxPlateau);
   visit("dedx_exponent", response.dEdxExponent);
+  visit("noise", response.noise);
+  visit("tail", response.tail);
 }
 
 void visitCorners(auto& fieldMap, auto&& visit)
@@ -156,7 +158,7 @@ CorrectionMap correctionFrom(const std::optional<ArrayIn<float>>& array)
   if (!array) {
     return {};
   }
-  const auto knots = [&](size_t axis) { return array->ndim() == 5 ? static_cast<int32_t>(array->shape(axis)) : 0; };
+  const auto knots = [&](size_t axis) { return array->ndim() >= 5 ? static_cast<int32_t>(array->shape(axis)) : 0; };
   return {knots(2), knots(3), {array->data(), array->data() + array->size()}};
 }
 
@@ -171,9 +173,13 @@ Calibration calibrationFrom(nb::handle object)
   visitCalibration(calibration, readerOf(object));
   readMap(object, "dead_pads", calibration.deadPads);
   readMap(object, "row_gain", calibration.rowGain);
-  std::optional<ArrayIn<float>> correction;
-  readerOf(object)("correction", correction);
-  calibration.correction = correctionFrom(correction);
+  readMap(object, "pad_gain", calibration.padGain);
+  readMap(object, "pad_noise", calibration.padNoise);
+  for (const auto& [name, map] : {std::pair("correction", &calibration.correction), std::pair("splines", &calibration.splines)}) {
+    std::optional<ArrayIn<float>> array;
+    readerOf(object)(name, array);
+    *map = correctionFrom(array);
+  }
   return calibration;
 }
 
@@ -210,11 +216,15 @@ nb::dict fieldsOf(const Calibration& calibration, const Owner& owner)
 {
   nb::dict fields;
   visitCalibration(calibration, writerOf(fields));
-  if (!calibration.correction.shifts.empty()) {
-    fields["correction"] = arrayAndKnotsOf(calibration.correction, owner);
+  for (const auto& [name, map] : {std::pair("correction", &calibration.correction), std::pair("splines", &calibration.splines)}) {
+    if (!map->shifts.empty()) {
+      fields[name] = arrayAndKnotsOf(*map, owner);
+    }
   }
-  if (!calibration.rowGain.empty()) {
-    fields["row_gain"] = arrayOf<const float>(std::span(calibration.rowGain), owner);
+  for (const auto& [name, map] : {std::pair("row_gain", &calibration.rowGain), std::pair("pad_gain", &calibration.padGain), std::pair("pad_noise", &calibration.padNoise)}) {
+    if (!map->empty()) {
+      fields[name] = arrayOf<const float>(std::span(*map), owner);
+    }
   }
   if (!calibration.deadPads.empty()) {
     fields["dead_pads"] = arrayOf<const uint8_t>(std::span(calibration.deadPads), owner);

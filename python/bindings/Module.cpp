@@ -19,10 +19,12 @@ namespace {
 
 using Path = std::filesystem::path;
 using Records = ArrayIn<uint8_t>;
-using ClusterArrays = std::tuple<Records, std::optional<ArrayIn<uint32_t>>>; // space points have no counts
+// Digits, pages, their counts, the cabling and the first orbit.
+using RawArrays = std::tuple<Records, Records, ArrayIn<uint32_t>, Records, std::optional<uint32_t>>;
+using ClusterArrays = std::tuple<Records, std::optional<ArrayIn<uint32_t>>, std::optional<RawArrays>>; // space points have no counts
 using Omissions = std::vector<std::tuple<std::string, std::string, uint64_t>>;
-// Records, hits, sliceBins, omissions and warnings; then extras, beam, vertices and residuals.
-using TrackArrays = std::tuple<Records, ArrayIn<uint32_t>, uint32_t, Omissions, std::vector<std::string>, std::array<Records, 4>>;
+// Records, hits, sliceBins, omissions and warnings; then extras, beam, vertices and residuals; then the found clusters and their counts.
+using TrackArrays = std::tuple<Records, ArrayIn<uint32_t>, uint32_t, Omissions, std::vector<std::string>, std::array<Records, 4>, Records, ArrayIn<uint32_t>>;
 
 auto withoutGil(auto&& work)
 {
@@ -32,7 +34,11 @@ auto withoutGil(auto&& work)
 
 Clusters viewOf(const ClusterArrays& arrays)
 {
-  const auto& [records, inRow] = arrays;
+  const auto& [records, inRow, raw] = arrays;
+  if (raw) {
+    const auto& [digits, pages, inEndpoint, cabling, firstOrbit] = *raw;
+    return {.raw = RawData{spanOf<gputpc_digit>(digits), spanOf<uint8_t>(pages), spanOf<uint32_t>(inEndpoint), spanOf<uint8_t>(cabling), firstOrbit}};
+  }
   if (inRow) {
     return {.native = spanOf<gputpc_cluster>(records), .nativeInRow = spanOf<uint32_t>(*inRow)};
   }
@@ -48,7 +54,7 @@ Clusters viewOf(const ClusterArrays& arrays, const Records& collisions)
 
 Tracks viewOf(const TrackArrays& arrays)
 {
-  const auto& [records, hits, sliceBins, omissions, warnings, optional] = arrays;
+  const auto& [records, hits, sliceBins, omissions, warnings, optional, found, foundInRow] = arrays;
   const auto& [extras, beam, vertices, residuals] = optional;
   Tracks tracks{.tracks = spanOf<gputpc_track>(records),
                 .hits = spanOf<uint32_t>(hits),
@@ -57,7 +63,8 @@ Tracks viewOf(const TrackArrays& arrays)
                 .extras = spanOf<gputpc_track_extras>(extras),
                 .beam = spanOf<gputpc_beam_track>(beam),
                 .vertices = spanOf<gputpc_vertex>(vertices),
-                .residuals = spanOf<gputpc_residual>(residuals)};
+                .residuals = spanOf<gputpc_residual>(residuals),
+ .found = {spanOf<gputpc_cluster>(found), spanOf<uint32_t>(foundInRow)}};
   for (const auto& [name, meaning, count] : omissions) {
     tracks.omissions.push_back({name, meaning, count});
   }
@@ -68,8 +75,13 @@ nb::tuple arraysOf(const Event& event)
 {
   const Clusters& clusters = event.clusters;
   const auto records = clusters.nativeInRow.empty() ? std::as_bytes(clusters.points) : std::as_bytes(clusters.native);
-  return nb::make_tuple(arrayOf<const uint8_t>(records, event.storage), arrayOf<const uint32_t>(clusters.nativeInRow, event.storage),
-                        arrayOf<const uint32_t>(event.placesInFile, event.storage));
+  const auto bytesOf = [&](auto values) { return arrayOf<const uint8_t>(values, event.storage); };
+  const auto wordsOf = [&](std::span<const uint32_t> values) { return arrayOf<const uint32_t>(values, event.storage); };
+  nb::object raw = nb::none();
+  if (const std::optional<RawData>& data = clusters.raw) {
+    raw = nb::make_tuple(bytesOf(data->digits), bytesOf(data->pages), wordsOf(data->pagesInEndpoint), bytesOf(data->cabling), data->firstOrbit);
+  }
+  return nb::make_tuple(bytesOf(records), wordsOf(clusters.nativeInRow), wordsOf(event.placesInFile), raw);
 }
 
 nb::tuple arraysOf(const Tracks& tracks, const Owner& owner)
@@ -81,7 +93,7 @@ nb::tuple arraysOf(const Tracks& tracks, const Owner& owner)
   const auto bytesOf = [&](auto records) { return arrayOf<const uint8_t>(records, owner); };
   const std::array optional{bytesOf(tracks.extras), bytesOf(tracks.beam), bytesOf(tracks.vertices), bytesOf(tracks.residuals)};
   return nb::make_tuple(bytesOf(tracks.tracks), arrayOf<const uint32_t>(tracks.hits, owner), tracks.sliceBins, omissions, tracks.warnings,
-                        optional);
+                        optional, bytesOf(tracks.found.native), arrayOf<const uint32_t>(tracks.found.nativeInRow, owner));
 }
 
 nb::tuple arraysOf(const Tracks& tracks) { return arraysOf(tracks, tracks.storage); }
@@ -252,6 +264,11 @@ nb::tuple refit(Tracker& tracker, const ClusterArrays& clusters, const Records& 
   return arraysOf(withoutGil([&] { return tracker.refit(viewOf(clusters, collisions), viewOf(tracks), options); }));
 }
 
+ArrayOut<uint8_t> decode(Tracker& tracker, const ClusterArrays& raw, int32_t sector)
+{
+  return arrayOf(withoutGil([&] { return tracker.decode(viewOf(raw).raw.value_or(RawData{}), sector); }));
+}
+
 ArrayOut<uint8_t> carry(Tracker& tracker, const Records& states, const Records& targets)
 {
   return arrayOf(withoutGil([&] { return tracker.carry(spanOf<gputpc_state>(states), spanOf<gputpc_target>(targets)); }));
@@ -272,6 +289,7 @@ void bindTracker(nb::module_& module)
       .def("process", process)
       .def("refit", refit, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg("track_par_cov"), nb::arg("outward"),
            nb::arg("reset_covariance"), nb::arg("both_ends"))
+      .def("decode", decode)
       .def("carry", carry)
       .def("allocate_pinned", allocatePinned)
       .def("write_result", writeArrays);
