@@ -57,9 +57,9 @@ class Schedule {
     std::vector<std::byte> args{};        // of a launch, like the next two
     uint32_t kernel = 0;
     LaunchGrid grid{};
-    size_t elementBytes = 0; // of a fill or a show
-    uint8_t byte = 0;        // of a fill
-    uint32_t perCount = 0;   // of a show: elements per unit of the counter in the second span
+    size_t elementBytes = 0;             // of a fill or a show
+    uint8_t byte = 0;                    // of a fill
+    uint32_t perCount = 0;               // of a show: elements per unit of the counter in the second span
     std::span<const std::byte> source{}; // of an upload
     bool isAside = false;
   };

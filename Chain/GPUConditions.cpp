@@ -19,7 +19,8 @@ bool isSame(const CorrectionMap& a, const CorrectionMap& b)
 bool Conditions::hasMapsOf(const Calibration& calibration) const
 {
   return isSame(calibration.correction, mCalibration.correction) && calibration.deadPads == mCalibration.deadPads &&
-         calibration.rowGain == mCalibration.rowGain && calibration.padGain == mCalibration.padGain && calibration.padNoise == mCalibration.padNoise && isSame(calibration.splines, mCalibration.splines);
+         calibration.rowGain == mCalibration.rowGain && calibration.padGain == mCalibration.padGain &&
+         calibration.padNoise == mCalibration.padNoise && isSame(calibration.splines, mCalibration.splines);
 }
 
 void Conditions::change(const Detector& detector, const Calibration& calibration, bool keepsMaps)
@@ -37,8 +38,17 @@ void Conditions::change(const Detector& detector, const Calibration& calibration
     mDetector = std::move(detectorCopy);
   }
   Calibration& source = newMaps ? maps : mCalibration;
-  mCalibration = {calibration.bz,         calibration.continuous,       calibration.timeBins,       calibration.driftPerBin,
-                  calibration.timeOffset, std::move(source.correction), std::move(source.deadPads), std::move(source.rowGain), std::move(source.padGain), std::move(source.padNoise), std::move(source.splines)};
+  mCalibration = {calibration.bz,
+                  calibration.continuous,
+                  calibration.timeBins,
+                  calibration.driftPerBin,
+                  calibration.timeOffset,
+                  std::move(source.correction),
+                  std::move(source.deadPads),
+                  std::move(source.rowGain),
+                  std::move(source.padGain),
+                  std::move(source.padNoise),
+                  std::move(source.splines)};
 }
 
 void Conditions::restore()

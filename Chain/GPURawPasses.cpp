@@ -67,7 +67,9 @@ TrackingOutput RawPasses::run(const SortedRawData& raw, SectorRange sectors, boo
     runner.runOnce(hasRoom ? mObserver : StageObserver{});
     runner.fetch(std::span<uint32_t>(mCounters), work.schedule.allCounters());
     mRec.synchronize();
-    const auto counted = [&](Span<const uint32_t> counter) -> size_t { return counter.size > 0 ? mCounters[Schedule::indexOf(counter)] : 0; };
+    const auto counted = [&](Span<const uint32_t> counter) -> size_t {
+      return counter.size > 0 ? mCounters[Schedule::indexOf(counter)] : 0;
+    };
     const size_t nClusters = counted(work.found.counter), nTracks = counted(work.output.trackCounter);
     const size_t nHits = counted(work.output.clusterCounter);
     if (nClusters > limits::kClusters) {

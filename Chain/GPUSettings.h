@@ -30,7 +30,13 @@ namespace gputpc::gpu {
   GPUTPC_VERTEX_SETTINGS(PLAIN, SCALED)
 // clang-format on
 
-struct GPUSettings : ModelSettings, ClusterizerSettings, SectorTrackerSettings, FollowSettings, MergerSettings, FitSettings, VertexSettings {
+struct GPUSettings : ModelSettings,
+                     ClusterizerSettings,
+                     SectorTrackerSettings,
+                     FollowSettings,
+                     MergerSettings,
+                     FitSettings,
+                     VertexSettings {
   GPUTPC_MEMBERS(GPUTPC_CHAIN_SETTINGS)
 };
 

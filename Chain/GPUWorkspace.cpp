@@ -15,7 +15,8 @@ size_t bytesOfKnots(const std::vector<float>& triples) { return triples.size() /
 size_t bytesOfMaps(const Calibration& calibration)
 {
   return bytesOfKnots(calibration.correction.shifts) + calibration.deadPads.size() +
-         (calibration.rowGain.size() + calibration.padGain.size() + calibration.padNoise.size() + calibration.splines.shifts.size()) * sizeof(float);
+         (calibration.rowGain.size() + calibration.padGain.size() + calibration.padNoise.size() + calibration.splines.shifts.size()) *
+             sizeof(float);
 }
 
 template <class T>

@@ -145,7 +145,8 @@ struct ChargeTile {
       filled += Lanes<F>::load(&memory.filledBins[i][pad]);
     }
     const Int<F> leastBeside = oneIf<F>(2 * filled > TileMemory::kBins);
-    const Int<F> least = select(pads > 0 && pads < TileMemory::kPads - 1, toInt(min(overNoise * noiseAt<F>(pads), F(65535))), Int<F>(65535));
+    const Int<F> least =
+        select(pads > 0 && pads < TileMemory::kPads - 1, toInt(min(overNoise * noiseAt<F>(pads), F(65535))), Int<F>(65535));
     const auto highestOfThree = [&](int32_t bin) {
       return max(max(chargesFrom<F>(pad - 1, bin), chargesFrom<F>(pad, bin)), chargesFrom<F>(pad + 1, bin));
     };
@@ -153,8 +154,9 @@ struct ChargeTile {
     Int<F> before = highestOfThree(first - 1);
     for (int32_t bin = first; bin < end; bin++) {
       const Int<F> left = chargesFrom<F>(pad - 1, bin), own = chargesFrom<F>(pad, bin), right = chargesFrom<F>(pad + 1, bin);
-      const Mask<F> isPeak = own >= max(before, left) && own > max(max(highestOfThree(bin + 1), right), least) && left + right >= leastBeside;
-      if (kLanes<F> > 1 || any(isPeak)) {
+      const Mask<F> isPeak =
+          own >= max(before, left) && own > max(max(highestOfThree(bin + 1), right), least) && left + right >= leastBeside;
+      if (kLanes < F >> 1 || any(isPeak)) {
         addInBlock(memory.peakMarks[bin * TileMemory::kMarkWords + pad / 32], lanesOf(isPeak).bits << pad % 32);
       }
       before = max(max(left, own), right);

@@ -79,7 +79,8 @@ class ClusterMaker {
   {
     constexpr float kShareOfDrift = 0.6F, kLeast = 1.F / 12; // the second is the variance of one cell
     const float drift = kShareOfDrift * param.detector.halfLength;
-    return {sqrt(max(param.detector.readout.padWidth2, kLeast) + param.detector.gas.diffusionT2 * drift / square(param.detector.rows[row].padWidth)),
+    return {sqrt(max(param.detector.readout.padWidth2, kLeast) +
+                 param.detector.gas.diffusionT2 * drift / square(param.detector.rows[row].padWidth)),
             sqrt(max(param.detector.readout.timeWidth2, kLeast) + param.detector.gas.diffusionL2 * drift * square(param.frame.binsPerCm))};
   }
 
@@ -112,7 +113,8 @@ class ClusterMaker {
     const Spot widths2 = whole.widths2 - Spot{square(axis.step.pad), square(axis.step.bin)} * (axis.excess * (1 - kKeptExcess));
     const int32_t flags = whole.flags | (abs(axis.step.pad) >= abs(axis.step.bin) ? GPUTPC_CLUSTER_SPLIT_PAD : GPUTPC_CLUSTER_SPLIT_TIME);
     const auto part = [&](float share, float offset) {
-      return packed(top, {whole.centre + axis.step * offset, widths2, whole.charge * share, whole.height * share / max(share, 1 - share), flags});
+      return packed(
+          top, {whole.centre + axis.step * offset, widths2, whole.charge * share, whole.height * share / max(share, 1 - share), flags});
     };
     return {part(1 - ahead, -ahead * distance), part(ahead, (1 - ahead) * distance)};
   }

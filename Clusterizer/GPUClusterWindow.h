@@ -121,7 +121,10 @@ class ClusterWindow {
     constexpr float kLeastShare = 0.05F; // the window stops growing in another cluster
     const int32_t firstPad = mTop.pad - kWindowReach, bin = mTop.bin + bins;
     uint32_t filled = 0, taken = 0;
-    GPUunroll() for (int32_t i = 0; i < kWidth; i += kLanes<F>) { filled |= lanesOf(mTile.chargesFrom<F>(firstPad + i, bin) > 0).bits << i; }
+    GPUunroll() for (int32_t i = 0; i < kWidth; i += kLanes<F>)
+    {
+      filled |= lanesOf(mTile.chargesFrom<F>(firstPad + i, bin) > 0).bits << i;
+    }
     filled &= (1U << kWidth) - 1;
     uint32_t open = filled & (takenBefore | takenBefore << 1 | takenBefore >> 1);
     GPUunroll() for (uint32_t step = 1, left = filled, right = filled; step < 8; step *= 2)
@@ -132,7 +135,8 @@ class ClusterWindow {
     while (open != 0) {
       const int32_t first = *bitsIn(open);
       const Int<F> pads = Lanes<F>::indices() + (first - kWindowReach);
-      const F charge = toFloat(mTile.chargesFrom<F>(firstPad + first, bin)), share = mHasNeighbours ? shareAt(toFloat(pads), toFloat(bins)) : F(1);
+      const F charge = toFloat(mTile.chargesFrom<F>(firstPad + first, bin)),
+              share = mHasNeighbours ? shareAt(toFloat(pads), toFloat(bins)) : F(1);
       const Mask<F> takes = (Int<F>(open >> first) >> Lanes<F>::indices() & 1) != 0 && share > kLeastShare;
       const F own = select(takes, charge * share, F(0));
       sums.add(pads, bins, toInt(own + 0.5F), toInt(select(takes, min(own, charge - own), F(0))));

@@ -8,7 +8,7 @@
 namespace gputpc::gpu {
 
 constexpr int32_t kStepsPerCount = 4; // a cell counts quarters of an ADC count, in 16 bits
-constexpr int32_t kPadsInGroup = 16; // a row is filled up to whole groups, which the widest lanes read at once
+constexpr int32_t kPadsInGroup = 16;  // a row is filled up to whole groups, which the widest lanes read at once
 
 // A tile is the core, whose clusters one block finds, and a margin that it only looks at. Cores start at multiples of their size,
 // so the tiles of a frame are the same however it is cut into pieces.

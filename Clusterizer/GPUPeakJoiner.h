@@ -38,7 +38,8 @@ struct PeakJoiner {
     const Spot stride = (b.spot() - a.spot()) * (1 / toFloat(steps));
     for (int32_t step = 1; step < steps; step++) {
       const Spot at = a.spot() + stride * toFloat(step);
-      lowest = min(lowest, max(tile.charge(toInt(at.pad + 0.1F), toInt(at.bin + 0.1F)), tile.charge(toInt(at.pad + 0.9F), toInt(at.bin + 0.9F))));
+      lowest = min(lowest,
+                   max(tile.charge(toInt(at.pad + 0.1F), toInt(at.bin + 0.1F)), tile.charge(toInt(at.pad + 0.9F), toInt(at.bin + 0.9F))));
     }
     return lowest;
   }

@@ -90,7 +90,8 @@ struct GPUTPCClusterFinder : GPUKernelTemplate {
   {
     const int32_t columns = tile.width() / kLanes<F>;
     for (const uint32_t i : GPUitemsInBlock(TileMemory::kBands * columns)) {
-      tile.load<F>(static_cast<int32_t>(i) % columns * kLanes<F>, static_cast<int32_t>(i) / columns, args.settings.cellOverNoise, param.detector.readout.tail);
+      tile.load<F>(static_cast<int32_t>(i) % columns * kLanes<F>, static_cast<int32_t>(i) / columns, args.settings.cellOverNoise,
+                   param.detector.readout.tail);
     }
     for (const uint32_t word : GPUitemsInBlock(TileMemory::kBins * TileMemory::kMarkWords)) {
       tile.memory.peakMarks[word] = 0;

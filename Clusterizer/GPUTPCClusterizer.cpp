@@ -23,9 +23,10 @@ class Decoder {
   Decoder(Schedule& schedule, const SortedRawData& raw, Piece largest, bool keepsImage) : mSchedule(schedule), mRaw(raw)
   {
     const size_t nWords = raw.imageBytesPerBin() * largest.nSectors * largest.nBins() / sizeof(uint32_t);
-    mImage = {schedule.fill(keepsImage ? schedule.result<uint32_t>("pad image", nWords) : schedule.scratch<uint32_t>("pad image", nWords), 0),
-              schedule.scratch<uint8_t>("used strips", raw.rows.size() * largest.nSectors * (largest.nStrips + 2)),
-              schedule.upload<RowLayout>("row layouts", raw.rows)};
+    mImage = {
+        schedule.fill(keepsImage ? schedule.result<uint32_t>("pad image", nWords) : schedule.scratch<uint32_t>("pad image", nWords), 0),
+        schedule.scratch<uint8_t>("used strips", raw.rows.size() * largest.nSectors * (largest.nStrips + 2)),
+        schedule.upload<RowLayout>("row layouts", raw.rows)};
     if (raw.pageStarts.empty()) {
       mRepeated = schedule.omission(kRepeatedDigits, "digits lie on a pad and time bin that has one already");
       return;
@@ -92,8 +93,9 @@ double SortedRawData::samplesIn(SectorRange sectors) const
 {
   constexpr double kSamplesPerPage = 3600;
   const int32_t end = sectors.first + sectors.count;
-  return pageStarts.empty() ? static_cast<double>(digitStarts[end] - digitStarts[sectors.first])
-                            : kSamplesPerPage * (pageStarts[size_t{kEndpointsInSector} * end] - pageStarts[size_t{kEndpointsInSector} * sectors.first]);
+  return pageStarts.empty()
+             ? static_cast<double>(digitStarts[end] - digitStarts[sectors.first])
+             : kSamplesPerPage * (pageStarts[size_t{kEndpointsInSector} * end] - pageStarts[size_t{kEndpointsInSector} * sectors.first]);
 }
 
 size_t SortedRawData::imageBytesPerBin() const { return sizeof(uint16_t) * kPadsInGroup * (rows.back().groupsBefore + rows.back().groups); }
@@ -141,10 +143,10 @@ FoundClusters queueClusterizer(Schedule& schedule, const ClusterizerSettings& se
       decoder.wipe(piece);
     }
     schedule.exclusiveScan(found.clustersInTile);
-    schedule.launch<GPUTPCClusterCollector>(blockPerItem(found.slotsOfTile.size),
-                                            {found, totals.slice(i, 1), isLast ? counter : totals.slice(i + 1, 1), clusters,
-                                             rowStarts.slice((firstSector - task.sectors.first) * nRows, nSectors * nRows + 1), slots.counter,
-                                             tilesInRow});
+    schedule.launch<GPUTPCClusterCollector>(
+        blockPerItem(found.slotsOfTile.size),
+        {found, totals.slice(i, 1), isLast ? counter : totals.slice(i + 1, 1), clusters,
+         rowStarts.slice((firstSector - task.sectors.first) * nRows, nSectors * nRows + 1), slots.counter, tilesInRow});
   }
   schedule.show(clusters, counter);
   return {clusters, rowStarts, counter};

@@ -22,7 +22,8 @@ struct GPUTPCDigitPainter : GPUKernelTemplate {
     for (const uint32_t i : GPUitems(args.digits.size)) {
       const gputpc_digit digit = args.digits[i];
       const auto bin = static_cast<int32_t>(digit.time);
-      if (RowImage(args.image, args.piece, digit.sector, digit.row).paint(digit.pad, bin, digit.adc * kStepsPerCount) && args.piece.owns(bin)) {
+      if (RowImage(args.image, args.piece, digit.sector, digit.row).paint(digit.pad, bin, digit.adc * kStepsPerCount) &&
+          args.piece.owns(bin)) {
         fetchAdd(args.repeated[0], 1);
       }
     }

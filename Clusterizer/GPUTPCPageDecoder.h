@@ -50,7 +50,8 @@ struct GPUTPCPageDecoder : GPUKernelTemplate {
       }
       GPUbarrier();
       if (iThread < smem.nBlocks) {
-        SampleSink sink{args.image, args.cabling, args.piece, header.sector(), header.region(), firstCrossingOf(args, header), args.timeBins};
+        SampleSink sink{args.image,   args.cabling, args.piece, header.sector(), header.region(), firstCrossingOf(args, header),
+                        args.timeBins};
         withBlocks(args, header, page, [&](const auto& blocks) {
           for (const uint32_t block : GPUitemsInBlock(smem.nBlocks)) {
             blocks.decode(smem.blockStarts[block], static_cast<int32_t>(block), sink);

@@ -32,7 +32,10 @@ inline Floats blend(Flags flags, Floats yes, Floats no) { return _mm512_mask_ble
 inline Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 inline Floats squareRoot(Floats a) { return _mm512_maskz_sqrt_ps(0xFFFF, a); }
 inline Floats compress(Flags flags, Floats a) { return _mm512_maskz_compress_ps(flags, a); }
-inline Ints widened(const uint16_t* from) { return Ints(_mm512_maskz_cvtepu16_epi32(0xFFFF, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)))); }
+inline Ints widened(const uint16_t* from)
+{
+  return Ints(_mm512_maskz_cvtepu16_epi32(0xFFFF, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from))));
+}
 inline void storeNarrowed(uint16_t* to, Ints a) { _mm512_mask_cvtepi32_storeu_epi16(to, 0xFFFF, __m512i(a)); }
 
 // The four words at address(first), address(first + 4), ..., side by side.
@@ -106,7 +109,8 @@ inline Floats squareRoot(Floats a) { return _mm256_sqrt_ps(a); }
 inline Ints widened(const uint16_t* from) { return Ints(_mm256_cvtepu16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)))); }
 inline void storeNarrowed(uint16_t* to, Ints a)
 {
-  _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm_packus_epi32(_mm256_castsi256_si128(__m256i(a)), _mm256_extracti128_si256(__m256i(a), 1)));
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(to),
+                   _mm_packus_epi32(_mm256_castsi256_si128(__m256i(a)), _mm256_extracti128_si256(__m256i(a), 1)));
 }
 inline Floats compress(Flags flags, Floats a)
 {

@@ -15,18 +15,19 @@ GPUdi() Knot<F> between(const Knot<F>& a, const Knot<F>& b, F share)
 
 // The maps of the detector and the calibration. Each may be empty.
 struct Maps {
-  Span<const Knot<float>> field;      // [x, y, z]
-  Span<const Knot<float>> correction; // [sectors, rows, padKnots, driftKnots], in the rows' coordinates
-  Span<const uint8_t> deadPads;       // [sectors, rows, mostPads]
-  Span<const float> rowGain;          // [sectors, rows]
+  Span<const Knot<float>> field;       // [x, y, z]
+  Span<const Knot<float>> correction;  // [sectors, rows, padKnots, driftKnots], in the rows' coordinates
+  Span<const uint8_t> deadPads;        // [sectors, rows, mostPads]
+  Span<const float> rowGain;           // [sectors, rows]
   Span<const float> padGain, padNoise; // as deadPads
-  Span<const Knot<float>> splines;    // [sectors, rows, padKnots, driftKnots, kTermsOfSpline]
+  Span<const Knot<float>> splines;     // [sectors, rows, padKnots, driftKnots, kTermsOfSpline]
 };
 
 // Which form of the kernels that run from row to row a frame needs.
 GPUhd() inline DetectorKind kindOf(GPUconstantref() const DetectorParam& detector, const Maps& maps)
 {
-  return detector.hasArcs == 0 && detector.hasFieldMap == 0 && detector.hitsPerRow == 1 && maps.splines.size == 0 ? kPlainDetector : kAnyDetector;
+  return detector.hasArcs == 0 && detector.hasFieldMap == 0 && detector.hitsPerRow == 1 && maps.splines.size == 0 ? kPlainDetector
+                                                                                                                  : kAnyDetector;
 }
 
 // A frame's clusters on the device: native ones with the start of each row, or space points.

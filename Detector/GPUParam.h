@@ -53,9 +53,9 @@ struct Layer {
 
 struct Readout {
   float chargePerElectron, electronsPerCm;
-  float padWidth2, timeWidth2; // of a point charge, in pads^2 and time bins^2
-  float threshold, noise; // ADC counts
-  float tail;             // the share of a sample that the pulse leaves in the next one
+  float padWidth2, timeWidth2;      // of a point charge, in pads^2 and time bins^2
+  float threshold, noise;           // ADC counts
+  float tail;                       // the share of a sample that the pulse leaves in the next one
   float slowExponent, fastExponent; // dE/dx goes as the energy loss to this power, below its minimum's speed and above
 };
 
@@ -66,8 +66,8 @@ struct FieldShape {
   float corner[3], knotsPerCm[3];
 };
 
-// The kernels that run from row to row are compiled twice. The plain form is for straight rows, one hit per row, no field map and no splines.
-// It lacks the code for all else, which would crowd the instruction cache. Both forms give the same bytes.
+// The kernels that run from row to row are compiled twice. The plain form is for straight rows, one hit per row, no field map and no
+// splines. It lacks the code for all else, which would crowd the instruction cache. Both forms give the same bytes.
 enum DetectorKind { kAnyDetector, kPlainDetector };
 
 struct DetectorParam {

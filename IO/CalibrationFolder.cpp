@@ -59,7 +59,8 @@ void internal::checkCalibrationKeys(const Json& json)
   if (const double format = json["format"].number(); format != kCalibrationFormat) {
     fail("format is {}, but this release reads only calibrations of format {}", format, kCalibrationFormat);
   }
-  json.allowKeys({"format", "madeFor", "driftPerBin", "timeOffset", "correction", "deadPads", "rowGain", "gain", "noise", "detector", "settings"});
+  json.allowKeys(
+      {"format", "madeFor", "driftPerBin", "timeOffset", "correction", "deadPads", "rowGain", "gain", "noise", "detector", "settings"});
 }
 
 void applyCalibration(const fs::path& folder, Detector& detector, Calibration& calibration)

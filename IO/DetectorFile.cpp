@@ -35,8 +35,8 @@ constexpr std::array<std::pair<const char*, std::optional<float> Response::*>, 1
      {"dEdxOfMip", &Response::dEdxOfMip},
      {"dEdxPlateau", &Response::dEdxPlateau},
      {"dEdxExponent", &Response::dEdxExponent},
-{"noise", &Response::noise},
-{"tail", &Response::tail}}};
+     {"noise", &Response::noise},
+     {"tail", &Response::tail}}};
 
 // `names` are in the order of the enumerators, of which the first is the default.
 template <class Choice>
@@ -141,8 +141,8 @@ Detector findDetector(const std::filesystem::path& source, const std::filesystem
 
 Response responseFromJson(const Json& json, Response response)
 {
-  json.allowKeys(
-      {"chargePerElectron", "electronsPerCm", "padWidth2", "timeWidth2", "threshold", "dEdxOfMip", "dEdxPlateau", "dEdxExponent", "noise", "tail"});
+  json.allowKeys({"chargePerElectron", "electronsPerCm", "padWidth2", "timeWidth2", "threshold", "dEdxOfMip", "dEdxPlateau", "dEdxExponent",
+                  "noise", "tail"});
   for (const auto& [key, member] : kResponseKeys) {
     if (const auto value = json.find(key)) {
       response.*member = value->real();

@@ -12,7 +12,8 @@ namespace gputpc::internal {
 namespace {
 
 constexpr const char* kDigitType = "[('time', '<u4'), ('sector', '<u2'), ('row', '<u2'), ('pad', '<u2'), ('adc', '<u2')]";
-constexpr std::array<CsvColumn, 5> kDigitColumns{{{"time", "", true}, {"sector", "", true}, {"row", "", true}, {"pad", "", true}, {"adc", "", true}}};
+constexpr std::array<CsvColumn, 5> kDigitColumns{
+    {{"time", "", true}, {"sector", "", true}, {"row", "", true}, {"pad", "", true}, {"adc", "", true}}};
 
 template <class Number>
 double numberAt(const std::byte* at)
@@ -97,9 +98,11 @@ void writeDigitArray(const std::filesystem::path& file, std::span<const gputpc_d
 DigitTable readDigitTable(const std::filesystem::path& file, const Detector& detector, const Calibration& calibration)
 {
   using Digits = std::vector<gputpc_digit>;
-  auto [events, columns] = readEventTable<Digits>(file, kDigitColumns, calibration.continuous, [&](CsvTable& table, Digits& digits, uint32_t) {
-    digits.push_back(checkedDigit({table.number(0), table.number(1), table.number(2), table.number(3), table.number(4)}, detector, calibration));
-  });
+  auto [events, columns] =
+      readEventTable<Digits>(file, kDigitColumns, calibration.continuous, [&](CsvTable& table, Digits& digits, uint32_t) {
+        digits.push_back(
+            checkedDigit({table.number(0), table.number(1), table.number(2), table.number(3), table.number(4)}, detector, calibration));
+      });
   return {std::move(events), columns.warnings()};
 }
 

@@ -17,7 +17,8 @@ struct EventTable {
 };
 
 template <class Rows, class AddRow>
-EventTable<Rows> parseEventTable(std::string_view text, std::span<const CsvColumn> wanted, std::string_view eventColumn, const AddRow& addRow)
+EventTable<Rows> parseEventTable(std::string_view text, std::span<const CsvColumn> wanted, std::string_view eventColumn,
+                                 const AddRow& addRow)
 {
   constexpr size_t kMostEvents = 1'000'000;
   std::vector<CsvColumn> columns(wanted.begin(), wanted.end());
@@ -43,7 +44,8 @@ EventTable<Rows> parseEventTable(std::string_view text, std::span<const CsvColum
 // A column such as event_id parts the file only where it has several values. In a continuous frame it may be the truth of
 // overlapping collisions, so there it gets just a warning, like one that does not hold whole numbers.
 template <class Rows, class AddRow>
-EventTable<Rows> readEventTable(const std::filesystem::path& file, std::span<const CsvColumn> wanted, bool isContinuous, const AddRow& addRow)
+EventTable<Rows> readEventTable(const std::filesystem::path& file, std::span<const CsvColumn> wanted, bool isContinuous,
+                                const AddRow& addRow)
 {
   constexpr uint64_t kLargestCsv = uint64_t{4} << 30;
   return within(file, [&] {

@@ -127,7 +127,9 @@ std::optional<int64_t> Frame::eventNumber(size_t index) const
 {
   mState->checkIndex(index);
   const State& state = *mState;
-  return !state.files.empty() ? state.files[index].number : !state.digits.empty() ? state.digits[index].first : state.points.events[index].number;
+  return !state.files.empty()    ? state.files[index].number
+         : !state.digits.empty() ? state.digits[index].first
+                                 : state.points.events[index].number;
 }
 
 Event Frame::read(size_t index, const Allocator& allocate) const

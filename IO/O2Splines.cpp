@@ -122,7 +122,10 @@ std::vector<float> O2Splines::readKnots(uint64_t offset, int32_t count) const
 }
 
 O2Splines::Row O2Splines::row(size_t index) const { return member<Row>(kO2RowsAt + index * sizeof(Row)); }
-std::array<float, 2> O2Splines::sineAndCosine(size_t sector) const { return member<std::array<float, 2>>(kAnglesAt + sector * 2 * sizeof(float)); }
+std::array<float, 2> O2Splines::sineAndCosine(size_t sector) const
+{
+  return member<std::array<float, 2>>(kAnglesAt + sector * 2 * sizeof(float));
+}
 float O2Splines::length(size_t sector) const { return member<float>(kLengthsAt + sideOf(sector) * sizeof(float)); }
 float O2Splines::shiftOfZ() const { return member<float>(kShiftOfZAt); }
 O2Splines::Drift O2Splines::drift() const { return member<Drift>(kDriftAt); }

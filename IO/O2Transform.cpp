@@ -96,7 +96,8 @@ class O2Row {
     for (const auto& [spline, weight] : mTerms) {
       const auto [inU, inV] = spline.knots();
       std::ranges::transform(inU, std::back_inserter(shares[0]), [&](double u) { return 0.5 + u / mRow.padWidth / mRow.lastPad; });
-      std::ranges::transform(inV, std::back_inserter(shares[1]), [&](double v) { return ((v - drift.length) / faster + drift.length) / mHalfLength; });
+      std::ranges::transform(inV, std::back_inserter(shares[1]),
+                             [&](double v) { return ((v - drift.length) / faster + drift.length) / mHalfLength; });
     }
     return shares;
   }
@@ -136,7 +137,8 @@ void readO2Transform(const std::filesystem::path& folder, FrameDescription& fram
     return RowCorrection{[row](double across, double depth) { return row->at(across, depth); }, row->knots()};
   });
   if (error > 2 * kSamplingTolerance) {
-    frame.warnings.push_back(fmt::format("the correction of {} jumps, or is so rough that it is up to {:.0f} um off", kTransformFile, 1e4 * error));
+    frame.warnings.push_back(
+        fmt::format("the correction of {} jumps, or is so rough that it is up to {:.0f} um off", kTransformFile, 1e4 * error));
   }
   within(file, [&] { checkCalibration(frame.calibration, frame.detector); });
 }

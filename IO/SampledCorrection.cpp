@@ -103,7 +103,8 @@ void addToTable(CorrectionMap& table, const RowCorrection& row)
   const Places depths = evenPlaces(table.driftKnots);
   for (const double across : evenPlaces(table.padKnots)) {
     for (const double depth : depths) {
-      std::ranges::transform(row.at(across, depth), std::back_inserter(table.shifts), [](double shift) { return static_cast<float>(shift); });
+      std::ranges::transform(row.at(across, depth), std::back_inserter(table.shifts),
+                             [](double shift) { return static_cast<float>(shift); });
     }
   }
 }
@@ -138,7 +139,8 @@ double sampleCorrection(Calibration& calibration, size_t sectorRows, const std::
       sample.push_back(std::move(row));
     }
   }
-  SampledAxis pads = fewestKnots(sample, kAlongPads, 2, kMostInTable, false), drift = fewestKnots(sample, kAlongDrift, 2, kMostInTable, false);
+  SampledAxis pads = fewestKnots(sample, kAlongPads, 2, kMostInTable, false),
+              drift = fewestKnots(sample, kAlongDrift, 2, kMostInTable, false);
   const bool isCubic = pads.error + drift.error > kSamplingTolerance;
   if (isCubic) {
     pads = fewestKnots(sample, kAlongPads, ownKnots[0], ownKnots[0] + kMostFurtherKnots, true);
@@ -147,7 +149,8 @@ double sampleCorrection(Calibration& calibration, size_t sectorRows, const std::
   CorrectionMap map{static_cast<int32_t>(pads.knots), static_cast<int32_t>(drift.knots), {}};
   const size_t values = sectorRows * pads.knots * drift.knots * (isCubic ? kValuesOfSplineKnot : Shift().size());
   if (values > kMostCorrectionValues) {
-    fail("the correction needs {} x {} knots per row and so {} values, but the limit is {}", pads.knots, drift.knots, values, kMostCorrectionValues);
+    fail("the correction needs {} x {} knots per row and so {} values, but the limit is {}", pads.knots, drift.knots, values,
+         kMostCorrectionValues);
   }
   map.shifts.reserve(values);
   for (size_t sectorRow = 0; sectorRow < sectorRows; sectorRow++) {

@@ -357,7 +357,7 @@ constexpr gputpc_api kTable{.version = version,
                             .carry = carry,
                             .load_collisions = loadCollisionsForC,
                             .release_collisions = release<gputpc_loaded_collisions>,
- .read_event_v2 = readEvent<gputpc_event_v2>};
+                            .read_event_v2 = readEvent<gputpc_event_v2>};
 
 // Hosts step through arrays of these records, so they never grow.
 static_assert(sizeof(gputpc_cluster) == 12 && sizeof(gputpc_space_point) == 32 && sizeof(gputpc_track) == 212);

@@ -42,16 +42,30 @@ gputpc_field_map fieldMapToC(const FieldMap& map)
 Response responseFromC(const gputpc_response& response)
 {
   const auto stated = [](float value) { return value == GPUTPC_UNSTATED ? std::nullopt : std::optional(value); };
-  return {stated(response.chargePerElectron), stated(response.electronsPerCm), stated(response.padWidth2),   stated(response.timeWidth2),
-          stated(response.threshold),         stated(response.dEdxOfMip),      stated(response.dEdxPlateau), stated(response.dEdxExponent), stated(response.noise), stated(response.tail)};
+  return {stated(response.chargePerElectron),
+          stated(response.electronsPerCm),
+          stated(response.padWidth2),
+          stated(response.timeWidth2),
+          stated(response.threshold),
+          stated(response.dEdxOfMip),
+          stated(response.dEdxPlateau),
+          stated(response.dEdxExponent),
+          stated(response.noise),
+          stated(response.tail)};
 }
 
 gputpc_response responseToC(const Response& response)
 {
-  return {response.chargePerElectron.value_or(GPUTPC_UNSTATED), response.electronsPerCm.value_or(GPUTPC_UNSTATED),
-          response.padWidth2.value_or(GPUTPC_UNSTATED),         response.timeWidth2.value_or(GPUTPC_UNSTATED),
-          response.threshold.value_or(GPUTPC_UNSTATED),         response.dEdxOfMip.value_or(GPUTPC_UNSTATED),
-          response.dEdxPlateau.value_or(GPUTPC_UNSTATED),       response.dEdxExponent.value_or(GPUTPC_UNSTATED), response.noise.value_or(GPUTPC_UNSTATED), response.tail.value_or(GPUTPC_UNSTATED)};
+  return {response.chargePerElectron.value_or(GPUTPC_UNSTATED),
+          response.electronsPerCm.value_or(GPUTPC_UNSTATED),
+          response.padWidth2.value_or(GPUTPC_UNSTATED),
+          response.timeWidth2.value_or(GPUTPC_UNSTATED),
+          response.threshold.value_or(GPUTPC_UNSTATED),
+          response.dEdxOfMip.value_or(GPUTPC_UNSTATED),
+          response.dEdxPlateau.value_or(GPUTPC_UNSTATED),
+          response.dEdxExponent.value_or(GPUTPC_UNSTATED),
+          response.noise.value_or(GPUTPC_UNSTATED),
+          response.tail.value_or(GPUTPC_UNSTATED)};
 }
 
 } // namespace
@@ -154,7 +168,8 @@ Clusters fromC(const gputpc_clusters_v2& clusters)
   if (const gputpc_raw_data* raw = clusters.raw) {
     result.raw = {arrayOf(raw->digits, raw->nDigits, limits::kDigits, "digits"), arrayOf(raw->pages, raw->nPageBytes, SIZE_MAX, "pages"),
                   arrayOf(raw->pagesInEndpoint, raw->nPagesInEndpoint, kMostSectorRows, "pagesInEndpoint"),
-                  arrayOf(raw->cabling, raw->nCabling, SIZE_MAX, "cabling"), raw->hasFirstOrbit != 0 ? std::optional(raw->firstOrbit) : std::nullopt};
+                  arrayOf(raw->cabling, raw->nCabling, SIZE_MAX, "cabling"),
+                  raw->hasFirstOrbit != 0 ? std::optional(raw->firstOrbit) : std::nullopt};
   }
   return result;
 }
@@ -254,8 +269,8 @@ gputpc_clusters toC(const Clusters& clusters)
 
 gputpc_raw_data toC(const RawData& raw)
 {
-  return {raw.digits.data(), raw.digits.size(), raw.pages.data(), raw.pages.size(), raw.pagesInEndpoint.data(), raw.pagesInEndpoint.size(),
-          raw.cabling.data(), raw.cabling.size(), raw.firstOrbit ? 1 : 0, raw.firstOrbit.value_or(0)};
+  return {raw.digits.data(),          raw.digits.size(),  raw.pages.data(),   raw.pages.size(),       raw.pagesInEndpoint.data(),
+          raw.pagesInEndpoint.size(), raw.cabling.data(), raw.cabling.size(), raw.firstOrbit ? 1 : 0, raw.firstOrbit.value_or(0)};
 }
 
 gputpc_tracks_v2 toC(const Tracks& tracks, const Statistics& statistics)

@@ -76,11 +76,17 @@ const char* stepName(gpu::RecoStep step)
 
 Tracks publicTracks(const gpu::TrackingOutput& output)
 {
-  return {output.tracks,    output.hits,
-          output.sliceBins, std::make_shared<gpu::TrackingOutput::Storage>(output.storage),
-          output.omissions, {},
-          output.extras,    output.beam,
-          output.vertices,  output.residuals, {output.clusters, output.clustersInRow}};
+  return {output.tracks,
+          output.hits,
+          output.sliceBins,
+          std::make_shared<gpu::TrackingOutput::Storage>(output.storage),
+          output.omissions,
+          {},
+          output.extras,
+          output.beam,
+          output.vertices,
+          output.residuals,
+          {output.clusters, output.clustersInRow}};
 }
 
 } // namespace

@@ -20,14 +20,14 @@ LinkedSegments queueMatching(Schedule& schedule, const DetectorParam& detector, 
   const auto innerEnds = schedule.scratch<LabEnd>("inner ends", count);
   const EndBins bins{schedule.bins("inner end bins", EndBins::binsFor(detector.wedgesPerSide, count), count),
                      schedule.scratch<EndBins::Key>("inner end keys", count)};
-  schedule.launchForm<GPUTPCSegmentFit>(kindOf(detector, hits.chamber.maps), threadPerItem(count),
+  schedule.launchForm<GPUTPCSegmentFit>(kindOf(detector, chamber.maps), threadPerItem(count),
                                         {chamber, segments, ends, innerEnds, bins, settings.mergeFitRows});
   schedule.listBins(bins.bins);
   schedule.show(ends, segments.counter);
 
   const Links links{schedule.fill(schedule.scratch<Link>("segment links", count), 0)};
   const auto time0 = schedule.scratch<int32_t>("time0 of link", count);
-  schedule.launchForm<GPUTPCSegmentMatcher>(kindOf(detector, hits.chamber.maps), threadPerItem(count),
+  schedule.launchForm<GPUTPCSegmentMatcher>(kindOf(detector, chamber.maps), threadPerItem(count),
                                             {chamber, segments, ends, innerEnds, bins, links, time0, settings});
   schedule.launch<GPULinksKernel>(threadPerItem(count), links);
   schedule.show(links.byItem, segments.counter);
@@ -64,7 +64,8 @@ MergedTracks queueMerger(Schedule& schedule, const DetectorParam& detector, cons
   const auto extensions = schedule.scratch<Extension>("extensions", count);
   const auto extensionPool = schedule.scratch<int32_t>("extension hits", extensionHits.capacity);
   const auto trails = schedule.scratch<int32_t>(
-      "trails", schedule.workersOfForm<GPUTPCExtrapolationTracking>(kindOf(detector, hits.chamber.maps), threadPerItem(count)) * detector.mostHitsOfLeg());
+      "trails", schedule.workersOfForm<GPUTPCExtrapolationTracking>(kindOf(detector, hits.chamber.maps), threadPerItem(count)) *
+                    detector.mostHitsOfLeg());
   schedule.launchForm<GPUTPCExtrapolationTracking>(kindOf(detector, hits.chamber.maps), threadPerItem(count),
                                                    {hits.chamber, hits.grid, segments, linked.ends, linked.links, trails, extensions,
                                                     extensionPool, extensionHits.counter, settings.extrapolationMaxRowGap, followSettings});

@@ -92,9 +92,9 @@ class Rounds {
     mNeighbours = {schedule.scratch<int32_t>("neighbours above", nHits), schedule.scratch<int32_t>("neighbours below", nHits)};
     mStarts = {{schedule.scratch<uint32_t>("start hits", words)}, schedule.scratch<uint32_t>("start hits before", words + 1)};
     mSeeds = schedule.scratch<Seed>("seeds", mSeedCount.capacity);
-    mTrails =
-        schedule.scratch<int32_t>("trails", schedule.workersOfForm<GPUTPCTrackletConstructor>(kindOf(detector, mHits.chamber.maps), threadPerItem(mSeeds.size)) *
-                                                detector.mostHitsOfLeg());
+    mTrails = schedule.scratch<int32_t>(
+        "trails", schedule.workersOfForm<GPUTPCTrackletConstructor>(kindOf(detector, mHits.chamber.maps), threadPerItem(mSeeds.size)) *
+                      detector.mostHitsOfLeg());
     mTracklets = {schedule.scratch<Tracklet>("tracklets", mSeeds.size), schedule.scratch<int32_t>("first hit of tracklet", mSeeds.size),
                   schedule.output<int32_t>("tracklet hits", mPoolCount.capacity), schedule.scratch<uint8_t>("gaps", mPoolCount.capacity)};
     mZero = mSeedsSoFar = schedule.counter();

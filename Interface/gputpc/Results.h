@@ -19,9 +19,9 @@ struct Provenance {
   std::string version; // of gputpc
   std::string backend, device;
   std::vector<std::pair<std::string, double>> settings;
-  std::string frame;     // the input's folder; empty for clusters from memory
-  std::string inputHash; // from hashInput()
-  uint64_t clusters = 0; // for raw data, writeResult() takes the number of those that were found
+  std::string frame;            // the input's folder; empty for clusters from memory
+  std::string inputHash;        // from hashInput()
+  uint64_t clusters = 0;        // for raw data, writeResult() takes the number of those that were found
   std::string refit;            // its mode and options, in words; empty for none
   std::string calibration{};    // the calibration folder; empty for none
   std::string collisionsHash{}; // of Clusters::collisions; empty for none

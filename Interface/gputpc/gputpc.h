@@ -138,8 +138,8 @@ typedef struct gputpc_calibration {
 /* Start from default_calibration_v2(). */
 typedef struct gputpc_calibration_v2 {
   gputpc_calibration base;
-  const float* rowGain; /* [sectors, rows], relative: the tracker divides each charge by it */
-  size_t nRowGain;      /* 0 for none */
+  const float* rowGain;            /* [sectors, rows], relative: the tracker divides each charge by it */
+  size_t nRowGain;                 /* 0 for none */
   const float *padGain, *padNoise; /* for raw data, shaped as deadPads: the factor on each pad's samples, and their noise */
   size_t nPadGain, nPadNoise;
   int32_t splinePadKnots, splineDriftKnots;

@@ -27,11 +27,14 @@ ExitCode simulate(const SimulateRequest& request)
   Console console;
   const Stopwatch stopwatch;
   const auto frame = simulation::simulate(recipe, [&](double shareDone) { console.progress(shareDone, stopwatch.seconds()); });
-  const std::array truth{NamedArray{"particles.npy", kParticleType, {frame.particles.size()}, std::as_bytes(std::span(frame.particles))},
-                         NamedArray{frame.digits ? "digit_labels.npy" : "labels.npy", "'<i4'", {frame.labels.size(), 2}, std::as_bytes(std::span(frame.labels))}};
+  const std::array truth{
+      NamedArray{"particles.npy", kParticleType, {frame.particles.size()}, std::as_bytes(std::span(frame.particles))},
+      NamedArray{
+          frame.digits ? "digit_labels.npy" : "labels.npy", "'<i4'", {frame.labels.size(), 2}, std::as_bytes(std::span(frame.labels))}};
   writer.write(frame.detector, frame.calibration, frame.view(), std::span(truth).first(frame.pages ? 1 : 2));
   const char* source = recipe.source == simulation::Recipe::Source::CosmicMuons ? "muon" : "collision";
-  const std::string content = frame.pages ? counted(frame.pages->bytes.size() / GPUTPC_PAGE_BYTES, "page") : counted(frame.labels.size(), frame.digits ? "digit" : "cluster");
+  const std::string content = frame.pages ? counted(frame.pages->bytes.size() / GPUTPC_PAGE_BYTES, "page")
+                                          : counted(frame.labels.size(), frame.digits ? "digit" : "cluster");
   console.print(fmt::format("{}: {}, {}, {}", request.folder.string(), counted(frame.collisions, source),
                             counted(frame.particles.size(), "particle"), content));
   return kSuccess;

@@ -33,21 +33,26 @@ struct Wiring {
         for (int row = firstRow; row < endRow; row++) {
           if (pad < detector.rows[row].pads) {
             const int half = row < middleRow ? 0 : 1;
-            ofPad[row].push_back(version > 2 ? connect(region, wired++, row, pad) : wire(2 * region + half, row - (half == 0 ? firstRow : middleRow), pad));
+            ofPad[row].push_back(version > 2 ? connect(region, wired++, row, pad)
+                                             : wire(2 * region + half, row - (half == 0 ? firstRow : middleRow), pad));
           }
         }
       }
     }
   }
 
-  static Wire wire(int endpoint, int line, int place) { return {static_cast<uint8_t>(endpoint), static_cast<uint8_t>(line), static_cast<uint8_t>(place)}; }
+  static Wire wire(int endpoint, int line, int place)
+  {
+    return {static_cast<uint8_t>(endpoint), static_cast<uint8_t>(line), static_cast<uint8_t>(place)};
+  }
 
   Wire connect(int region, int number, int row, int pad)
   {
     constexpr std::array kFirstCards{0, 15, 33, 51, 71};
     constexpr std::array kFirstInputs{0, 16, 32, 48, 64, 96, 112, 128, 144, 80}; // of the ten streams of a card
     const int link = number / kChannels, channel = number % kChannels;
-    const size_t entry = 256 * (kFirstCards[region / 2] + link) + kFirstInputs[channel % 10 / 2 + 5 * (region % 2)] + channel % 2 + 2 * (channel / 10);
+    const size_t entry =
+        256 * (kFirstCards[region / 2] + link) + kFirstInputs[channel % 10 / 2 + 5 * (region % 2)] + channel % 2 + 2 * (channel / 10);
     cabling[2 * entry] = static_cast<uint8_t>(row), cabling[2 * entry + 1] = static_cast<uint8_t>(pad);
     return wire(2 * region + (link < (kLinks[region] + 1) / 2 ? 0 : 1), link, channel);
   }
@@ -57,7 +62,11 @@ struct Wiring {
 class OrbitWriter {
  public:
   OrbitWriter(std::vector<uint8_t>& out, int version, int endpoint, uint32_t firstOrbit, uint32_t orbitInFrame)
-      : mOut(out), mVersion(version), mEndpoint(endpoint), mOrbit(firstOrbit + orbitInFrame), mFirstCrossing(orbitInFrame * kCrossingsPerOrbit)
+      : mOut(out),
+        mVersion(version),
+        mEndpoint(endpoint),
+        mOrbit(firstOrbit + orbitInFrame),
+        mFirstCrossing(orbitInFrame * kCrossingsPerOrbit)
   {
   }
 
@@ -129,15 +138,19 @@ class OrbitWriter {
     constexpr std::array kKinds{15, 15, 21, 22};
     mOut.resize(mOut.size() + GPUTPC_PAGE_BYTES);
     const std::span<uint8_t> page = std::span(mOut).last(GPUTPC_PAGE_BYTES);
-    const size_t end = dataStart() + mData.size(), header = mVersion == 4 ? (end + kDataHeader - 1) / kDataHeader * kDataHeader : kReadoutHeader;
+    const size_t end = dataStart() + mData.size(),
+                 header = mVersion == 4 ? (end + kDataHeader - 1) / kDataHeader * kDataHeader : kReadoutHeader;
     putNumber(page, 0, kReadoutVersion | kReadoutHeader << 8 | (mEndpoint << 6 | kKinds[mVersion - 1]) << 16, 4);
-    putNumber(page, 8, GPUTPC_PAGE_BYTES | (mData.empty() ? kReadoutHeader : std::max(end, mVersion == 4 ? header + kDataHeader : 0)) << 16, 4);
+    putNumber(page, 8, GPUTPC_PAGE_BYTES | (mData.empty() ? kReadoutHeader : std::max(end, mVersion == 4 ? header + kDataHeader : 0)) << 16,
+              4);
     putNumber(page, 20, mOrbit, 4), putNumber(page, 36, mPages++, 2), putNumber(page, 48, kZeroSuppressed, 4);
     if (!mData.empty()) {
       const uint32_t span = mVersion <= 2 ? mBlocks : (mLast - mStart) / kCrossingsPerBin;
       std::ranges::copy(mData, page.subspan(dataStart()).begin());
-      putNumber(page, header, mVersion | (span & UINT8_MAX) << 8 | mEndpoint / 2 << 16 | uint64_t{mStart} << 32 | uint64_t{mSamples} << 48, 8);
-      const uint64_t flags = (span > UINT8_MAX ? kLongSpan : 0) | (runsOn ? kRunsOn : 0), offset = mVersion == 4 ? kReadoutHeader + mCarried : 0;
+      putNumber(page, header, mVersion | (span & UINT8_MAX) << 8 | mEndpoint / 2 << 16 | uint64_t{mStart} << 32 | uint64_t{mSamples} << 48,
+                8);
+      const uint64_t flags = (span > UINT8_MAX ? kLongSpan : 0) | (runsOn ? kRunsOn : 0),
+                     offset = mVersion == 4 ? kReadoutHeader + mCarried : 0;
       putNumber(page, header + 8, mVersion <= 2 ? 0 : offset | mBlocks << 16 | flags << 32 | kMark << 56, 8);
     }
     mData.clear();
@@ -182,7 +195,8 @@ Pages packPages(const Detector& detector, std::span<const gputpc_digit> digits, 
 #pragma omp parallel for schedule(dynamic)
   for (int sector = 0; sector < kSectors; sector++) {
     std::array<std::vector<PageSample>, size_t{2} * kRegions> endpoints;
-    for (auto digit = std::ranges::lower_bound(digits, sector, {}, &gputpc_digit::sector); digit != digits.end() && digit->sector == sector; ++digit) {
+    for (auto digit = std::ranges::lower_bound(digits, sector, {}, &gputpc_digit::sector); digit != digits.end() && digit->sector == sector;
+         ++digit) {
       const Wire wire = wiring.ofPad[digit->row][digit->pad];
       endpoints[wire.endpoint].push_back({digit->time, wire.line, wire.place, digit->adc});
     }
@@ -192,7 +206,8 @@ Pages packPages(const Detector& detector, std::span<const gputpc_digit> digits, 
       const size_t before = own.bytes.size();
       auto first = samples.begin();
       for (uint32_t orbit = 0; orbit <= orbitOf(timeBins - 1); orbit++) {
-        const auto end = std::partition_point(first, samples.end(), [&](const PageSample& sample) { return orbitOf(sample.time) == orbit; });
+        const auto end =
+            std::partition_point(first, samples.end(), [&](const PageSample& sample) { return orbitOf(sample.time) == orbit; });
         OrbitWriter(own.bytes, version, endpoint, firstOrbit, orbit).write({std::exchange(first, end), end});
       }
       own.inEndpoint.push_back(static_cast<uint32_t>((own.bytes.size() - before) / GPUTPC_PAGE_BYTES));

@@ -96,7 +96,8 @@ void Readout::addNoise(const Chamber::Row& row, std::vector<Segment>& segments, 
   }
 }
 
-RowOutput Readout::read(const Chamber::Row& row, std::span<const uint8_t> deadPads, std::vector<Segment> segments, Random& random, bool asDigits)
+RowOutput Readout::read(const Chamber::Row& row, std::span<const uint8_t> deadPads, std::vector<Segment> segments, Random& random,
+                        bool asDigits)
 {
   mPadsInRing = mChamber.isClosedRing(row) ? row.pads : 0;
   std::ranges::stable_sort(segments, {}, &Segment::time);
@@ -122,7 +123,8 @@ void Readout::listDigits(RowOutput& output)
   std::ranges::sort(mTouched);
   for (const int index : mTouched) {
     if (const Cell& cell = mCells[index]; cell.adc > 0) {
-      output.digits.push_back({static_cast<uint32_t>(index / mStride - kMargin), 0, 0, static_cast<uint16_t>(index % mStride - kMargin), rounded<uint16_t>(cell.adc)});
+      output.digits.push_back({static_cast<uint32_t>(index / mStride - kMargin), 0, 0, static_cast<uint16_t>(index % mStride - kMargin),
+                               rounded<uint16_t>(cell.adc)});
       output.digitLabels.push_back(cell.shares.label(cell.adc));
     }
   }

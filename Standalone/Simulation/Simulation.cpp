@@ -173,8 +173,8 @@ int readoutThreads(const Recipe& recipe)
   return static_cast<int>(std::min<size_t>(kReadoutBytes / bytes, omp_get_max_threads()));
 }
 
-std::vector<RowOutput> readRows(const Recipe& recipe, const std::vector<Trails>& collisions,
-                                                   std::span<const uint8_t> deadPads, int threads, const ProgressCallback& progress)
+std::vector<RowOutput> readRows(const Recipe& recipe, const std::vector<Trails>& collisions, std::span<const uint8_t> deadPads, int threads,
+                                const ProgressCallback& progress)
 {
   const Chamber& chamber = recipe.chamber;
   const size_t mostPads = chamber.mostPads();
@@ -193,7 +193,8 @@ std::vector<RowOutput> readRows(const Recipe& recipe, const std::vector<Trails>&
     if (recipe.processes.noise) {
       readout.addNoise(row, segments, random);
     }
-    rows[sectorRow] = readout.read(row, deadPads.subspan(sectorRow * mostPads, mostPads), std::move(segments), random, recipe.givesRawData());
+    rows[sectorRow] =
+        readout.read(row, deadPads.subspan(sectorRow * mostPads, mostPads), std::move(segments), random, recipe.givesRawData());
     if (recipe.pages > 0) {
       rows[sectorRow].digitLabels = std::vector<Label>();
     }
@@ -240,7 +241,8 @@ void store(const Recipe& recipe, const std::vector<RowOutput>& rows, SimulatedFr
 void storeRawData(const Recipe& recipe, std::vector<RowOutput>& rows, SimulatedFrame& frame)
 {
   std::vector<gputpc_digit> digits;
-  digits.reserve(std::transform_reduce(rows.begin(), rows.end(), size_t{0}, std::plus(), [](const auto& row) { return row.digits.size(); }));
+  digits.reserve(
+      std::transform_reduce(rows.begin(), rows.end(), size_t{0}, std::plus(), [](const auto& row) { return row.digits.size(); }));
   for (size_t sectorRow = 0; sectorRow < rows.size(); sectorRow++) {
     const RowOutput row = std::move(rows[sectorRow]);
     for (gputpc_digit digit : row.digits) {

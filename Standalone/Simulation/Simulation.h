@@ -59,12 +59,12 @@ struct Recipe {
 struct SimulatedFrame {
   Detector detector;
   Calibration calibration;
-  std::vector<gputpc_cluster> clusters;   // by sector, row and time
-  std::vector<uint32_t> clustersInRow;    // [sectors, rows]
-  std::vector<gputpc_space_point> points; // in place of those two, and in the same order
+  std::vector<gputpc_cluster> clusters;            // by sector, row and time
+  std::vector<uint32_t> clustersInRow;             // [sectors, rows]
+  std::vector<gputpc_space_point> points;          // in place of those two, and in the same order
   std::optional<std::vector<gputpc_digit>> digits; // likewise; by sector, row, time and pad
-  std::optional<Pages> pages;             // likewise
-  std::vector<Label> labels;              // one for each cluster or digit; none for pages
+  std::optional<Pages> pages;                      // likewise
+  std::vector<Label> labels;                       // one for each cluster or digit; none for pages
   std::vector<TrueParticle> particles;
   size_t collisions = 0;
 

@@ -221,7 +221,8 @@ nb::dict fieldsOf(const Calibration& calibration, const Owner& owner)
       fields[name] = arrayAndKnotsOf(*map, owner);
     }
   }
-  for (const auto& [name, map] : {std::pair("row_gain", &calibration.rowGain), std::pair("pad_gain", &calibration.padGain), std::pair("pad_noise", &calibration.padNoise)}) {
+  for (const auto& [name, map] : {std::pair("row_gain", &calibration.rowGain), std::pair("pad_gain", &calibration.padGain),
+                                  std::pair("pad_noise", &calibration.padNoise)}) {
     if (!map->empty()) {
       fields[name] = arrayOf<const float>(std::span(*map), owner);
     }

@@ -24,7 +24,8 @@ using RawArrays = std::tuple<Records, Records, ArrayIn<uint32_t>, Records, std::
 using ClusterArrays = std::tuple<Records, std::optional<ArrayIn<uint32_t>>, std::optional<RawArrays>>; // space points have no counts
 using Omissions = std::vector<std::tuple<std::string, std::string, uint64_t>>;
 // Records, hits, sliceBins, omissions and warnings; then extras, beam, vertices and residuals; then the found clusters and their counts.
-using TrackArrays = std::tuple<Records, ArrayIn<uint32_t>, uint32_t, Omissions, std::vector<std::string>, std::array<Records, 4>, Records, ArrayIn<uint32_t>>;
+using TrackArrays = std::tuple<Records, ArrayIn<uint32_t>, uint32_t, Omissions, std::vector<std::string>, std::array<Records, 4>, Records,
+                               ArrayIn<uint32_t>>;
 
 auto withoutGil(auto&& work)
 {
@@ -37,7 +38,8 @@ Clusters viewOf(const ClusterArrays& arrays)
   const auto& [records, inRow, raw] = arrays;
   if (raw) {
     const auto& [digits, pages, inEndpoint, cabling, firstOrbit] = *raw;
-    return {.raw = RawData{spanOf<gputpc_digit>(digits), spanOf<uint8_t>(pages), spanOf<uint32_t>(inEndpoint), spanOf<uint8_t>(cabling), firstOrbit}};
+    return {.raw = RawData{spanOf<gputpc_digit>(digits), spanOf<uint8_t>(pages), spanOf<uint32_t>(inEndpoint), spanOf<uint8_t>(cabling),
+                           firstOrbit}};
   }
   if (inRow) {
     return {.native = spanOf<gputpc_cluster>(records), .nativeInRow = spanOf<uint32_t>(*inRow)};
@@ -64,7 +66,7 @@ Tracks viewOf(const TrackArrays& arrays)
                 .beam = spanOf<gputpc_beam_track>(beam),
                 .vertices = spanOf<gputpc_vertex>(vertices),
                 .residuals = spanOf<gputpc_residual>(residuals),
- .found = {spanOf<gputpc_cluster>(found), spanOf<uint32_t>(foundInRow)}};
+                .found = {spanOf<gputpc_cluster>(found), spanOf<uint32_t>(foundInRow)}};
   for (const auto& [name, meaning, count] : omissions) {
     tracks.omissions.push_back({name, meaning, count});
   }
@@ -79,7 +81,8 @@ nb::tuple arraysOf(const Event& event)
   const auto wordsOf = [&](std::span<const uint32_t> values) { return arrayOf<const uint32_t>(values, event.storage); };
   nb::object raw = nb::none();
   if (const std::optional<RawData>& data = clusters.raw) {
-    raw = nb::make_tuple(bytesOf(data->digits), bytesOf(data->pages), wordsOf(data->pagesInEndpoint), bytesOf(data->cabling), data->firstOrbit);
+    raw = nb::make_tuple(bytesOf(data->digits), bytesOf(data->pages), wordsOf(data->pagesInEndpoint), bytesOf(data->cabling),
+                         data->firstOrbit);
   }
   return nb::make_tuple(bytesOf(records), wordsOf(clusters.nativeInRow), wordsOf(event.placesInFile), raw);
 }

@@ -16,6 +16,7 @@ from ._collisions import read_collisions
 from ._core import Error
 from ._detector import Calibration, Detector, FieldMap, MaterialLayer, PadRow, Response
 from ._frame import Frame
+from ._raw import DIGIT, Digits, Pages
 from ._records import TRACK, Species, TrackFlag
 from ._states import States
 from ._tracker import Device, Setting, Tracker, devices, settings
@@ -24,6 +25,7 @@ from ._tracks import Omission, Tracks
 __version__ = _core.version()
 
 __all__ = [
+    "DIGIT",
     "NATIVE_CLUSTER",
     "SPACE_POINT",
     "TRACK",
@@ -32,6 +34,7 @@ __all__ = [
     "Clusters",
     "Detector",
     "Device",
+    "Digits",
     "Error",
     "FieldMap",
     "Finding",
@@ -39,6 +42,7 @@ __all__ = [
     "MaterialLayer",
     "Omission",
     "PadRow",
+    "Pages",
     "Response",
     "Setting",
     "Species",

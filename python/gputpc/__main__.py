@@ -32,7 +32,8 @@ DISPLAY_HELP = """Writes an event display: one HTML page that needs no network.
 examples:
   gputpc display event tracks                             writes display.html
   gputpc display event                                    clusters only
-  gputpc display frame tracks --time 2000 2500            these collision times of a continuous frame"""
+  gputpc display frame tracks --time 2000 2500            these collision times of a continuous frame
+  gputpc display digits tracks --row 3 40                 the digits of row 40 in sector 3, with their clusters"""
 
 TRACKS_HELP = "a result's folder, or the --output folder of `gputpc run`"
 
@@ -71,6 +72,9 @@ def make_parser() -> argparse.ArgumentParser:
     display.add_argument("tracks", type=Path, metavar="TRACKS", nargs="?", help=TRACKS_HELP)
     display.add_argument("--event", type=int, metavar="NUMBER", help="of a frame with numbered events; default: the first")
     display.add_argument("--time", type=float, nargs=2, metavar=("FROM", "TO"), help="collision times of a continuous frame, in time bins")
+    display.add_argument(
+        "--row", type=int, nargs=2, metavar=("SECTOR", "ROW"), help="show this row's digits; --time then chooses their bins"
+    )
     return parser
 
 
@@ -92,7 +96,7 @@ def run_command(arguments: argparse.Namespace) -> str:
         return write_report(arguments.frame, arguments.tracks, arguments.output)
     from ._display.page import write_display
 
-    return write_display(arguments.frame, arguments.tracks, arguments.output, arguments.event, arguments.time)
+    return write_display(arguments.frame, arguments.tracks, arguments.output, arguments.event, arguments.time, arguments.row)
 
 
 def main() -> None:

@@ -1,15 +1,11 @@
 """The input: native clusters or space points."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._checks import Array, check_array
-
-if TYPE_CHECKING:
-    from ._core import ClusterArrays
 
 NATIVE_CLUSTER = np.dtype(
     [("timeAndFlags", "<u4"), ("pad", "<u2"), ("sigmaTime", "u1"), ("sigmaPad", "u1"), ("qMax", "<u2"), ("qTot", "<u2")]
@@ -58,22 +54,18 @@ class Clusters:
         points["sector"] = points["row"] = -1
         for name, column in columns.items():
             if column is not None or name in ("x", "y", "z"):
-                _fill(points[name], name, column)
+                fill_column(points[name], name, column)
         return Clusters(points)
 
 
-def _fill(field: Array, name: str, column: ArrayLike | None) -> None:
+def fill_column(field: Array, name: str, column: ArrayLike | None) -> None:
     values = np.asarray(column)
     if values.dtype.kind not in "iuf" or np.ma.is_masked(column):
-        raise TypeError(f"the column {name} must hold a number for every point")
+        raise TypeError(f"the column {name} must hold a number in every place")
     if values.shape != field.shape:
         raise ValueError(f"the column {name} must have the shape {field.shape}, not {values.shape}")
     with np.errstate(invalid="ignore", over="ignore"):
         field[:] = values
-    wrong = field != values if field.dtype.kind == "i" else ~np.isfinite(field)
+    wrong = field != values if field.dtype.kind in "iu" else ~np.isfinite(field)
     if wrong.any():
         raise ValueError(f"the column {name} cannot hold {values[wrong][0]}, at index {wrong.argmax()}")
-
-
-def cluster_arrays(clusters: Clusters) -> "ClusterArrays":
-    return clusters.records.view(np.uint8), clusters.in_row

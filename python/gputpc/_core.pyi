@@ -7,8 +7,11 @@ from numpy.typing import NDArray
 
 Records: TypeAlias = NDArray[np.uint8]
 Shifts: TypeAlias = NDArray[np.float32]
-ClusterArrays: TypeAlias = tuple[Records, NDArray[np.uint32] | None]
-TrackArrays: TypeAlias = tuple[Records, NDArray[np.uint32], int, list[tuple[str, str, int]], list[str], list[Records]]
+RawArrays: TypeAlias = tuple[Records, Records, NDArray[np.uint32], Records, int | None]
+ClusterArrays: TypeAlias = tuple[Records, NDArray[np.uint32] | None, RawArrays | None]
+TrackArrays: TypeAlias = tuple[
+    Records, NDArray[np.uint32], int, list[tuple[str, str, int]], list[str], list[Records], Records, NDArray[np.uint32]
+]
 
 AUTO: float
 WARNING_PREFIX: str
@@ -46,7 +49,7 @@ class Frame:
     def input_hash(self, clusters: ClusterArrays, /) -> str: ...
     def event_count(self) -> int: ...
     def event_number(self, index: int, /) -> int | None: ...
-    def read(self, index: int, /) -> tuple[NDArray[np.uint8], NDArray[np.uint32], NDArray[np.uint32]]: ...
+    def read(self, index: int, /) -> tuple[NDArray[np.uint8], NDArray[np.uint32], NDArray[np.uint32], RawArrays | None]: ...
 
 class Tracker:
     def __init__(
@@ -68,6 +71,7 @@ class Tracker:
         reset_covariance: bool,
         both_ends: bool,
     ) -> TrackArrays: ...
+    def decode(self, raw: ClusterArrays, sector: int, /) -> Records: ...
     def carry(self, states: Records, targets: Records, /) -> Records: ...
     def allocate_pinned(self, size: int, /) -> NDArray[np.uint8]: ...
     def write_result(

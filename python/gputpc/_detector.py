@@ -59,8 +59,9 @@ class FieldMap:
 class Response:
     """What the readout makes of an electron. The tracker estimates each value that is None.
 
-    `pad_width2` and `time_width2` are the squared r.m.s. widths of a point charge, in pads and in time bins. `threshold` is in ADC
-    counts. The last three give the curve of dE/dx: its minimum, its plateau over that, and the power of a slow particle's energy loss.
+    `pad_width2` and `time_width2` are the squared r.m.s. widths of a point charge, in pads and in time bins. `threshold` and `noise`
+    are in ADC counts, and `tail` is the share of a sample that the pulse leaves in the next one. The three for dE/dx give its minimum,
+    its plateau over that, and the power of a slow particle's energy loss.
     """
 
     charge_per_electron: float | None = None
@@ -71,6 +72,8 @@ class Response:
     dedx_of_mip: float | None = None
     dedx_plateau: float | None = None
     dedx_exponent: float | None = None
+    noise: float | None = None
+    tail: float | None = None
 
 
 @dataclass(frozen=True)
@@ -129,6 +132,7 @@ class Detector:
 class Calibration:
     """What may change from frame to frame, with the keys of frame.json in snake case. Space points need only `bz`, in kG.
 
+    `pad_gain` and `pad_noise` are its keys gain and noise.
     `settings` are those that belong to these values, and a Tracker starts from them. `folder` is the calibration folder that both came
     from, for a result to record.
     """
@@ -141,6 +145,9 @@ class Calibration:
     correction: NDArray[np.float32] | None = field(default=None, repr=False)
     dead_pads: NDArray[np.uint8] | None = field(default=None, repr=False)
     row_gain: NDArray[np.float32] | None = field(default=None, repr=False)
+    pad_gain: NDArray[np.float32] | None = field(default=None, repr=False)
+    pad_noise: NDArray[np.float32] | None = field(default=None, repr=False)
+    splines: NDArray[np.float32] | None = field(default=None, repr=False)
     settings: Mapping[str, SettingValue] = field(default_factory=dict)
     folder: Path | None = None
 
@@ -154,15 +161,16 @@ def check_maps(detector: Detector, calibration: Calibration) -> None:
         check_array("correction", correction, np.float32, 5)
         if correction.shape[:2] != rows or correction.shape[4] != 3 or not correction.size:
             raise ValueError(f"correction must have the shape ({rows[0]}, {rows[1]}, pad knots, drift knots, 3), not {correction.shape}")
-    if (dead_pads := calibration.dead_pads) is not None:
-        check_array("dead_pads", dead_pads, np.uint8, 3)
-        shape = (*rows, max((row.pads for row in detector.rows), default=0))
-        if dead_pads.shape != shape:
-            raise ValueError(f"dead_pads must have the shape {shape}, not {dead_pads.shape}")
-    if (row_gain := calibration.row_gain) is not None:
-        check_array("row_gain", row_gain, np.float32, 2)
-        if row_gain.shape != rows:
-            raise ValueError(f"row_gain must have the shape {rows}, not {row_gain.shape}")
+    if (splines := calibration.splines) is not None:
+        check_array("splines", splines, np.float32, 6)
+        if splines.shape[:2] != rows or splines.shape[4:] != (4, 4) or not splines.size:
+            raise ValueError(f"splines must have the shape ({rows[0]}, {rows[1]}, pad knots, drift knots, 4, 4), not {splines.shape}")
+    pads = (*rows, max((row.pads for row in detector.rows), default=0))
+    for name, shape in {"dead_pads": pads, "pad_gain": pads, "pad_noise": pads, "row_gain": rows}.items():
+        if (values := getattr(calibration, name)) is not None:
+            check_array(name, values, np.uint8 if name == "dead_pads" else np.float32, len(shape))
+            if values.shape != shape:
+                raise ValueError(f"{name} must have the shape {shape}, not {values.shape}")
 
 
 def sectors_and_rows(detector: Detector) -> tuple[int, int]:
@@ -180,11 +188,12 @@ def detector_from(fields: dict[str, Any]) -> Detector:
 
 
 def calibration_from(fields: dict[str, Any], detector: Detector) -> Calibration:
-    if "correction" in fields:
-        shifts, *knots = fields["correction"]
-        fields["correction"] = shifts.reshape(*sectors_and_rows(detector), *knots, 3)
-    if "dead_pads" in fields:
-        fields["dead_pads"] = fields["dead_pads"].reshape(*sectors_and_rows(detector), -1)
+    for name, of_knot in {"correction": (3,), "splines": (4, 4)}.items():
+        if name in fields:
+            values, *knots = fields[name]
+            fields[name] = values.reshape(*sectors_and_rows(detector), *knots, *of_knot)
+    for name in fields.keys() & {"dead_pads", "pad_gain", "pad_noise"}:
+        fields[name] = fields[name].reshape(*sectors_and_rows(detector), -1)
     if "row_gain" in fields:
         fields["row_gain"] = fields["row_gain"].reshape(sectors_and_rows(detector))
     return Calibration(**fields)

@@ -2,18 +2,25 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from . import _core
 from ._calibrations import with_settings_of
 from ._checks import Array, PathLike
-from ._clusters import NATIVE_CLUSTER, SPACE_POINT, Clusters, cluster_arrays
+from ._clusters import NATIVE_CLUSTER, SPACE_POINT, Clusters
 from ._detector import Calibration, Detector, calibration_from, detector_from, sectors_and_rows
 from ._log import LOGGER
+from ._raw import Input, input_arrays, raw_from
+
+# Any stands for Digits and Pages, so that a caller who knows the frame need not prove to a type checker what it holds.
+FrameEvent: TypeAlias = Clusters | Any
+MARKS = ("frame.json", "settings.dump")  # of a frame's folder
 
 
 class Frame:
-    """A folder with a frame.json: a sequence of at least one event, each read when it is asked for.
+    """A folder with a frame.json, or one of O2's dump folders: a sequence of at least one event, each read when it is asked for.
 
+    An event is Clusters, Digits or Pages, as the frame holds it.
     `calibration` names a calibration folder, whose values then replace the frame's. Its settings reach a Tracker with `.calibration`.
     `scales_correction` is true where the frame scales its correction or adds a second one; `.calibration.correction` is their sum.
     `event_numbers` has each event's number, or None for the only event of a frame without numbers.
@@ -36,12 +43,12 @@ class Frame:
     def __len__(self) -> int:
         return len(self.event_numbers)
 
-    def __getitem__(self, index: int) -> Clusters:
+    def __getitem__(self, index: int) -> FrameEvent:
         if not -len(self) <= index < len(self):
             raise IndexError(f"there is no index {index} among the frame's {len(self)} event(s)")
         return read_event(self, range(len(self))[index])[0]
 
-    def __iter__(self) -> Iterator[Clusters]:
+    def __iter__(self) -> Iterator[FrameEvent]:
         return (self[index] for index in range(len(self)))
 
     def __repr__(self) -> str:
@@ -49,14 +56,22 @@ class Frame:
         return f"Frame({str(self.folder)!r}{calibration})"
 
 
-def read_event(frame: Frame, index: int) -> tuple[Clusters, Array]:
+def read_event(frame: Frame, index: int) -> tuple[Input, Array]:
     """The clusters and, for a CSV with an `event` column, their places among all points of the file. Else the latter is empty."""
-    records, in_row, places = frame._core.read(index)
+    records, in_row, places, raw = frame._core.read(index)
+    if raw:
+        return raw_from(raw), places
     if not len(in_row):
         return Clusters(records.view(SPACE_POINT)), places
     return Clusters(records.view(NATIVE_CLUSTER), in_row.reshape(sectors_and_rows(frame.detector))), places
 
 
-def input_hash(frame: Frame, clusters: Clusters) -> str:
+def input_hash(frame: Frame, given: Input) -> str:
     """What the result of one of the frame's events records as its `inputHash`."""
-    return frame._core.input_hash(cluster_arrays(clusters))
+    return frame._core.input_hash(input_arrays(given))
+
+
+def frames_in(source: Path) -> list[Path]:
+    """A frame itself, or the frames in a folder of them."""
+    is_frame = any((source / mark).exists() for mark in MARKS)
+    return ([] if is_frame else sorted({file.parent for mark in MARKS for file in source.glob(f"*/{mark}")})) or [source]

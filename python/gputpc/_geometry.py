@@ -59,10 +59,11 @@ def positions(frame: Frame, clusters: Clusters, indices: Array, time0: Array | N
     """Places some clusters for their collision times. Without those it takes 0, and leaves out the correction map."""
     detector, calibration, records = frame.detector, frame.calibration, clusters.records[indices]
     shift = 0 if time0 is None else time0 * calibration.drift_per_bin
-    correction = None if time0 is None else calibration.correction
+    maps = [(calibration.correction, _interpolate), (calibration.splines, _evaluate_splines)] if time0 is not None else []
+    corrections = [(values, evaluate) for values, evaluate in maps if values is not None]
     if clusters.in_row is not None:
         seen = _native_in_sectors(frame, records, sector_rows_of(detector, clusters)[indices])
-    elif correction is not None:
+    elif corrections:
         seen = _points_in_sectors(detector, records)
     else:
         side = _side_of_points(detector, records)
@@ -70,8 +71,8 @@ def positions(frame: Frame, clusters: Clusters, indices: Array, time0: Array | N
 
     side, drift = _side_of_sector(detector, seen.sector), seen.drift - shift
     place, z = seen.place, side * (detector.half_length - drift)
-    if correction is not None:
-        dx, dy, dz = _interpolate(correction, seen.sector, seen.row, seen.pad_share, drift / detector.half_length).T
+    for values, evaluate in corrections:
+        dx, dy, dz = evaluate(values, seen.sector, seen.row, seen.pad_share, drift / detector.half_length).T
         place, z = place + dx + 1j * dy, z + dz
     place = place * _sector_axes(detector)[seen.sector]
     return Positions(place.real, place.imag, z, side)
@@ -145,3 +146,23 @@ def _neighbouring_knots(share: Array, knots: int) -> list[tuple[Array, Array]]:
     place = np.clip(share, 0, 1) * (knots - 1)
     below = place.astype(np.int32)
     return [(below, 1 - (place - below)), (np.minimum(below + 1, knots - 1), place - below)]
+
+
+def _evaluate_splines(splines: Array, sector: Array, row: Array, pad_share: Array, drift_share: Array) -> Array:
+    """Bicubic between the knots, and constant beyond them."""
+    shifts = np.zeros((len(sector), 3))
+    for pad_knot, pad_weights in _hermite_weights(splines[sector, row, :, 0, 0, 3], pad_share):
+        for drift_knot, drift_weights in _hermite_weights(splines[sector, row, 0, :, 1, 3], drift_share):
+            terms = splines[sector, row, pad_knot, drift_knot, :, :3].reshape(-1, 2, 2, 3)
+            shifts += np.einsum("pi,di,ipdx->ix", pad_weights, drift_weights, terms)
+    return shifts
+
+
+def _hermite_weights(places: Array, share: Array) -> list[tuple[Array, Array]]:
+    """The knots before and after each share, with the weights of their value and their slope."""
+    share, each = np.clip(share, 0, 1), np.arange(len(share))
+    before = (places[:, 1:-1] <= share[:, None]).sum(axis=1)
+    length = places[each, before + 1] - places[each, before]
+    t = (share - places[each, before]) / length
+    rise = t * t * (3 - 2 * t)
+    return [(before, np.array([1 - rise, length * t * (1 - t) ** 2])), (before + 1, np.array([rise, length * t * t * (t - 1)]))]

@@ -7,7 +7,9 @@ import numpy as np
 
 from . import _core
 from ._clusters import Clusters
+from ._detector import sectors_and_rows
 from ._frame import Frame, input_hash
+from ._raw import Input
 from ._tracks import Tracks, notable_omissions, read_result
 
 COVARIANCE_DIAGONAL = {"y": 0, "z": 2, "snp": 5, "tgl": 9, "qpt": 14}
@@ -41,8 +43,8 @@ class CalibratedFrames:
 class Event:
     """One event of a frame, which knows the results that were made from it."""
 
-    def __init__(self, frames: CalibratedFrames, index: int, clusters: Clusters) -> None:
-        self.frames, self.clusters = frames, clusters
+    def __init__(self, frames: CalibratedFrames, index: int, given: Input) -> None:
+        self.frames, self.given = frames, given
         number = frames.plain.event_numbers[index]
         self.number = "" if number is None else str(number)
         self._hashes: dict[Frame, str] = {}
@@ -53,18 +55,26 @@ class Event:
             return True
         frame = self._frame_for(origin)
         if frame not in self._hashes:
-            self._hashes[frame] = input_hash(frame, self.clusters)
+            self._hashes[frame] = input_hash(frame, self.given)
         return self._hashes[frame] == origin.input_hash
 
-    def open(self, result: Path) -> tuple[Frame, Tracks, list[str]]:
-        """The frame with the calibration that made the result, its tracks, and warnings.
+    def open(self, result: Path) -> tuple[Frame, Clusters, Tracks, list[str]]:
+        """The frame with the calibration that made the result, its clusters and tracks, and warnings.
 
         Another input is no error, as the same clusters with two descriptions are worth comparing.
         """
-        tracks, origin = read_tracks(result, self.clusters), _origin(result)
+        (tracks, count), origin = read_result(result), _origin(result)
+        clusters = self.given if isinstance(self.given, Clusters) else self._found_clusters(result, tracks)
+        _check_tracks(result, tracks, count, clusters)
         doubts = [] if origin is None or self.is_input_of(origin) else [self._doubt_about(origin)]
-        omissions = map(str, notable_omissions(tracks, len(self.clusters)))
-        return self._frame_for(origin), tracks, [f"{result}: {doubt}" for doubt in (*doubts, *tracks.warnings, *omissions)]
+        omissions = map(str, notable_omissions(tracks, len(clusters)))
+        return self._frame_for(origin), clusters, tracks, [f"{result}: {doubt}" for doubt in (*doubts, *tracks.warnings, *omissions)]
+
+    def _found_clusters(self, result: Path, tracks: Tracks) -> Clusters:
+        shape = sectors_and_rows(self.frames.plain.detector)
+        if tracks.found is None or tracks.found.in_row.size != shape[0] * shape[1]:
+            raise _core.Error(f"{result}: the frame holds raw data, but this result has no clusters.dump for its detector")
+        return Clusters(tracks.found.records, tracks.found.in_row.reshape(shape))
 
     def _frame_for(self, origin: Origin | None) -> Frame:
         return self.frames[origin.calibration if origin else None] or self.frames.plain
@@ -122,9 +132,8 @@ def no_result(folder: Path | str) -> _core.Error:
     return _core.Error(f"{folder}: there is no tracks.npy. TRACKS is a result's folder, or the --output folder of `gputpc run`")
 
 
-def read_tracks(folder: Path, clusters: Clusters) -> Tracks:
+def _check_tracks(folder: Path, tracks: Tracks, cluster_count: int | None, clusters: Clusters) -> None:
     """Refuses tracks that cannot have come from these clusters, or that no figure could be made of."""
-    tracks, cluster_count = read_result(folder)
     faults = {
         f"the tracks were made from {cluster_count} clusters, but the event has {len(clusters)}": cluster_count
         not in (None, len(clusters)),
@@ -136,4 +145,3 @@ def read_tracks(folder: Path, clusters: Clusters) -> Tracks:
     for cause, found in faults.items():
         if found:
             raise _core.Error(f"{folder}: {cause}")
-    return tracks

@@ -1,4 +1,4 @@
-"""Clusters in, tracks out."""
+"""Clusters or raw data in, tracks out."""
 
 import numbers
 import threading
@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
 from ._checks import Array, PathLike, check_type, numbers_for, whole_number
-from ._clusters import Clusters, cluster_arrays
+from ._clusters import Clusters
 from ._collisions import Collisions, collision_records
 from ._detector import Calibration, Detector, SettingValue, check_maps, sectors_and_rows
 from ._log import LOGGER, log
+from ._raw import DIGIT, Digits, Input, Pages, input_arrays
 from ._records import HYPOTHESIS, STATE
 from ._states import States, target_records
 from ._tracks import Tracks, notable_omissions, packed, track_arrays, tracks_from
@@ -119,22 +120,30 @@ class Tracker:
             self._core.configure(detector, calibration)
             self._detector, self._calibration = detector, calibration
 
-    def process(self, clusters: Clusters, *, collisions: Collisions | None = None) -> Tracks:
+    def process(self, clusters: Input, *, collisions: Collisions | None = None) -> Tracks:
         """Finds and fits the tracks. Their read-only arrays stay valid beyond later calls and the tracker itself.
 
+        In Digits or Pages it first finds the clusters, which become `tracks.found`. With the setting clustersOnly it stops there.
         `collisions` are those that another detector has seen, and need the setting atBeam: a CSV file, or a mapping or a structured
         array with its columns `time0`, `sigmaTime0` and perhaps `z` and `sigmaZ`.
         """
         known = collision_records(collisions).view(np.uint8)
         with self._lock:
             tracks = self._tracks(self._core.process(self._arrays(clusters), known))
-        for omission in notable_omissions(tracks, len(clusters)):
+        for omission in notable_omissions(tracks, len(clusters if tracks.found is None else tracks.found)):
             LOGGER.warning("%s", omission)
         return tracks
 
+    def decode(self, raw: Digits | Pages, sector: int) -> Digits:
+        """The digits of one sector, by row, time and pad. It skips broken pages, which `process` counts."""
+        if not isinstance(raw, Digits | Pages):
+            raise TypeError(f"raw must be of type Digits or Pages, not {type(raw).__name__}")
+        with self._lock:
+            return Digits(self._core.decode(input_arrays(raw), whole_number("sector", sector, absent=-1)).view(DIGIT))
+
     def refit(
         self,
-        clusters: Clusters,
+        clusters: Input,
         tracks: Tracks,
         *,
         time0: ArrayLike | None = None,
@@ -185,7 +194,7 @@ class Tracker:
         with self._lock:
             return States(self._core.carry(states.records.view(np.uint8), targets.view(np.uint8)).view(STATE))
 
-    def write_result(self, folder: PathLike, clusters: Clusters, tracks: Tracks) -> None:
+    def write_result(self, folder: PathLike, clusters: Input, tracks: Tracks) -> None:
         """Writes tracks as `gputpc run` does, with a record of this tracker's settings and a hash of their input."""
         check_type("tracks", tracks, Tracks)
         with self._lock:
@@ -205,16 +214,17 @@ class Tracker:
         if others := [name for name in settings() if wanted.get(name) != self._settings.get(name)]:
             raise ValueError(f"this calibration comes with other settings than the tracker has ({', '.join(others)}); make a new Tracker")
 
-    def _arrays(self, clusters: Clusters) -> "ClusterArrays":
-        check_type("clusters", clusters, Clusters)
-        shape = sectors_and_rows(self._detector)
-        if clusters.in_row is not None and clusters.in_row.shape != shape:
-            raise ValueError(f"in_row must have the detector's shape {shape}, not {clusters.in_row.shape}")
-        return cluster_arrays(clusters)
+    def _arrays(self, clusters: Input) -> "ClusterArrays":
+        if not isinstance(clusters, Digits | Pages):
+            check_type("clusters", clusters, Clusters)
+            shape = sectors_and_rows(self._detector)
+            if clusters.in_row is not None and clusters.in_row.shape not in (shape, (1, shape[0] * shape[1])):
+                raise ValueError(f"in_row must have the detector's shape {shape}, not {clusters.in_row.shape}")
+        return input_arrays(clusters)
 
     def _tracks(self, arrays: "TrackArrays") -> Tracks:
         asked = [name for name, setting in {"beam": "atBeam", "residuals": "residuals"}.items() if self._settings.get(setting)]
-        return tracks_from(arrays, ["extras", *asked])
+        return tracks_from(arrays, ["extras", *asked], sectors_and_rows(self._detector)[0])
 
 
 def _hypotheses(tracks: int, **columns: ArrayLike | None) -> Array:

@@ -8,7 +8,7 @@ from helpers import succeed
 import gputpc
 from gputpc._calibrate.maps import Maps
 from gputpc._calibrate.model import State
-from gputpc._calibrate.pieces import pieces_of
+from gputpc._calibrate.pieces import Pieces
 from gputpc._calibrate.sample import Sample
 
 
@@ -19,10 +19,10 @@ def simulated(folder, case, *parameters):
 
 def sample_of(frame, *, clusters=None, **calibration):
     """`clusters` replace those of the frame's one event, and `calibration` its values."""
-    pieces = pieces_of([frame])
+    source, state = Pieces([frame]), State(frame.detector, frame.calibration).with_calibration(**calibration)
     if clusters is not None:
-        pieces = [replace(pieces[0], clusters=clusters)]
-    return Sample(pieces, State(frame.detector, frame.calibration).with_calibration(**calibration), backend="CPU")
+        source.of(state)[:] = [replace(source.of(state)[0], clusters=clusters)]
+    return Sample(source, state, backend="CPU")
 
 
 def fitted(frame, reference=None, **changes):

@@ -170,7 +170,7 @@ def test_drift_velocity_of_a_continuous_frame(tmp_path):
 def test_drift_velocity_where_the_sides_cannot_be_paired(tmp_path):
     frame = gputpc.Frame(simulate(tmp_path / "frame", "us=300", "driftError=0.02", case="pp"))
     state = State(frame.detector, frame.calibration)
-    outcome = Drift(state).fit(Sample(pieces.pieces_of([frame]), state, backend="CPU"))
+    outcome = Drift(state).fit(Sample(pieces.Pieces([frame]), state, backend="CPU"))
     assert outcome.state.calibration.drift_per_bin == pytest.approx(DRIFT_PER_BIN, rel=4e-3)
 
 
@@ -244,7 +244,7 @@ def test_windows_of_a_long_frame_count_each_track_once(continuous, monkeypatch):
     frame = gputpc.Frame(continuous / "frame")
 
     def long_ones():
-        sample = Sample(pieces.pieces_of([frame]), State(frame.detector, frame.calibration), backend="CPU")
+        sample = Sample(pieces.Pieces([frame]), State(frame.detector, frame.calibration), backend="CPU")
         return len(sample.pieces), sum(long_tracks(event).sum() for event in sample.events())
 
     _, whole = long_ones()
@@ -257,7 +257,7 @@ def test_windows_of_a_long_frame_count_each_track_once(continuous, monkeypatch):
 def test_the_fitted_error_model_is_the_trackers(tmp_path, native):
     frame = gputpc.Frame(simulate(tmp_path / "frame", f"points={int(not native)}"))
     state = State(frame.detector, frame.calibration, {"errorFloor": 0.02, "errorFloorPoints": 0.05, "errorTails": 1.7})
-    crossings = some_crossings(Sample(pieces.pieces_of([frame]), state, backend="CPU"), 10_000)
+    crossings = some_crossings(Sample(pieces.Pieces([frame]), state, backend="CPU"), 10_000)
     own = np.stack([crossings.variance_y - crossings.predicted_y, crossings.variance_z - crossings.predicted_z])
     ratio = 1.7 * ErrorModel(state, crossings, native=native)(terms_of(state, native=native)) / own
     assert np.quantile(ratio, [0.05, 0.95]) == pytest.approx([1, 1], abs=0.02)

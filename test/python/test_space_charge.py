@@ -9,7 +9,8 @@ from map_helpers import empty_map, fitted, simulated, tracks_with
 import gputpc
 from gputpc._calibrate.maps import Reference
 from gputpc._calibrate.maps.layout import Layout
-from gputpc._calibrate.pieces import pieces_of
+from gputpc._calibrate.model import State
+from gputpc._calibrate.pieces import Pieces
 
 HEADER = "x,y,z,px,py,pz,charge,time0,sigmaPosition,sigmaAngle,sigmaMomentum"
 ROWS = ["0,85.5,10,0,2,1,-1,12.5,0.03,0.0015,0.015", "60,60,-20,0.3,0.4,-0.1,1,40,0.03,0.0015,0.015"]
@@ -114,7 +115,7 @@ def read(tmp_path, text, frames):
     """The references of each event."""
     (tmp_path / "reference.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
     reference = Reference(tmp_path / "reference.csv", frames)
-    return [reference.of(piece) for piece in pieces_of(frames)]
+    return [reference.of(piece) for piece in Pieces(frames).of(State(frames[0].detector, frames[0].calibration))]
 
 
 PLAIN = "\n".join([HEADER, *ROWS]) + "\n"

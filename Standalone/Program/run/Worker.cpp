@@ -12,7 +12,8 @@ namespace {
 size_t likelyClusters(const Clusters& clusters)
 {
   constexpr size_t kDigitsPerCluster = 10, kPageBytesPerCluster = 24;
-  return clusters.raw ? clusters.raw->digits.size() / kDigitsPerCluster + clusters.raw->pages.size() / kPageBytesPerCluster : clusters.size();
+  return clusters.raw ? clusters.raw->digits.size() / kDigitsPerCluster + clusters.raw->pages.size() / kPageBytesPerCluster
+                      : clusters.size();
 }
 
 } // namespace

@@ -19,7 +19,7 @@ from .tracker_model import declared
 MAIN_FILE, PAGE = "calibration.json", "calibration.html"
 GENERATOR = "gputpc calibrate"
 NUMBERS = {"drift_per_bin": "driftPerBin", "time_offset": "timeOffset"}
-ARRAYS = {"correction": "correction", "dead_pads": "deadPads", "row_gain": "rowGain"}
+ARRAYS = {"correction": "correction", "dead_pads": "deadPads", "row_gain": "rowGain", "pad_noise": "noise"}
 GAS = {"diffusion_t": "diffusionT", "diffusion_l": "diffusionL"}
 RESPONSE = {
     "charge_per_electron": "chargePerElectron",
@@ -29,6 +29,8 @@ RESPONSE = {
     "dedx_of_mip": "dEdxOfMip",
     "dedx_plateau": "dEdxPlateau",
     "dedx_exponent": "dEdxExponent",
+    "noise": "noise",
+    "tail": "tail",
 }
 FILES = (PAGE, *(f"{key}.npy" for key in ARRAYS.values()))
 

@@ -9,21 +9,18 @@ import numpy as np
 from .._checks import PathLike
 from .._core import Error
 from .._detector import SettingValue
-from .._frame import Frame
+from .._frame import Frame, frames_in
 from .._tracker import Tracker
 from .model import State
 from .tracker_model import RESPONSE_SETTINGS, declared
 
 OWN_OF_A_FRAME = ("bz", "time_bins")
-NOT_CALIBRATION = ("atBeam", "residuals")  # they choose the output
+NOT_CALIBRATION = ("atBeam", "residuals", "clustersOnly")  # they choose the output
 
 
 def open_frames(sources: Sequence[Path]) -> list[Frame]:
     """Each source is a frame, or a folder of frames. One calibration must suit them all."""
-    frames = []
-    for source in sources:
-        members = [] if (source / "frame.json").exists() else sorted(file.parent for file in source.glob("*/frame.json"))
-        frames += [Frame(folder) for folder in members or [source]]
+    frames = [Frame(folder) for source in sources for folder in frames_in(source)]
     if scaled := next((frame for frame in frames if frame.scales_correction), None):
         raise Error(f"{scaled.folder}: it scales its correction or adds a second one, which would be done to the fitted map again")
     for frame in frames[1:]:

@@ -13,10 +13,12 @@ from .._checks import PathLike
 from .._core import Error
 from .._detector import Calibration, Detector, SettingValue
 from .._log import LOGGER
+from .._tracker import Tracker
+from .digits import read_samples
 from .folder import check_folder, write_folder
 from .inputs import first_state, open_frames
 from .model import Finding
-from .pieces import pieces_of
+from .pieces import Pieces
 from .sample import Sample
 
 
@@ -56,6 +58,7 @@ def calibrate(
     `progress` None shows a bar if the standard error is a terminal. The other arguments are those of Tracker.
     """
     # These bring in SciPy and Plotly, which would slow every `import gputpc`.
+    from .electronics import Electronics
     from .loop import iterate
     from .maps import Reference
     from .report import doubts, record, summary, write_report
@@ -68,13 +71,15 @@ def calibrate(
         check_folder(Path(output))
     opened = open_frames(sources)
     references = None if reference is None else Reference(Path(reference), opened)
-    pieces = pieces_of(opened)
-    if not pieces:
-        raise Error(f"{sources[0]}: there are no clusters to calibrate from")
     options: dict[str, Any] = {"backend": backend, "device": device, "platform": platform, "threads": threads}
     with _quiet_tracker():
-        given = first_state(opened[0], settings)
-        history = iterate(Sample(pieces, given, **options), steps_for(given, references, options), progress=progress)
+        given, pieces = first_state(opened[0], settings), Pieces(opened, **options)
+        if not pieces.of(given):
+            raise Error(f"{sources[0]}: there are no clusters to calibrate from")
+        steps = steps_for(given, references, options)
+        if pieces.are_found:
+            steps.insert(0, Electronics(given, read_samples(opened, Tracker(given.detector, given.calibration, **options))))
+        history = iterate(Sample(pieces, given, **options), steps, progress=progress)
 
     state = history.state
     if output is not None:

@@ -1,6 +1,6 @@
 """The tracks of one state. They are made piece by piece, and only as far as a step reads on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,7 @@ from .._tracker import Tracker
 from .._tracks import Tracks
 from .hits import Hits
 from .model import State
-from .pieces import Piece
+from .pieces import Piece, Pieces
 
 KEPT_CLUSTERS = 4_000_000  # the tracks of so many stay in memory; those of the others are made again for each step
 
@@ -50,8 +50,8 @@ class Event:
 class Sample:
     """`options` are those of Tracker that say where it runs."""
 
-    def __init__(self, pieces: Sequence[Piece], state: State, **options: Any) -> None:
-        self.pieces, self.state, self._options = pieces, state, options
+    def __init__(self, source: Pieces, state: State, **options: Any) -> None:
+        self._source, self.pieces, self.state, self._options = source, source.of(state), state, options
         self._tracker, self._fitter = (
             Tracker(
                 state.detector,
@@ -66,8 +66,8 @@ class Sample:
 
     def of(self, state: State, *, same_tracks: bool = False) -> "Sample":
         """The sample of another state. `same_tracks` keeps those that have been made, for a change too small to matter."""
-        other = Sample(self.pieces, state, **self._options)
-        if same_tracks:
+        other = Sample(self._source, state, **self._options)
+        if same_tracks and other.pieces is self.pieces:
             other._kept = {index: replace(event, tracker=other._tracker, fitter=other._fitter) for index, event in self._kept.items()}
         return other
 

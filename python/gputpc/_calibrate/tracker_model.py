@@ -46,6 +46,8 @@ class Readout:
     threshold: float
     dedx_exponent: float
     dedx_plateau: float
+    noise: float
+    tail: float
 
 
 def readout_of(detector: Detector) -> Readout:
@@ -58,6 +60,8 @@ def readout_of(detector: Detector) -> Readout:
         "threshold": 3,
         "dedx_exponent": exponent,
         "dedx_plateau": float(np.exp(exponent * log_loss(detector, FASTEST))),
+        "noise": 1 if detector.response.threshold is None else detector.response.threshold / 3,
+        "tail": 0,
     }
     return Readout(**{name: value if (stated := getattr(detector.response, name)) is None else stated for name, value in estimates.items()})
 

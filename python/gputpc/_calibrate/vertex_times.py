@@ -24,7 +24,7 @@ class VertexTimes:
 
     def fit(self, sample: Sample) -> Outcome:
         state, frame = sample.state, sample.pieces[0].frame
-        depends_on_z = state.calibration.correction is not None or state.detector.field_map is not None
+        depends_on_z = any(each is not None for each in (state.calibration.correction, state.calibration.splines, state.detector.field_map))
         if self._given or not (depends_on_z and frame.calibration.continuous and measures_momentum(frame)):
             return Outcome(state, [])
         ratios = np.concatenate([_variance_ratios(event) for event in sample.events(CLUSTERS)])

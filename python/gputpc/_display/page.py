@@ -6,29 +6,38 @@ from pathlib import Path
 
 import numpy as np
 
+from .._clusters import Clusters
 from .._core import Error
 from .._files import check_replaceable
-from .._frame import Frame
+from .._frame import Frame, read_event
 from .._pages import PAGE_MARK, write_page
 from .._records import TRACK
 from .._results import CalibratedFrames, Event, Output, no_result
+from .._tracker import Tracker
 from .._tracks import Tracks
+from .row import write_row
 from .scene import make_scene
 
 DECK_GL = "pydeck/nbextension/static/index.js"
 
 
-def write_display(source: Path, output: Path | None, page: Path, number: int | None, times: list[float] | None) -> str:
+def write_display(
+    source: Path, output: Path | None, page: Path, number: int | None, times: list[float] | None, row: list[int] | None = None
+) -> str:
     """Returns a summary for the terminal."""
     check_replaceable(page, PAGE_MARK)
     frame = Frame(source)
-    if times and not frame.calibration.continuous:
+    if times and not row and not frame.calibration.continuous:
         raise Error(f"{source}: --time needs a continuous frame, and this one is triggered")
     if times and not -math.inf < times[0] < times[1] < math.inf:
         raise Error(f"--time {times[0]:g} {times[1]:g}: FROM must lie before TO, and both be finite")
     index = _event_index(frame, number)
-    clusters = frame[index]
-    frame, tracks, notes = _open_result(Event(CalibratedFrames(frame), index, clusters), output)
+    given, _ = read_event(frame, index)
+    if row and isinstance(given, Clusters):
+        raise Error(f"{source}: --row shows digits, and this frame holds clusters")
+    frame, clusters, tracks, notes = _open_result(Event(CalibratedFrames(frame), index, given), output)
+    if row and not isinstance(given, Clusters):
+        return "\n".join([*notes, *write_row(page, frame, given, (clusters, tracks), row, times), f"wrote {page}"])
     scene = make_scene(frame, clusters, tracks, (times[0], times[1]) if times else None)
 
     if scene["continuous"]:
@@ -54,9 +63,12 @@ def _event_index(frame: Frame, number: int | None) -> int:
     return numbers.index(number)
 
 
-def _open_result(event: Event, folder: Path | None) -> tuple[Frame, Tracks, list[str]]:
+def _open_result(event: Event, folder: Path | None) -> tuple[Frame, Clusters, Tracks, list[str]]:
     if folder is None:
-        return event.frames.plain, Tracks(np.zeros(0, TRACK), np.zeros(0, np.uint32)), []
+        frame, clusters = event.frames.plain, event.given
+        if not isinstance(clusters, Clusters):
+            clusters = Tracker(frame.detector, frame.calibration, settings={"clustersOnly": 1}).process(clusters).found
+        return frame, clusters, Tracks(np.zeros(0, TRACK), np.zeros(0, np.uint32)), []
     output = Output(folder)
     if not (result := output.find(event)):
         raise no_result(output.usual_place(event))

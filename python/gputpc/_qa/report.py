@@ -11,9 +11,10 @@ import numpy as np
 from plotly.offline import get_plotlyjs
 
 from .. import _core
+from .._clusters import Clusters
 from .._core import Error
 from .._files import check_replaceable, replacing
-from .._frame import Frame
+from .._frame import Frame, frames_in
 from .._pages import PAGE_MARK, write_page
 from .._results import CalibratedFrames, Event, Output, no_result
 from .bins import Plot
@@ -46,19 +47,20 @@ class Pool:
 
     def add(self, frame: Frame, *, is_only_frame: bool) -> None:
         frames = CalibratedFrames(frame)
-        for index, (clusters, truth) in enumerate(events_with_truth(frame)):
-            event = Event(frames, index, clusters)
+        for index, (given, truth_of) in enumerate(events_with_truth(frame)):
+            event = Event(frames, index, given)
             found = [output.find(event, is_only_frame=is_only_frame) for output in self.outputs]
             if None in found:
                 self.left_out.append(str(self.outputs[found.index(None)].usual_place(event)))
                 continue
-            self._note_truth(frame, truth)
-            self.samples.append([self._sample(event, truth, result) for result in found if result])
+            self.samples.append([self._sample(event, truth_of, result) for result in found if result])
 
-    def _sample(self, event: Event, truth: Truth | None, result: Path) -> Sample:
-        frame, tracks, warnings = event.open(result)
+    def _sample(self, event: Event, truth_of: Callable[[Clusters], Truth] | None, result: Path) -> Sample:
+        frame, clusters, tracks, warnings = event.open(result)
+        truth = truth_of(clusters) if truth_of else None
+        self._note_truth(frame, truth)
         self.warnings += warnings
-        return sample_event(frame, event.clusters, truth, tracks)
+        return sample_event(frame, clusters, truth, tracks)
 
     def _note_truth(self, frame: Frame, truth: Truth | None) -> None:
         kind = "none" if truth is None else "labels" if truth.particles is None else "particles"
@@ -104,9 +106,8 @@ def write_report(source: Path, outputs: list[Path], page: Path) -> str:
 
 
 def _pool(source: Path, outputs: list[Path]) -> Pool:
-    members = [] if (source / "frame.json").exists() else sorted(file.parent for file in source.glob("*/frame.json"))
-    pool = Pool([Output(folder) for folder in outputs])
-    for folder in members or [source]:
+    members, pool = frames_in(source), Pool([Output(folder) for folder in outputs])
+    for folder in members:
         pool.add(Frame(folder), is_only_frame=len(members) < 2)
     if not pool.samples:
         raise no_result(pool.left_out[0])

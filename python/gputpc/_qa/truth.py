@@ -1,7 +1,8 @@
-"""Reads labels.npy and particles.npy, which only quality checks may see."""
+"""Reads labels.npy or digit_labels.npy, and particles.npy, which only quality checks may see."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ from .._checks import Array
 from .._clusters import Clusters
 from .._core import Error
 from .._frame import Frame, read_event
+from .._raw import Digits, Input, Pages
+from .digit_truth import cluster_labels
 
 PARTICLE_FIELDS = ("x", "y", "z", "px", "py", "pz", "mass", "time0", "eta", "charge", "primary")
 BIRTH_FIELDS = ("birthZ", "birthPt")  # may be absent
@@ -24,31 +27,33 @@ class Truth:
     particles: Array | None
 
 
-def events_with_truth(frame: Frame) -> Iterator[tuple[Clusters, Truth | None]]:
-    """An event's own labels.N.npy and particles.N.npy come before the files of the whole frame."""
-    shared = _load(frame.folder, "")
-    if shared:
-        _check_length(frame.folder / "labels.npy", len(shared[0]), sum(map(len, frame)))
-    first = 0
+def events_with_truth(frame: Frame) -> Iterator[tuple[Input, Callable[[Clusters], Truth] | None]]:
+    """Each with the truth of its clusters, which for digits only a result has. An event's own files come before those of the frame."""
+    first, shared = 0, None
     for index, number in enumerate(frame.event_numbers):
-        clusters, places = read_event(frame, index)
-        if own := _load(frame.folder, f".{number}"):
-            _check_length(frame.folder / f"labels.{number}.npy", len(own[0]), len(clusters))
-            yield clusters, _renumbered(*own)
+        given, places = read_event(frame, index)
+        name, counted = ("digit_labels", "digits") if isinstance(given, Digits) else ("labels", "clusters")
+        if index == 0 and not isinstance(given, Pages) and (shared := _load(frame.folder, name, "")):
+            _check_length(frame.folder / f"{name}.npy", len(shared[0]), sum(map(len, frame)), counted)
+        if own := None if isinstance(given, Pages) else _load(frame.folder, name, f".{number}"):
+            _check_length(frame.folder / f"{name}.{number}.npy", len(own[0]), len(given), counted)
         elif shared:
-            yield clusters, _renumbered(shared[0][places if len(places) else slice(first, first + len(clusters))], shared[1])
-        else:
-            yield clusters, None
-        first += len(clusters)
+            own = shared[0][places if len(places) else slice(first, first + len(given))], shared[1]
+        yield given, partial(_truth_of, frame, given, *own) if own else None
+        first += len(given)
 
 
-def _check_length(file: Path, labels: int, clusters: int) -> None:
-    if labels != clusters:
-        raise Error(f"{file}: it has {labels} rows, for {clusters} clusters")
+def _truth_of(frame: Frame, given: Input, labels: Array, particles: Array | None, clusters: Clusters) -> Truth:
+    return _renumbered(cluster_labels(frame.detector, clusters, given.records, labels) if isinstance(given, Digits) else labels, particles)
 
 
-def _load(folder: Path, suffix: str) -> tuple[Array, Array | None] | None:
-    labels_file, particles_file = folder / f"labels{suffix}.npy", folder / f"particles{suffix}.npy"
+def _check_length(file: Path, labels: int, count: int, counted: str) -> None:
+    if labels != count:
+        raise Error(f"{file}: it has {labels} rows, for {count} {counted}")
+
+
+def _load(folder: Path, name: str, suffix: str) -> tuple[Array, Array | None] | None:
+    labels_file, particles_file = folder / f"{name}{suffix}.npy", folder / f"particles{suffix}.npy"
     if not labels_file.exists():
         return None
     labels = _load_array(labels_file)
