@@ -21,6 +21,7 @@ Report = dict[str, Any]
 LineWatcher = Callable[[int], None]
 
 WITHOUT_DEDX = ("--dEdx", "0")  # as in O2's figures
+CLUSTERS_ONLY = ("--clustersOnly", "1")
 
 
 @dataclass
@@ -141,8 +142,10 @@ ROWS: dict[str, Callable[[Bench], Result]] = {
     "central": partial(timing, recipe="central", flags=WITHOUT_DEDX, o2="104 ms, 0.7 GB"),
     "distorted": partial(timing, recipe="timeframe distortion=1", flags=(), note=", dE/dx on", o2="1,987 ms for similar work"),
     "timeframe-2GB": partial(timing, recipe="timeframe", flags=(*WITHOUT_DEDX, "--memSize", "2GB"), note=", in 2 GB"),
-    "pbpb-cpu": partial(timing, recipe="pbpb", flags=(*WITHOUT_DEDX, "-c", "--omp", "16"), note=", 16 threads", o2="4,860 ms"),
-    "central-cpu": partial(timing, recipe="central", flags=(*WITHOUT_DEDX, "-c", "--omp", "1"), note=", 1 thread", o2="7,790 ms"),
+    "pbpb-cpu": partial(timing, recipe="pbpb", flags=(*WITHOUT_DEDX, "-c", "--omp", "16"), note=", 16 threads", o2="3,352 ms"),
+    "central-cpu": partial(timing, recipe="central", flags=(*WITHOUT_DEDX, "-c", "--omp", "1"), note=", 1 thread", o2="6,817 ms"),
+    "pages": partial(timing, recipe="timeframe pages=4", flags=CLUSTERS_ONLY, note=", to clusters", o2="243 ms"),
+    "pages-cpu": partial(timing, recipe="pbpb pages=4", flags=(*CLUSTERS_ONLY, "-c", "--omp", "16"), note=", to clusters, 16 threads", o2="3,764 ms"),
     "small": partial(small_events, write=False),
     "small-written": partial(small_events, write=True),
     "sustained": partial(sustained, write=False),

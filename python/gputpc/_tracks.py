@@ -205,7 +205,7 @@ def track_arrays(tracks: Tracks) -> "TrackArrays":
         else (tracks.found.records.view(np.uint8), tracks.found.in_row)
     )
     as_bytes = [array.view(np.uint8) for array in optional]
-    return tracks.records.view(np.uint8), tracks.hits, tracks.slice_bins, counted, list(tracks.warnings), as_bytes, *found
+    return tracks.records.view(np.uint8), tracks.hits, tracks.slice_bins, counted, list(tracks.warnings), as_bytes, found[0], found[1]
 
 
 def _selected(array: Array | None, key: int | slice | list[int] | Array) -> Array | None:

@@ -1,5 +1,5 @@
-gputpc_add_test(test_backends SOURCES ChainTest.cpp DispatcherTest.cpp FixedInputs.cpp LoaderTest.cpp
-                LIBRARIES gputpc_core ${GPUTPC_XXHASH_LIBRARY})
+gputpc_add_test(test_backends SOURCES ChainTest.cpp DispatcherTest.cpp FixedInputs.cpp LoaderTest.cpp RawDataTest.cpp
+                LIBRARIES gputpc_core gputpc_simulation ${GPUTPC_XXHASH_LIBRARY})
 target_sources(test_backends PRIVATE HostProcessTest.cpp JobResourcesTest.cpp MockGPUTest.cpp ThreadPoolTest.cpp
                ${PROJECT_SOURCE_DIR}/Backends/CPU/ThreadPool.cpp ${PROJECT_SOURCE_DIR}/Backends/Forks.cpp
                ${PROJECT_SOURCE_DIR}/Interface/States.cpp)

@@ -19,6 +19,12 @@ def tiny(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def digits(tmp_path_factory):
+    """The same for the digits of that frame."""
+    return simulate_and_run(tmp_path_factory.mktemp("digits"), "tiny", "digits=1")
+
+
+@pytest.fixture(scope="session")
 def continuous(tmp_path_factory):
     """The same for a short continuous frame with a correction map and dead pads."""
     return simulate_and_run(tmp_path_factory.mktemp("continuous"), "pp", "us=200", "kHz=50", "distortion=1", "dead=1")

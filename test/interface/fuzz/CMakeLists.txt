@@ -1,4 +1,4 @@
-# A project of its own, as libFuzzer needs clang. It compiles just the readers; run.sh builds and runs it.
+# A project of its own, as libFuzzer needs clang. It compiles just the readers and the kernels for raw data; run.sh builds and runs it.
 cmake_minimum_required(VERSION 3.25)
 project(GPUTPCFuzzers CXX)
 
@@ -8,12 +8,16 @@ include_directories(${root} ${root}/Definitions ${root}/Interface)
 add_compile_options(-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -gline-tables-only -D_GLIBCXX_ASSERTIONS)
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
-set(sources checks/DetectorChecks checks/Errors checks/EventColumns checks/RecordChecks Csv Dump Files Json Maps Npy SpacePoints TrackArrays)
+set(sources checks/DetectorChecks checks/Errors checks/EventColumns checks/RawChecks checks/RecordChecks AliceRun3 Csv Digits Dump
+  DumpSections Files Json Maps Npy O2Splines RawDump SampledCorrection SpacePoints TrackArrays)
 list(TRANSFORM sources REPLACE ".+" "${root}/IO/\\0.cpp")
 add_library(readers STATIC ${sources})
 set_target_properties(readers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
-foreach(fuzzer CsvFuzzer DumpFuzzer NpyFuzzer)
+foreach(fuzzer CsvFuzzer DumpFuzzer NpyFuzzer PageFuzzer TransformFuzzer)
   add_executable(${fuzzer} ${fuzzer}.cpp)
   target_link_libraries(${fuzzer} PRIVATE readers csv fmt)
 endforeach()
+target_sources(PageFuzzer PRIVATE ${root}/Detector/GPUParamBuilder.cpp ${root}/Standalone/Simulation/Pages.cpp
+  ${root}/Standalone/Simulation/PageBlocks.cpp)
+target_compile_definitions(PageFuzzer PRIVATE GPUTPC_CHECK_BOUNDS)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes the readers of dumps, .npy and CSV files under ASan and UBSan. Needs clang and its libFuzzer.
+# Fuzzes the readers of dumps, .npy and CSV files, and the decoders of raw pages, under ASan and UBSan. Needs clang and its libFuzzer.
 # usage: run.sh BUILD [SECONDS for each, default 5]. The fuzzers, their corpus and what they find go to BUILD/fuzz.
 folder=$(realpath -m "${1:?usage: run.sh BUILD [SECONDS]}/fuzz")
 seconds=${2:-5}
@@ -12,7 +12,7 @@ cmake --build "$folder"
 fuzz() {
   local corpus=$folder/$1-corpus log=$folder/$1.log
   mkdir -p "$corpus"
-  cp "${@:2}" "$corpus"
+  (($# == 1)) || cp "${@:2}" "$corpus"
   if ! "$folder/$1" "$corpus" -seed=1 -max_total_time="$seconds" -malloc_limit_mb=64 -timeout=20 -artifact_prefix="$folder/" 2>"$log"; then
     tail -n 60 "$log"
     exit 1
@@ -22,4 +22,6 @@ fuzz() {
 
 fuzz DumpFuzzer test/interface/data/*/*.dump
 fuzz NpyFuzzer test/interface/data/*/*.npy
-fuzz CsvFuzzer test/interface/fuzz/seed.csv
+fuzz CsvFuzzer test/interface/fuzz/*.csv
+fuzz PageFuzzer
+fuzz TransformFuzzer
