@@ -145,7 +145,9 @@ ROWS: dict[str, Callable[[Bench], Result]] = {
     "pbpb-cpu": partial(timing, recipe="pbpb", flags=(*WITHOUT_DEDX, "-c", "--omp", "16"), note=", 16 threads", o2="3,352 ms"),
     "central-cpu": partial(timing, recipe="central", flags=(*WITHOUT_DEDX, "-c", "--omp", "1"), note=", 1 thread", o2="6,817 ms"),
     "pages": partial(timing, recipe="timeframe pages=4", flags=CLUSTERS_ONLY, note=", to clusters", o2="243 ms"),
-    "pages-cpu": partial(timing, recipe="pbpb pages=4", flags=(*CLUSTERS_ONLY, "-c", "--omp", "16"), note=", to clusters, 16 threads", o2="3,764 ms"),
+    "pages-cpu": partial(
+        timing, recipe="pbpb pages=4", flags=(*CLUSTERS_ONLY, "-c", "--omp", "16"), note=", to clusters, 16 threads", o2="3,764 ms"
+    ),
     "small": partial(small_events, write=False),
     "small-written": partial(small_events, write=True),
     "sustained": partial(sustained, write=False),

@@ -28,7 +28,8 @@ simulation::SimulatedFrame oneCrowdedSector()
   calibration.splines = {2, 3, {}};
   for (int knot = 0; knot < 36 * 152 * 2 * 3; knot++) {
     const auto across = static_cast<float>(knot / 3 % 2), depth = static_cast<float>(knot % 3 * (knot % 3)) / 4;
-    calibration.splines.shifts.insert(calibration.splines.shifts.end(), {0.1F * depth, 0.05F * across, 0.02F, across, 0.1F, 0, 0.1F, depth, 0, 0.1F, 0, 0, 0, 0, 0.1F, 0});
+    calibration.splines.shifts.insert(calibration.splines.shifts.end(),
+                                      {0.1F * depth, 0.05F * across, 0.02F, across, 0.1F, 0, 0.1F, depth, 0, 0.1F, 0, 0, 0, 0, 0.1F, 0});
   }
   return frame;
 }
@@ -44,8 +45,8 @@ std::string describeRawRuns(const BackendOptions& options)
     const TrackingOutput output = chain.process(raw, {});
     EXPECT_GT(output.tracks.size(), 30);
     const auto hash = [](auto values) { return XXH64(values.data(), values.size_bytes(), 0); };
-    std::string line = fmt::format("{} clusters {} {}, {} tracks {}", output.clusters.size(), hash(output.clusters), hash(output.clustersInRow),
-                                   output.tracks.size(), hash(output.tracks));
+    std::string line = fmt::format("{} clusters {} {}, {} tracks {}", output.clusters.size(), hash(output.clusters),
+                                   hash(output.clustersInRow), output.tracks.size(), hash(output.tracks));
     for (const Omission& omission : output.omissions) {
       line += fmt::format(", {} {}", omission.name, omission.count);
     }

@@ -110,7 +110,8 @@ TEST_F(CApi, Version2CarriesTheWholeDetector)
                        .timeWidth2 = 0.5F,
                        .threshold = 2,
                        .dEdxPlateau = 1.5F,
-                       .dEdxExponent = 0.75F};
+                       .dEdxExponent = 0.75F,
+                       .noise = 1.25F};
   detector.material = {{20, 0.02F, 0.5F}};
   const HelixEvent helices;
   internal::writeFrame(folder, detector, smallCalibration(), helices.asNative());
@@ -118,8 +119,8 @@ TEST_F(CApi, Version2CarriesTheWholeDetector)
   const gputpc_detector_v2& seen = infoV2.detector;
   EXPECT_EQ(std::tuple(seen.rowShape, seen.sides, seen.zOverA, seen.excitationEnergy),
             std::tuple(GPUTPC_ROWS_ARC, GPUTPC_SIDE_A, 0.45F, 188));
-  EXPECT_EQ((std::bit_cast<std::array<float, 8>>(seen.response)),
-            (std::array<float, 8>{4, GPUTPC_UNSTATED, 0, 0.5F, 2, GPUTPC_UNSTATED, 1.5F, 0.75F}));
+  EXPECT_EQ((std::bit_cast<std::array<float, 10>>(seen.response)),
+            (std::array<float, 10>{4, GPUTPC_UNSTATED, 0, 0.5F, 2, GPUTPC_UNSTATED, 1.5F, 0.75F, 1.25F, GPUTPC_UNSTATED}));
   ASSERT_EQ(seen.nMaterial, 1);
   EXPECT_EQ((MaterialLayer{seen.material->radius, seen.material->radiationLengths, seen.material->gramsPerCm2}), detector.material[0]);
   const gputpc_field_map& map = seen.fieldMap;

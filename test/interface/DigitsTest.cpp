@@ -15,19 +15,24 @@ class DigitFrame : public InScratchFolder {
     const HelixEvent helices;
     const size_t nRows = smallDetector().rows.size();
     for (size_t sectorRow = 0, next = 0; sectorRow < helices.nativeInRow.size(); sectorRow++) {
-      for (const gputpc_cluster& cluster : std::span(helices.native).subspan(std::exchange(next, next + helices.nativeInRow[sectorRow]), helices.nativeInRow[sectorRow])) {
+      for (const gputpc_cluster& cluster :
+           std::span(helices.native).subspan(std::exchange(next, next + helices.nativeInRow[sectorRow]), helices.nativeInRow[sectorRow])) {
         const int time = static_cast<int>(cluster.timeAndFlags & 0xFFFFFF), pad = cluster.pad;
         for (int corner = 0; corner < 4; corner++) {
           const int inTime = corner / 2 != 0 ? time % 64 : 64 - time % 64, inPad = corner % 2 != 0 ? pad % 64 : 64 - pad % 64;
-          digits.push_back({static_cast<uint32_t>(time / 64 + corner / 2), static_cast<uint16_t>(sectorRow / nRows), static_cast<uint16_t>(sectorRow % nRows),
-                            static_cast<uint16_t>(pad / 64 + corner % 2), static_cast<uint16_t>(inTime * inPad / 16)});
+          digits.push_back({static_cast<uint32_t>(time / 64 + corner / 2), static_cast<uint16_t>(sectorRow / nRows),
+                            static_cast<uint16_t>(sectorRow % nRows), static_cast<uint16_t>(pad / 64 + corner % 2),
+                            static_cast<uint16_t>(inTime * inPad / 16)});
         }
       }
     }
     internal::writeFrame(folder, smallDetector(), smallCalibration(), view());
   }
   Clusters view() const { return {.raw = RawData{.digits = digits}}; }
-  void describeAs(const std::string& from, const std::string& to) const { write("frame.json", replaced(contentOf(folder / "frame.json"), from, to)); }
+  void describeAs(const std::string& from, const std::string& to) const
+  {
+    write("frame.json", replaced(contentOf(folder / "frame.json"), from, to));
+  }
   std::string digitsOf(size_t index = 0) const { return rawBytes(Frame(folder).read(index).clusters.raw.value_or(RawData{}).digits); }
 
   std::vector<gputpc_digit> digits;
@@ -47,7 +52,8 @@ TEST_F(DigitFrame, GivesTracksAndAResultWithItsClusters)
 
   writeResult(folder / "result", tracks, describeRun(tracker, frame, event.clusters));
   const StoredResult stored = readResult(folder / "result");
-  EXPECT_EQ(rawBytes(stored.view().found.native) + rawBytes(stored.view().found.nativeInRow), rawBytes(tracks.found.native) + rawBytes(tracks.found.nativeInRow));
+  EXPECT_EQ(rawBytes(stored.view().found.native) + rawBytes(stored.view().found.nativeInRow),
+            rawBytes(tracks.found.native) + rawBytes(tracks.found.nativeInRow));
   const std::string dump = contentOf(folder / "result/clusters.dump");
   write("result/clusters.dump", dump.substr(0, dump.size() / 4 * 2));
   EXPECT_REFUSED(readResult(folder / "result"), "clusters.dump");

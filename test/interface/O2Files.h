@@ -29,7 +29,8 @@ inline std::string plainDump(const std::string& content) { return packed(uint64_
 // 0.5 cm per bin from bin 8 on. All rows have flat knots at their two ends and at five even drift lengths, where x moves by `shiftOfX`.
 inline std::string transformDump(const Detector& alice, const std::function<float(int driftKnot)>& shiftOfX)
 {
-  constexpr size_t kRows = 152, kSectors = 36, kGridAt = kRows * 32 + kSectors * kRows * 56, kKnotsAt = kGridAt + 168, kValuesAt = kKnotsAt + 56;
+  constexpr size_t kRows = 152, kSectors = 36, kGridAt = kRows * 32 + kSectors * kRows * 56, kKnotsAt = kGridAt + 168,
+                   kValuesAt = kKnotsAt + 56;
   constexpr int32_t kInU = 2, kInV = 5;
   static_assert(kValuesAt % 16 == 0);
   std::string object(4552, '\0'), buffer;

@@ -16,7 +16,10 @@ class O2Folder : public InScratchFolder {
     write("tpctransform.dump", transformDump(alice, [](int) { return 0.F; }));
     write("event.0.dump", "CAv1" + packed(2, 19, 1, std::array<int32_t, 8>{}));
   }
-  void writeSettings(int32_t lastBin, int32_t isCompressed = 0) const { write("settings.dump", plainDump(packed(-5.F, 0, 0, lastBin, 1, isCompressed))); }
+  void writeSettings(int32_t lastBin, int32_t isCompressed = 0) const
+  {
+    write("settings.dump", plainDump(packed(-5.F, 0, 0, lastBin, 1, isCompressed)));
+  }
   void writeLuminosity(int32_t mode, float scale) const
   {
     std::string helper(80, '\0');
@@ -112,7 +115,8 @@ TEST_F(O2Folder, ScalesTheCorrectionWithTheLuminosity)
 
 TEST_F(O2Folder, ReadsTheGainsAndDigitsBehindOtherSections)
 {
-  std::string gains(1048912, '\0'), event = "CAv1" + packed(2, 10, 0) + std::string(size_t{4} * 36 * 152, '\0') + packed(15, uint64_t{3}) + "abc" + packed(13);
+  std::string gains(1048912, '\0'),
+      event = "CAv1" + packed(2, 10, 0) + std::string(size_t{4} * 36 * 152, '\0') + packed(15, uint64_t{3}) + "abc" + packed(13);
   for (size_t sector = 0; sector < 36; sector++) {
     putAt(gains, 304 + sector * 29128, 0.5F, 2.5F, std::array<uint16_t, 67>{}, uint16_t{32767});
     event += sector == 7 ? packed(uint64_t{1}, 33, 11.6F, uint16_t{70}, uint8_t{1}, uint8_t{5}) : packed(uint64_t{0});

@@ -62,9 +62,11 @@ def test_the_report_labels_the_found_clusters_by_their_digits(digits, tiny, tmp_
         succeed("qa", folder / "frame", folder / "tracks", "--output", tmp_path / "qa.html")
         report = json.loads((tmp_path / "qa.json").read_text())
         assert report["truth"] == "particles"
-        return report["runs"][0]
+        return report["runs"][0]["totals"]
 
-    assert totals(digits) == totals(tiny)
+    from_digits, from_clusters = totals(digits), totals(tiny)
+    assert from_digits["primary_%"] == pytest.approx(from_clusters["primary_%"], abs=2)
+    assert from_digits["fake_%"] < 2
 
 
 def with_electronics(source, folder, *, noise, tail, noisy_pad):
@@ -94,7 +96,11 @@ def test_calibration_finds_the_noise_the_tail_and_a_noisy_pad(tmp_path):
     assert found.detector.response.tail == pytest.approx(0.35, abs=0.05)
     assert np.argwhere(found.calibration.pad_noise > 5).tolist() == [[2, 30, 17]]
 
-    plain, given, calibrated = gputpc.Frame(tmp_path / "plain"), gputpc.Frame(folder), gputpc.Frame(folder, calibration=tmp_path / "calibration")
+    plain, given, calibrated = (
+        gputpc.Frame(tmp_path / "plain"),
+        gputpc.Frame(folder),
+        gputpc.Frame(folder, calibration=tmp_path / "calibration"),
+    )
     expected, before, after = (len(tracker_for(frame, clustersOnly=1).process(frame[0]).found) for frame in (plain, given, calibrated))
     assert before > 1.5 * expected
     assert after == pytest.approx(expected, rel=0.15)

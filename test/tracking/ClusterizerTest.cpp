@@ -28,7 +28,8 @@ class Drawing {
   {
     for (int t = static_cast<int>(bin) - 4; t <= bin + 5; t++) {
       for (int p = std::max(static_cast<int>(pad) - 4, 0); p <= std::min<double>(pad + 5, kPads - 1); p++) {
-        cells[{row, t, p}] += charge * std::exp(-((p - pad) * (p - pad) + (t - bin) * (t - bin)) / (2 * kWidth * kWidth)) / (2 * simulation::kPi * kWidth * kWidth);
+        cells[{row, t, p}] += charge * std::exp(-((p - pad) * (p - pad) + (t - bin) * (t - bin)) / (2 * kWidth * kWidth)) /
+                              (2 * simulation::kPi * kWidth * kWidth);
       }
     }
   }
@@ -47,7 +48,8 @@ class Drawing {
   {
     std::vector<gputpc_digit> digits;
     for (const auto& [cell, charge] : cells) {
-      digits.push_back({static_cast<uint32_t>(cell[1]), 0, static_cast<uint16_t>(cell[0]), static_cast<uint16_t>(cell[2]), static_cast<uint16_t>(std::lround(charge))});
+      digits.push_back({static_cast<uint32_t>(cell[1]), 0, static_cast<uint16_t>(cell[0]), static_cast<uint16_t>(cell[2]),
+                        static_cast<uint16_t>(std::lround(charge))});
     }
     Tracker tracker({.backend = Backend::CPU, .threads = 1}, Settings().set("clustersOnly", 1));
     tracker.configure(detector, calibration);
@@ -91,7 +93,8 @@ TEST(ClusterFinder, FlagsEdgesSinglePadsAndSharedCharge)
   drawing.add(0.4, 50, 500), drawing.add(100, 50, 500), drawing.add(102.6, 50, 500);
   drawing.cells[{Drawing::kRow, 50, 50}] = drawing.cells[{Drawing::kRow, 51, 50}] = 30;
   std::vector<uint32_t> flags;
-  std::ranges::transform(drawing.clusters(), std::back_inserter(flags), [](const gputpc_cluster& found) { return found.timeAndFlags >> 24; });
+  std::ranges::transform(drawing.clusters(), std::back_inserter(flags),
+                         [](const gputpc_cluster& found) { return found.timeAndFlags >> 24; });
   EXPECT_THAT(flags, ElementsAre(GPUTPC_CLUSTER_EDGE, GPUTPC_CLUSTER_SINGLE, GPUTPC_CLUSTER_SPLIT_PAD, GPUTPC_CLUSTER_SPLIT_PAD));
 }
 

@@ -35,7 +35,10 @@ class RawPages : public testing::TestWithParam<int> {
     pages = simulation::packPages(frame.detector, digits, frame.calibration.timeBins, GetParam(), UINT32_MAX - 1);
     tracker = trackerFor(frame, Settings().set("clustersOnly", 1));
   }
-  std::span<uint8_t> page(size_t inSector) { return std::span(pages.bytes).subspan((kSector * 20 * 3 + inSector) * GPUTPC_PAGE_BYTES, GPUTPC_PAGE_BYTES); }
+  std::span<uint8_t> page(size_t inSector)
+  {
+    return std::span(pages.bytes).subspan((kSector * 20 * 3 + inSector) * GPUTPC_PAGE_BYTES, GPUTPC_PAGE_BYTES);
+  }
   std::map<std::string, uint64_t> faults()
   {
     std::map<std::string, uint64_t> counts;

@@ -38,7 +38,10 @@ def write_result(folder):
 def write_digits(folder):
     """Seeds for the fuzzers."""
     folder.mkdir(exist_ok=True)
-    np.save(folder / "digits.npy", np.array([(10, 0, 1, 2, 30.5)], [("time", "<i8"), ("sector", "u1"), ("row", "<i2"), ("pad", "<u2"), ("adc", "<f4")]))
+    np.save(
+        folder / "digits.npy",
+        np.array([(10, 0, 1, 2, 30.5)], [("time", "<i8"), ("sector", "u1"), ("row", "<i2"), ("pad", "<u2"), ("adc", "<f4")]),
+    )
     digit = np.array([(10, 30, 0, 1, 2)], "<i4,<f4,<u2,u1,u1").tobytes()
     sections = [np.array([2, 13, 1, 0], "<u4").tobytes(), digit, bytes(8 * 35), np.array([19, 1, 1, 7], "<u4").tobytes()]
     (folder / "digits.dump").write_bytes(b"".join([b"CAv1", *sections]))

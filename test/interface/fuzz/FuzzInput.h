@@ -20,7 +20,8 @@ inline void damage(std::span<std::byte> bytes, std::span<const uint8_t> edits, s
 {
   constexpr size_t kHeaders = 128;
   for (; edits.size() >= 4; edits = edits.subspan(4)) {
-    const size_t place = edits[1] | edits[2] << 8, inPart = edits[0] < 128 ? place % partBytes : (partBytes + place % (2 * kHeaders) - kHeaders) % partBytes;
+    const size_t place = edits[1] | edits[2] << 8,
+                 inPart = edits[0] < 128 ? place % partBytes : (partBytes + place % (2 * kHeaders) - kHeaders) % partBytes;
     bytes[edits[0] % (bytes.size() / partBytes) * partBytes + inPart] = std::byte{edits[3]};
   }
 }

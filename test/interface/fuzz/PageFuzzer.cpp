@@ -74,7 +74,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size)
   starts[0] = 0;
   const PadImage image{spanOf(words), spanOf(isUsed), spanOf(rows)};
   const Span<uint32_t> fault = spanOf(faults);
-  runOnOneThread<GPUTPCPageDecoder>({spanOf(pages.bytes), spanOf(starts), spanOf(pages.cabling), image, {fault, fault, fault}, kPiece, 0, kTimeBins});
+  runOnOneThread<GPUTPCPageDecoder>(
+      {spanOf(pages.bytes), spanOf(starts), spanOf(pages.cabling), image, {fault, fault, fault}, kPiece, 0, kTimeBins});
   if (choice >= 0xF0) { // it takes far longer
     std::vector<gputpc_cluster> slots(3000);
     std::vector<FoundInTiles::Slots> slotsOfTile(rows.size());
