@@ -23,7 +23,8 @@ class ClusterMaker {
         mSettings(settings),
         mTimeBins(timeBins),
         mWidths(usualWidths(param, tile.row)),
-        mLeastOfPair(kElectronsOfPair * kStepsPerCount * param.detector.readout.chargePerElectron)
+        mLeastOfPair(kElectronsOfPair * kStepsPerCount * param.detector.readout.chargePerElectron),
+        mPairDistance(settings.pairDistance.at(param.detector.readout.knowsWidths != 0 ? kNearestPair : kNearestSurePair))
   {
   }
 
@@ -61,6 +62,8 @@ class ClusterMaker {
 
  private:
   static constexpr float kElectronsOfPair = 10; // fewer have no shape to speak of
+  // In widths. Where the response is only a guess, a wider one must not turn each track into a pair.
+  static constexpr float kNearestPair = 1.7F, kNearestSurePair = 2.2F;
 
   // A cluster in the tile's units, with its centre from the highest peak.
   struct Blob {
@@ -96,7 +99,7 @@ class ClusterMaker {
   GPUdi() bool isPair(Cell top, const Blob& blob, const LongAxis& axis) const
   {
     constexpr float kOverStreak = 1.5F;
-    if (4 * axis.excess <= square(mSettings.pairDistance) || blob.charge <= mLeastOfPair || (axis.step.pad == 0 && axis.step.bin == 0)) {
+    if (4 * axis.excess <= square(mPairDistance) || blob.charge <= mLeastOfPair || (axis.step.pad == 0 && axis.step.bin == 0)) {
       return false;
     }
     const Spot middle = top.spot() + blob.centre, halfway = axis.step * sqrt(axis.excess);
@@ -144,7 +147,7 @@ class ClusterMaker {
   ClusterizerSettings mSettings;
   int32_t mTimeBins;
   Spot mWidths;
-  float mLeastOfPair;
+  float mLeastOfPair, mPairDistance;
 };
 
 } // namespace gputpc::gpu

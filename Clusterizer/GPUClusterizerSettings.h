@@ -10,7 +10,7 @@ namespace gputpc::gpu {
   PLAIN(float, peakOverNoise, 3.5F, 0, 1000, "", "The same for the highest sample of a cluster") \
   PLAIN(float, clusterOverNoise, 7, 0, 1000, "", "The same for its total charge") \
   PLAIN(float, dipSigmas, 0.5F, 0, 1000, "", "A dip parts two peaks if it is so many fluctuations of the charge deep") \
-  PLAIN(float, pairDistance, 1.7F, 1, 1000, "cluster widths", "A cluster is parted if it looks like two tracks at least this far apart") \
+  SCALED(pairDistance, 1, "1.7 where the response states both widths, else 2.2", 1, 1000, "cluster widths", "A cluster is parted if it looks like two tracks at least this far apart") \
   PLAIN(float, crowdedReach, 3.3F, 2, 1000, "cluster widths", "Near other clusters, a cluster takes only the charge this close to its own peaks")
 // clang-format on
 

@@ -54,6 +54,7 @@ struct Layer {
 struct Readout {
   float chargePerElectron, electronsPerCm;
   float padWidth2, timeWidth2;      // of a point charge, in pads^2 and time bins^2
+  int32_t knowsWidths;              // else they are estimates
   float threshold, noise;           // ADC counts
   float tail;                       // the share of a sample that the pulse leaves in the next one
   float slowExponent, fastExponent; // dE/dx goes as the energy loss to this power, below its minimum's speed and above

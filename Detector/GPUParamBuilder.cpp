@@ -112,6 +112,7 @@ Readout readoutOf(const Detector& detector, const ModelSettings& settings)
           .electronsPerCm = settings.electronsPerCm.at(stated.electronsPerCm.value_or(electrons)),
           .padWidth2 = settings.responsePad.at(stated.padWidth2.value_or(kPadWidth2)),
           .timeWidth2 = settings.responseTimeBin.at(stated.timeWidth2.value_or(kTimeWidth2)),
+          .knowsWidths = stated.padWidth2 && stated.timeWidth2 ? 1 : 0,
           .threshold = stated.threshold.value_or(kThreshold),
           .noise = stated.noise.value_or(stated.threshold.value_or(kThreshold) / kThreshold),
           .tail = stated.tail.value_or(0),

@@ -16,7 +16,7 @@ class Drawing {
 
   Drawing()
   {
-    detector = {.sectorsPerSide = 3, .halfLength = 100, .diffusionT = 0, .diffusionL = 0};
+    detector.sectorsPerSide = 3, detector.halfLength = 100, detector.diffusionT = detector.diffusionL = 0;
     detector.response.padWidth2 = detector.response.timeWidth2 = kWidth * kWidth;
     for (int row = 0; row < 10; row++) {
       detector.rows.push_back({static_cast<float>(1000 + row), 1, 0.5F, kPads});
@@ -37,7 +37,7 @@ class Drawing {
   void addTrack(double pad, double bin, double charge, double padsPerRow = 0)
   {
     for (int part = -15; part < 15; part++) {
-      add(pad + padsPerRow * (part + 0.5) / 10, bin, charge / 10 * (part % 5 == 0 ? 2.2 : 0.7), kRow + (part + 15) / 10 - 1);
+      add(pad + padsPerRow * (part + 0.5) / 10, bin, charge / 10 * ((part + 15) % 5 == 2 ? 2.2 : 0.7), kRow + (part + 15) / 10 - 1);
     }
   }
   size_t mapIndex(int pad) const { return kRow * kPads + pad; }
@@ -176,7 +176,7 @@ std::string bytesOf(const Tracks& tracks)
 
 TEST(FromDigits, TracksAreAsManyAndAsLongAsFromTheSimulationsClusters)
 {
-  for (const Chamber& chamber : {Chamber::generic(6, 40), Chamber::compact()}) {
+  for (const Chamber& chamber : {Chamber::generic(6, 80), Chamber::compact()}) {
     Recipe recipe = triggered({.count = 200, .pt{0.5, 2}}, chamber);
     const Result fromClusters = reconstruct(simulate(recipe));
     recipe.digits = true;
