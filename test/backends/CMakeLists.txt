@@ -1,5 +1,5 @@
-gputpc_add_test(test_backends SOURCES ChainTest.cpp DispatcherTest.cpp FixedInputs.cpp LoaderTest.cpp RawDataTest.cpp
-                LIBRARIES gputpc_core gputpc_simulation ${GPUTPC_XXHASH_LIBRARY})
+gputpc_add_test(test_backends SOURCES ChainTest.cpp DispatcherTest.cpp FixedInputs.cpp LoaderTest.cpp
+                LIBRARIES gputpc_core ${GPUTPC_XXHASH_LIBRARY})
 target_sources(test_backends PRIVATE HostProcessTest.cpp JobResourcesTest.cpp MockGPUTest.cpp ThreadPoolTest.cpp
                ${PROJECT_SOURCE_DIR}/Backends/CPU/ThreadPool.cpp ${PROJECT_SOURCE_DIR}/Backends/Forks.cpp
                ${PROJECT_SOURCE_DIR}/Interface/States.cpp)
@@ -8,6 +8,11 @@ target_include_directories(test_backends SYSTEM PRIVATE ${GPUTPC_XXHASH_INCLUDE}
 set_source_files_properties(ChainTest.cpp PROPERTIES COMPILE_DEFINITIONS GPUTPC_STORED_HASHES="${CMAKE_CURRENT_SOURCE_DIR}/hashes.txt")
 add_custom_target(renew_hashes COMMAND ${CMAKE_COMMAND} -E env GPUTPC_RENEW_HASHES=1 $<TARGET_FILE:test_backends> --gtest_filter=StoredHashes.*
                   DEPENDS test_backends VERBATIM)
+
+# A program of its own, as the simulation brings OpenMP, which the tests of the host's process must start without.
+gputpc_add_test(test_raw_backends SOURCES RawDataTest.cpp LIBRARIES gputpc_core gputpc_simulation ${GPUTPC_XXHASH_LIBRARY})
+target_compile_options(test_raw_backends PRIVATE -O0)
+target_include_directories(test_raw_backends SYSTEM PRIVATE ${GPUTPC_XXHASH_INCLUDE})
 
 if(TARGET gputpc_opencl)
   target_sources(test_backends PRIVATE OpenCLTest.cpp ${PROJECT_SOURCE_DIR}/Backends/OpenCL/BuildCache.cpp)

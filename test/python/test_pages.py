@@ -206,14 +206,14 @@ def test_a_page_holds_a_bounded_number_of_clusters(frame, tracks, monkeypatch):
     assert len(base64.b64decode(shown["hits"] + shown["loose"])) / 6 == pytest.approx(20_000, rel=0.4)  # tracks stay whole
 
 
-def test_a_rows_digits_are_shown_with_their_clusters(browser, digits, tiny, tmp_path):
+def test_a_rows_digits_are_shown_with_their_clusters(chromium, digits, tiny, tmp_path):
     succeed("display", digits / "frame", digits / "tracks", "--row", 3, 40, "--output", tmp_path / "row.html")
-    browser.open(tmp_path / "row.html")
-    image, on_tracks, others = browser.execute_script('return document.getElementById("row").data')
+    chromium.open(tmp_path / "row.html")
+    image, on_tracks, others = chromium.execute_script('return document.getElementById("row").data')
     records, found = gputpc.Frame(digits / "frame")[0].records, gputpc.Tracks.read(digits / "tracks/frame").found
     assert np.sum(image["customdata"]) == records["adc"][(records["sector"] == 3) & (records["row"] == 40)].sum()
     assert len(on_tracks["x"]) + len(others["x"]) == found.in_row[0, 3 * ROWS + 40] > len(others["x"])
-    browser.check_quiet()
+    chromium.check_quiet()
     assert "holds clusters" in refuse("display", tiny / "frame", "--row", 3, 40, cwd=tmp_path)
     assert "36 sectors" in refuse("display", digits / "frame", "--row", 36, 0, cwd=tmp_path)
     assert "wrote" in succeed("display", digits / "frame", cwd=tmp_path)

@@ -61,6 +61,7 @@ reconstruct() {
 rm -rf "$work/frames"
 "$build/bin/gputpc" simulate tiny "$work/frames/triggered" dNdEta=20
 "$build/bin/gputpc" simulate pp "$work/frames/continuous" us=40 kHz=100 sectors=6 distortion=1 dead=1
+"$build/bin/gputpc" simulate tiny "$work/frames/pages" dNdEta=3 pages=4
 reconstruct "$work/expected" "$build/bin/gputpc"
 
 (($#)) || set -- old new arm
@@ -70,7 +71,7 @@ for name in "$@"; do
   build_in "$work/$name"
   GPUTPC_CPU_VARIANT=$plugin GPUTPC_PLUGIN_PATH=$work/$name/plugin/lib/gputpc \
     reconstruct "$work/$name/result" "${launcher[@]}" "$work/$name/program/bin/gputpc"
-  for file in {found/triggered,found/continuous,refitted/triggered}/{tracks,hits}.npy; do
+  for file in {found/triggered,found/continuous,found/pages,refitted/triggered}/{tracks,hits}.npy found/pages/clusters.dump; do
     cmp "$work/expected/$file" "$work/$name/result/$file"
   done
   echo "$name: the same tracks, after $SECONDS s"

@@ -187,6 +187,19 @@ TEST(FromDigits, TracksAreAsManyAndAsLongAsFromTheSimulationsClusters)
   }
 }
 
+TEST(FromDigits, TheFindersSettingsAtTheirLimitsDoNoHarm)
+{
+  Recipe recipe = triggered({.count = 100, .phi{0, 0.3}}, Chamber::generic(6, 40));
+  recipe.digits = true;
+  const SimulatedFrame frame = simulate(recipe);
+  const size_t usual = trackerFor(frame).process(frame.view()).found.size();
+  for (const std::string name : {"cellOverNoise", "peakOverNoise", "clusterOverNoise", "dipSigmas", "pairDistance", "crowdedReach"}) {
+    const auto info = std::ranges::find_if(Settings::list(), [&](const SettingInfo& setting) { return setting.name == name; });
+    const auto found = [&](double value) { return trackerFor(frame, Settings().set(name, value)).process(frame.view()).found.size(); };
+    EXPECT_LT(std::max(found(info->least), found(info->most)), 2 * usual) << name;
+  }
+}
+
 TEST(FromDigits, NeitherTheirOrderNorTheMemoryNorEarlierFramesChangeAByte)
 {
   Recipe recipe = continuous({12, {.count = 30}}, 250, Chamber::generic(6, 40));

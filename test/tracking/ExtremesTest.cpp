@@ -31,11 +31,19 @@ size_t fitAndRefit(const SimulatedFrame& frame, const Clusters& clusters, const 
   return result.tracks.size();
 }
 
+std::vector<SettingInfo> settingsOfTracking()
+{
+  std::vector<SettingInfo> settings;
+  std::ranges::copy_if(Settings::list(), std::back_inserter(settings),
+                       [](const SettingInfo& info) { return std::string_view(info.name) != "clustersOnly"; });
+  return settings;
+}
+
 TEST(Extremes, EachSettingAtBothOfItsLimits)
 {
   const SimulatedFrame frame = mixedFrame();
   size_t withTracks = 0;
-  for (const SettingInfo& setting : Settings::list()) {
+  for (const SettingInfo& setting : settingsOfTracking()) {
     for (const double value : {setting.least, setting.most}) {
       SCOPED_TRACE(testing::Message() << setting.name << " = " << value);
       withTracks += fitAndRefit(frame, frame.view(), Settings().set(setting.name, value)) > 0 ? 1 : 0;
@@ -53,7 +61,7 @@ TEST(Extremes, SeveralSettingsAtOnce)
     SCOPED_TRACE(trial);
     Random random(trial, 0);
     Settings settings;
-    for (const SettingInfo& setting : Settings::list()) {
+    for (const SettingInfo& setting : settingsOfTracking()) {
       if (random.chance(0.2)) {
         settings.set(setting.name, random.chance(0.5) ? setting.least : setting.most);
       }

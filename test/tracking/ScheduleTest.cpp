@@ -28,7 +28,7 @@ struct SpanAndArray {
 struct NestedSpans {
   Span<const int32_t> read;
   gpu::Bins threeWritten;
-  gpu::Maps threeRead;
+  gpu::Maps sevenRead;
   Span<float> written;
   SixteenBytes values;
 };
@@ -39,8 +39,8 @@ TEST(KernelArgs, SpansAreToldByTheirTypeAndNotByTheirSize)
   EXPECT_EQ(gpu::kSpansIn<SixteenBytes>, 0U);
   EXPECT_EQ(gpu::kSpansIn<SpanAndValues>, 1U);
   EXPECT_EQ(gpu::kSpansIn<SpanAndArray>, 1U);
-  EXPECT_EQ(gpu::kSpansIn<NestedSpans>, 9U);
-  EXPECT_EQ(gpu::writableSpansIn<NestedSpans>(), 0b1'0000'1110U);
+  EXPECT_EQ(gpu::kSpansIn<NestedSpans>, 12U);
+  EXPECT_EQ(gpu::writableSpansIn<NestedSpans>(), 0b1000'0000'1110U);
 }
 
 // A kernel that is only written down.

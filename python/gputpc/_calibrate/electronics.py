@@ -88,7 +88,8 @@ def _noise_of_noisy_pads(samples: Samples, rates: Array, usual: Array) -> Array:
 
 
 def _without_tail(pulse: Array, tail: float) -> Array:
-    return pulse[1:] - tail * pulse[:-1]
+    """Where the threshold has cut the tail off, nothing is left to take away."""
+    return np.maximum(pulse[1:] - tail * pulse[:-1], 0)
 
 
 def _tail(pulses: Array) -> Measurement | None:
