@@ -230,10 +230,11 @@ struct GPUPeakFinder : GPUKernelTemplate {
       }
     }
     if (before.nTracks + after.nTracks > 0) {
-      const float start = peak.offset, least = 0.5F * sizeOf(param, args.settings.vertexSeparation).z;
+      const float start = peak.offset, apart = sizeOf(param, args.settings.vertexSeparation).z;
       weigh(param, args, backgroundAt(param, args, peak).expected, before, after, peak);
-      const auto hasRunInto = [&](Neighbour other) { return other.nTracks > 0 && abs(start + other.distance - peak.offset) < least; };
-      peak.score = hasRunInto(before) || hasRunInto(after) ? 0 : peak.score; // it was that one's flank
+      // The flank of a larger peak runs up to that one.
+      const auto hasRunInto = [&](Neighbour other) { return other.nTracks > 0 && abs(start + other.distance - peak.offset) < apart / 2; };
+      peak.score = abs(peak.offset - start) > apart || hasRunInto(before) || hasRunInto(after) ? 0 : peak.score;
     }
     return peak;
   }
