@@ -1,5 +1,6 @@
 // Draws a row's digits as an image, and its clusters on top, with Plotly.
 const FLAGS = ["split in pad", "split in time", "at the edge", "single"];
+const CONFIG = { responsive: true, displaylogo: false, modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]] };
 const DECADES = [1, 3, 10, 30, 100, 300, 1000, 3000, 10000];
 
 const image = {
@@ -27,8 +28,8 @@ const layout = {
   xaxis: axis("time bin", data.first, data.adc[0].length),
   yaxis: axis("pad", 0, data.adc.length),
   showlegend: true,
-  legend: { orientation: "h", y: 1.05 },
-  margin: { l: 60, r: 20, t: 20, b: 50 },
+  legend: { orientation: "h", y: 1, yanchor: "bottom" },
+  margin: { l: 60, r: 20, t: 36, b: 50 },
   font: { family: "system-ui, sans-serif", size: 12 },
 };
-await Plotly.newPlot("row", [image, clusters("on a track", "#d55e00", true), clusters("other clusters", "#222222", false)], layout, { responsive: true, displaylogo: false });
+await Plotly.newPlot("row", [image, clusters("on a track", "#d55e00", true), clusters("other clusters", "#222222", false)], layout, CONFIG);
