@@ -89,7 +89,7 @@ def test_other_threads_run_while_it_works(frame, tracker):
         go.set()
         had_a_turn = any(
             tracker._core.process(arrays, np.zeros(0, np.uint8)) and ran.is_set()
-            for arrays in [(clusters.records.view(np.uint8), clusters.in_row)] * 20
+            for arrays in [(clusters.records.view(np.uint8), clusters.in_row, None)] * 20
         )
     finally:
         sys.setswitchinterval(interval)
