@@ -48,8 +48,9 @@ ScheduleRunner RawPasses::place(const Schedule& schedule)
 {
   if (!mWorkspace.fits(schedule)) {
     constexpr size_t kHeadroom = 2; // the counts of a frame show only once it runs
-    throw NotEnoughMemory(fmt::format("not enough memory: up to {} bytes are needed for the raw data of one sector, but the limit is {}",
-                                      kHeadroom * mWorkspace.bytesFor(schedule), mWorkspace.limit()));
+    throw NotEnoughMemory(
+        fmt::format("not enough memory: up to {} bytes are needed for the raw data of one sector, but the limit is {}; tracking needs more",
+                    kHeadroom * mWorkspace.bytesFor(schedule), mWorkspace.limit()));
   }
   ScheduleRunner runner = mWorkspace.place(schedule);
   mWorkspace.sendFrameParam(mParam);

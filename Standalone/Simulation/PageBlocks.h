@@ -12,8 +12,6 @@ struct PageSample {
   uint32_t time;
   uint8_t line, place;
   uint16_t adc;
-
-  auto operator<=>(const PageSample&) const = default;
 };
 
 struct PageBlock {

@@ -202,7 +202,8 @@ Pages packPages(const Detector& detector, std::span<const gputpc_digit> digits, 
     }
     Pages& own = sectors[sector];
     for (int endpoint = 2 * kRegions * sector; std::vector<PageSample> & samples : endpoints) {
-      std::ranges::sort(samples);
+      std::ranges::sort(samples, {},
+                        [](const PageSample& sample) { return uint64_t{sample.time} << 16 | sample.line << 8 | sample.place; });
       const size_t before = own.bytes.size();
       auto first = samples.begin();
       for (uint32_t orbit = 0; orbit <= orbitOf(timeBins - 1); orbit++) {

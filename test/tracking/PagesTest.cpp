@@ -25,9 +25,9 @@ class RawPages : public testing::TestWithParam<int> {
     Random random(1, 1);
     for (const uint16_t row : {0, 9, 16, 70, 151}) {
       for (uint32_t time = 0; time < frame.calibration.timeBins; time += time == 20 ? 300 : 1) {
-        for (uint16_t pad = 0; pad < frame.detector.rows[row].pads; pad++) {
+        for (int pad = 0; pad < frame.detector.rows[row].pads; pad++) {
           if (random.chance(0.4)) {
-            digits.push_back({time, kSector, row, pad, static_cast<uint16_t>(random.integer(1, 1024))});
+            digits.push_back({time, kSector, row, static_cast<uint16_t>(pad), static_cast<uint16_t>(random.integer(1, 1024))});
           }
         }
       }
