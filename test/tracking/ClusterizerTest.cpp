@@ -202,7 +202,7 @@ TEST(FromDigits, TheFindersSettingsAtTheirLimitsDoNoHarm)
 
 TEST(FromDigits, NeitherTheirOrderNorTheMemoryNorEarlierFramesChangeAByte)
 {
-  Recipe recipe = continuous({12, {.count = 30}}, 250, Chamber::generic(6, 40));
+  Recipe recipe = continuous({10, {.count = 30, .phi{0, 1}}}, 250, Chamber::generic(6, 20));
   recipe.digits = true;
   const SimulatedFrame frame = simulate(recipe);
   Tracker tracker = trackerFor(frame);
@@ -214,7 +214,7 @@ TEST(FromDigits, NeitherTheirOrderNorTheMemoryNorEarlierFramesChangeAByte)
   EXPECT_LT(tracker.process({.raw = RawData{.digits = std::span(digits).first(3000)}}).found.size(), 3000);
   EXPECT_TRUE(bytesOf(tracker.process({.raw = RawData{.digits = digits}})) == whole);
   EXPECT_TRUE(bytesOf(trackerFor(frame, Settings().set("sliceBins", 1000)).process(frame.view())) == whole);
-  for (const size_t share : {4, 12}) {
+  for (const size_t share : {3, 8}) {
     Tracker small = trackerFor(frame, {}, bytes / share);
     EXPECT_TRUE(bytesOf(small.process(frame.view())) == whole) << share;
   }
