@@ -21,6 +21,18 @@ Shape splinesShape(const Detector& detector, uint64_t padKnots, uint64_t driftKn
   return {sectorCount(detector), detector.rows.size(), padKnots, driftKnots, 4, 4};
 }
 
+std::vector<float> readFloats(const std::filesystem::path& file, std::string_view what, const Shape& shape)
+{
+  const NpyFile array(file);
+  if (array.type() != "<f4") {
+    fail("its type is {}, but {} must be float32 (\"<f4\")", inQuotes(array.type()), what);
+  }
+  if (array.shape() != shape) {
+    fail("its shape is {}, but this detector needs {}", shapeText(array.shape()), shapeText(shape));
+  }
+  return array.read<float>();
+}
+
 CorrectionMap readSplines(const std::filesystem::path& file, const Detector& detector)
 {
   return within(file, [&] {
@@ -41,14 +53,7 @@ std::vector<float> readPadMap(const std::filesystem::path& file, const char* key
 {
   return within(file, [&] {
     checkTakesNativeClusters(detector, key);
-    const NpyFile array(file);
-    if (array.type() != "<f4") {
-      fail("its type is {}, but the pads' {} must be float32 (\"<f4\")", inQuotes(array.type()), key);
-    }
-    if (array.shape() != deadPadsShape(detector)) {
-      fail("its shape is {}, but this detector needs {}", shapeText(array.shape()), shapeText(deadPadsShape(detector)));
-    }
-    std::vector<float> values = array.read<float>();
+    std::vector<float> values = readFloats(file, fmt::format("the pads' {}", key), deadPadsShape(detector));
     checkPadMap(key, values, detector);
     return values;
   });
@@ -130,14 +135,7 @@ void writeDeadPads(const std::filesystem::path& file, const std::vector<uint8_t>
 std::vector<float> readRowGain(const std::filesystem::path& file, const Detector& detector)
 {
   return within(file, [&] {
-    const NpyFile array(file);
-    if (array.type() != "<f4") {
-      fail("its type is {}, but the rows' gains must be float32 (\"<f4\")", inQuotes(array.type()));
-    }
-    if (array.shape() != rowGainShape(detector)) {
-      fail("its shape is {}, but this detector needs {}", shapeText(array.shape()), shapeText(rowGainShape(detector)));
-    }
-    std::vector<float> rowGain = array.read<float>();
+    std::vector<float> rowGain = readFloats(file, "the rows' gains", rowGainShape(detector));
     checkRowGain(rowGain, detector);
     return rowGain;
   });

@@ -11,6 +11,7 @@ from ._frame import Frame
 
 CURVATURE = -2.99792458e-4  # 1/cm per kG and per c/GeV
 FIXED_POINT = 64  # steps in a native cluster's pad and time bin
+WIDTH_STEPS = 32  # likewise, in its widths
 TIME_MASK = 0xFFFFFF
 LEAST_BENDING_FIELD = 0.05  # kG; in a weaker one the fitted momenta mean nothing
 

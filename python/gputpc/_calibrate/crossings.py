@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._checks import Array
+from .._geometry import WIDTH_STEPS
 from .._records import TrackFlag
 from .measurement import Table
 from .sample import Event, Sample
 from .tracker_model import bin_length, pad_widths, setting
 
 SPLIT_OR_SINGLE = 0b1011  # among a native cluster's flags
-WIDTH_STEPS = 32  # in a pad or time bin
 LEAST_ROWS = 0.4  # the share of all rows that a long track has hits for
 
 

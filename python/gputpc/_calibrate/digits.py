@@ -34,8 +34,9 @@ def read_samples(frames: Sequence[Frame], decoder: Tracker) -> Samples:
     shape, exists = (2 * detector.sectors_per_side, len(pads), pads.max()), np.arange(pads.max()) < pads[:, None, None]
     quiet, lone, by_level, pulses = np.zeros(shape, np.int64), np.zeros(shape, np.int64), np.zeros((*shape[:2], LEVELS), np.int64), []
     for sector, image in _images(frames, decoder, shape):
-        is_quiet = _is_quiet(image > 0) & exists
-        row, time, pad = np.nonzero(is_quiet & (image > 0))
+        filled = image > 0
+        is_quiet = _is_quiet(filled) & exists
+        row, time, pad = np.nonzero(is_quiet & filled)
         quiet[sector] += is_quiet.sum(axis=1)
         np.add.at(lone[sector], (row, pad), 1)
         np.add.at(by_level[sector], (row, np.minimum(image[row, time, pad], LEVELS - 1)), 1)

@@ -22,7 +22,7 @@ DECK_GL = "pydeck/nbextension/static/index.js"
 
 
 def write_display(
-    source: Path, output: Path | None, page: Path, number: int | None, times: list[float] | None, row: list[int] | None = None
+    source: Path, output: Path | None, page: Path, number: int | None, times: list[float] | None, row: list[int] | None
 ) -> str:
     """Returns a summary for the terminal."""
     check_replaceable(page, PAGE_MARK)
@@ -33,11 +33,13 @@ def write_display(
         raise Error(f"--time {times[0]:g} {times[1]:g}: FROM must lie before TO, and both be finite")
     index = _event_index(frame, number)
     given, _ = read_event(frame, index)
-    if row and isinstance(given, Clusters):
-        raise Error(f"{source}: --row shows digits, and this frame holds clusters")
-    frame, clusters, tracks, notes = _open_result(Event(CalibratedFrames(frame), index, given), output)
-    if row and not isinstance(given, Clusters):
+    event = Event(CalibratedFrames(frame), index, given)
+    if row:
+        if isinstance(given, Clusters):
+            raise Error(f"{source}: --row shows digits, and this frame holds clusters")
+        frame, clusters, tracks, notes = _open_result(event, output)
         return "\n".join([*notes, *write_row(page, frame, given, (clusters, tracks), row, times), f"wrote {page}"])
+    frame, clusters, tracks, notes = _open_result(event, output)
     scene = make_scene(frame, clusters, tracks, (times[0], times[1]) if times else None)
 
     if scene["continuous"]:

@@ -11,14 +11,13 @@ from .._checks import Array
 from .._clusters import Clusters
 from .._core import Error
 from .._frame import Frame
-from .._geometry import FIXED_POINT, TIME_MASK
+from .._geometry import FIXED_POINT, TIME_MASK, WIDTH_STEPS
 from .._pages import write_page
 from .._raw import RawData
 from .._tracker import Tracker
 from .._tracks import Tracks
 
 MOST_BINS = 2000
-WIDTH_STEPS = 32
 
 
 def write_row(
