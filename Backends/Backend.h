@@ -46,6 +46,8 @@ class Backend {
   // A copy that starts after the work queued so far. Later work need not wait for it, until awaitAside().
   virtual void copyToDeviceAside(void* to, const void* from, size_t bytes) { copyToDevice(to, from, bytes); }
   virtual void awaitAside() {}
+  // The same the other way. Only synchronize() waits for it.
+  virtual void copyToHostAside(void* to, const void* from, size_t bytes) { copyToHost(to, from, bytes); }
   // Threads times lanes in such a launch.
   virtual uint32_t workers(uint32_t kernel, PluginGrid grid) = 0;
 

@@ -6,20 +6,53 @@
 
 namespace gputpc::gpu {
 
+// The kernels before and after the tracking: those of raw data, and of compression.
+constexpr LaunchTuning tuningBesideTracking(KernelName kernel)
+{
+  switch (kernel) {
+    // One thread walks through a page, so many small blocks hide that.
+    case KernelName::walkPages:
+      return {.blockSize = 32, .leastBlocksPerSM = 16, .waves = 16};
+    // A thread for each link of a sector, or nearly. Six lines fit the shared memory.
+    case KernelName::paintPages:
+      return {.blockSize = 224, .leastBlocksPerSM = 6, .waves = 64};
+    case KernelName::markChargePeaks:
+    case KernelName::shareCharge:
+      return {.blockSize = 128, .leastBlocksPerSM = 4, .waves = 64};
+    case KernelName::listChargePeaks:
+    case KernelName::describeChargePeaks:
+    case KernelName::joinChargePeaks:
+    case KernelName::makeClusters:
+      return {.blockSize = 128, .leastBlocksPerSM = 8, .waves = 32};
+    case KernelName::collectClusters:
+      return {.blockSize = 64, .waves = 16};
+    // Streams are few and long, so small blocks spread them evenly.
+    case KernelName::countPositions:
+    case KernelName::sampleShapes:
+    case KernelName::countShapes:
+    case KernelName::encodePositions:
+    case KernelName::encodeShapes:
+    case KernelName::decodePositions:
+    case KernelName::decodeShapes:
+      return {.blockSize = 32, .leastBlocksPerSM = 16};
+    case KernelName::keepOwnClusters:
+      return {.blockSize = 256, .waves = 64};
+    case KernelName::claimClusters:
+    case KernelName::countOnTracks:
+    case KernelName::listOnTracks:
+    case KernelName::packBlocks:
+      return {.blockSize = 64, .waves = 16};
+    default:
+      return {};
+  }
+}
+
 constexpr LaunchTuning tuningOf(KernelName kernel)
 {
   switch (kernel) {
     case KernelName::scanSumStretches:
     case KernelName::scanStretches:
       return {.blockSize = 256, .leastBlocksPerSM = 4};
-    // One thread walks through a page, so many small blocks hide that.
-    case KernelName::decodePages:
-      return {.blockSize = 32, .leastBlocksPerSM = 24, .waves = 16};
-    // Five tiles fit the shared memory. A tile has about as many peaks as a block has threads.
-    case KernelName::findClusters:
-      return {.blockSize = 128, .leastBlocksPerSM = 5, .waves = 64};
-    case KernelName::collectClusters:
-      return {.blockSize = 64, .waves = 16};
     // Small blocks spread a small event over the whole device. Few waves keep the scratch memory small.
     case KernelName::constructTracklets:
     case KernelName::constructTrackletsInAny:
@@ -72,7 +105,7 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     case KernelName::writeTracks:
       return {.blockSize = 64, .waves = 32};
     default:
-      return {};
+      return tuningBesideTracking(kernel);
   }
 }
 

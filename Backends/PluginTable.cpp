@@ -110,6 +110,7 @@ constexpr PluginTable kTable{
     .synchronize = call<&Backend::synchronize>,
     .copyToDeviceAside = call<&Backend::copyToDeviceAside>,
     .awaitAside = call<&Backend::awaitAside>,
+    .copyToHostAside = call<&Backend::copyToHostAside>,
     .beginRecording = ask<&Backend::beginRecording>,
     .endRecording = ask<&Backend::endRecording>,
     .replay = call<&Backend::replay>,

@@ -257,11 +257,13 @@ void GPUReconstruction::awaitAside()
   mState->call<&PluginTable::awaitAside>("waiting for a copy");
 }
 
-void GPUReconstruction::copyBytesToHost(void* to, uint32_t arena, const void* from, size_t bytes)
+void GPUReconstruction::copyBytesToHost(void* to, uint32_t arena, const void* from, size_t bytes, bool aside)
 {
   mState->checkNotReplayable("a copy");
   mState->checkInside("a copy", arena, from, bytes);
-  if (bytes > 0) {
+  if (bytes > 0 && aside) {
+    mState->timedCall<&PluginTable::copyToHostAside>("copyToHost", RecoStep::Utility, to, from, bytes);
+  } else if (bytes > 0) {
     mState->timedCall<&PluginTable::copyToHost>("copyToHost", RecoStep::Utility, to, from, bytes);
   }
 }

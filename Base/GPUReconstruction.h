@@ -129,7 +129,7 @@ class GPUReconstruction {
   uint32_t workersOf(uint32_t kernel, LaunchGrid grid) const;
   void fillBytes(uint32_t arena, void* buffer, uint8_t byte, size_t bytes);
   void copyBytesToDevice(uint32_t arena, void* to, const void* from, size_t bytes, bool aside = false);
-  void copyBytesToHost(void* to, uint32_t arena, const void* from, size_t bytes);
+  void copyBytesToHost(void* to, uint32_t arena, const void* from, size_t bytes, bool aside = false);
 
   // Runs `work`, which may only launch, fill and scan. Where the back end has graphs, it records the work the first
   // time, and replays that for as long as `key` stays the same and no arena is resized.

@@ -14,6 +14,8 @@ namespace {
 constexpr uint32_t kFirstBuffer = GPUReconstruction::kArenas + 1;
 constexpr uintptr_t kOrigin = 4096;
 
+constexpr const char* kClusters = "clusters";
+
 } // namespace
 
 Schedule::Schedule(const GPUReconstruction& rec, const KernelTable& kernels, Capacities capacities)
@@ -60,14 +62,20 @@ Span<uint32_t> Schedule::counter()
   return mCounters.slice(mUsedCounters++, 1);
 }
 
-Growing Schedule::growing(const std::string& name, double perCluster)
+Growing Schedule::growingFrom(const std::string& name, double firstGuess)
 {
   constexpr double kFewest = 256; // a small event strays far from the mean
   const auto known = mCapacities.known.find(name);
-  const double guess = std::min<double>(mCapacities.headroom * std::max(perCluster * mCapacities.clusters, kFewest), INT32_MAX);
+  const double guess = std::min<double>(mCapacities.headroom * std::max(firstGuess, kFewest), INT32_MAX);
   const uint32_t capacity = known != mCapacities.known.end() ? known->second : static_cast<uint32_t>(guess);
   mGrowing.push_back({name, {}, mUsedCounters, capacity});
   return {capacity, counter()};
+}
+
+Span<uint32_t> Schedule::clusterCounter()
+{
+  mGrowing.push_back({kClusters, {}, mUsedCounters, mCapacities.clusters});
+  return counter();
 }
 
 bool Schedule::grow(Capacities& capacities, std::span<const uint32_t> counters) const
@@ -75,7 +83,8 @@ bool Schedule::grow(Capacities& capacities, std::span<const uint32_t> counters) 
   bool grown = false;
   for (const Counter& growing : mGrowing) {
     if (const uint64_t need = counters[growing.index]; need > growing.capacity) {
-      capacities.known[growing.name] = static_cast<uint32_t>(std::min<uint64_t>(need + need / 16, UINT32_MAX));
+      (growing.name == kClusters ? capacities.clusters : capacities.known[growing.name]) =
+          static_cast<uint32_t>(std::min<uint64_t>(need + need / 16, UINT32_MAX));
       grown = true;
     }
   }

@@ -51,17 +51,22 @@ class Schedule {
     bool isUploaded = false;                         // before the run, or by a command
   };
   struct Command {
-    enum class Kind { Launch, Fill, Scan, Upload, AwaitAside, Show } kind;
+    enum class Kind { Launch, Fill, Scan, Upload, OnHost, AwaitAside, Deliver, Show } kind;
     int32_t stage = 0;
     std::vector<Span<std::byte>> spans{}; // their sizes count elements of the true type
     std::vector<std::byte> args{};        // of a launch, like the next two
     uint32_t kernel = 0;
     LaunchGrid grid{};
-    size_t elementBytes = 0;             // of a fill or a show
+    size_t elementBytes = 0;             // of the first span, unless it is a launch
     uint8_t byte = 0;                    // of a fill
     uint32_t perCount = 0;               // of a show: elements per unit of the counter in the second span
     std::span<const std::byte> source{}; // of an upload
     bool isAside = false;
+    std::function<std::span<const std::byte>(std::span<const std::byte>)> hostWork{};
+  };
+  struct Borrowed {
+    Span<std::byte> span;
+    size_t bytes;
   };
   struct Counter {
     std::string name, meaning; // an omission has a meaning
@@ -108,13 +113,41 @@ class Schedule {
     add({.kind = Command::Kind::Upload, .spans{untyped(span)}, .source = std::as_bytes(source), .isAside = isAside}, 1);
     return span;
   }
+  // An input that the host makes from another buffer at this point, while the device waits. What `work` returns must last for the run.
+  template <class T, class From>
+  Span<const T> onHost(std::string name, size_t count, Span<const From> from, std::function<std::span<const T>(std::span<const From>)> work)
+  {
+    const Span<T> span = output<T>(std::move(name), count);
+    mBuffers.back().isUploaded = true;
+    const auto onBytes = [work, count = from.size](std::span<const std::byte> bytes) {
+      return std::as_bytes(work({reinterpret_cast<const From*>(bytes.data()), count}));
+    };
+    add({.kind = Command::Kind::OnHost, .spans{untyped(from), untyped(span)}, .elementBytes = sizeof(From), .hostWork = onBytes}, 2);
+    return span;
+  }
+  // Makes a result of a buffer, so that it outlasts the run.
+  template <class T>
+  void keep(Span<T> buffer)
+  {
+    mBuffers.at(placeOf(untyped(buffer)).buffer).readers = Readers::Host;
+  }
+  // A result of the run before, from ScheduleRunner::resident(). No buffer of this schedule takes its memory.
+  template <class T>
+  Span<const T> borrow(Span<const T> resident)
+  {
+    mBorrowed.push_back({untyped(resident), resident.size * sizeof(T)});
+    return resident;
+  }
   // Emptied scratch buffers for GPUBins.h. Once the items are enlisted, listBins() sorts them.
   Bins bins(const std::string& name, size_t nBins, size_t nItems);
   void listBins(const Bins& bins);
 
   // Counters start as zeros. Any stage may add to them, and the host gets them all.
   Span<uint32_t> counter();
-  Growing growing(const std::string& name, double perCluster);
+  Growing growing(const std::string& name, double perCluster) { return growingFrom(name, perCluster * mCapacities.clusters); }
+  Growing growingFrom(const std::string& name, double firstGuess);
+  // For a stage that makes the clusters: Capacities::clusters grows to what it counts.
+  Span<uint32_t> clusterCounter();
   // After a run: makes room for what the counters show. Returns false if all had found room.
   bool grow(Capacities& capacities, std::span<const uint32_t> counters) const;
   // Counts what a bound on the work leaves out. `meaning` is a phrase that follows the number.
@@ -151,6 +184,12 @@ class Schedule {
   void exclusiveScan(Span<uint32_t> values) { add({.kind = Command::Kind::Scan, .spans{untyped(values)}}, 1); }
   // Waits for the part of the input that is uploaded beside the work before this.
   void awaitAside() { add({.kind = Command::Kind::AwaitAside}, 0); }
+  // The counted elements of a result are final. If the host receives it, it waits here, and they travel beside the work that follows.
+  template <class T>
+  void deliver(Span<T> result, Span<const uint32_t> counter)
+  {
+    add({.kind = Command::Kind::Deliver, .spans{untyped(result), untyped(counter)}, .elementBytes = sizeof(T)}, 0);
+  }
   // Shows the counted elements to an observer, if there is one. They must be the same bytes on every back end.
   template <class T>
   void show(Span<T> buffer, Span<const uint32_t> counter, uint32_t perCount = 1)
@@ -162,6 +201,7 @@ class Schedule {
   const std::vector<std::string>& stages() const { return mStages; }
   const std::vector<Buffer>& buffers() const { return mBuffers; }
   const std::vector<Command>& commands() const { return mCommands; }
+  const std::vector<Borrowed>& borrowed() const { return mBorrowed; }
   const std::vector<Counter>& growingCounters() const { return mGrowing; }
   const std::vector<Counter>& omissionCounters() const { return mOmissions; }
   Span<const uint32_t> allCounters() const { return mCounters; }
@@ -201,6 +241,7 @@ class Schedule {
   std::vector<std::string> mStages;
   std::vector<Buffer> mBuffers;
   std::vector<Command> mCommands;
+  std::vector<Borrowed> mBorrowed;
   Span<uint32_t> mCounters{};
   uint32_t mUsedCounters = 0;
   std::vector<Counter> mGrowing, mOmissions;

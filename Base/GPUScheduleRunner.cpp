@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 #include "gputpc/Error.h"
 
@@ -29,6 +30,15 @@ class ProfilerRange {
  private:
   GPUReconstruction& mRec;
 };
+
+// Waits for the work that is queued.
+std::vector<std::byte> copyNow(GPUReconstruction& rec, Span<std::byte> from, size_t bytes)
+{
+  std::vector<std::byte> copy(bytes);
+  rec.copyBytesToHost(copy.data(), from.arena, from.data, bytes);
+  rec.synchronize();
+  return copy;
+}
 
 } // namespace
 
@@ -61,19 +71,24 @@ void ScheduleRunner::uploadBytes(Span<std::byte> to, std::span<const std::byte> 
   mRec.copyBytesToDevice(to.arena, to.data + asideFrom, from.data() + asideFrom, from.size() - asideFrom, true);
 }
 
-void ScheduleRunner::fetchBytes(std::span<std::byte> to, Span<std::byte> from)
+Span<std::byte> ScheduleRunner::placedResult(Span<std::byte> span) const
 {
-  const Schedule::Buffer& buffer = mSchedule.buffers().at(Schedule::placeOf(from).buffer);
+  const Schedule::Buffer& buffer = mSchedule.buffers().at(Schedule::placeOf(span).buffer);
   if (buffer.readers != Schedule::Readers::Host) {
     throw Error(fmt::format("the host reads the buffer \"{}\", which is dead: it is no result", buffer.name));
   }
-  from = placed(from);
-  mRec.copyBytesToHost(to.data(), from.arena, from.data, to.size());
+  return placed(span);
+}
+
+void ScheduleRunner::fetchBytes(std::span<std::byte> to, Span<std::byte> from, bool aside)
+{
+  from = placedResult(from);
+  mRec.copyBytesToHost(to.data(), from.arena, from.data, to.size(), aside);
 }
 
 void ScheduleRunner::run(const StageObserver& observer)
 {
-  if (observer || std::ranges::count(mSchedule.commands(), Kind::AwaitAside, &Schedule::Command::kind) > 0) {
+  if (observer || !mReceivers.empty() || std::ranges::count(mSchedule.commands(), Kind::AwaitAside, &Schedule::Command::kind) > 0) {
     runOnce(observer);
   } else {
     mRec.runReplayable(mKey, [&] { runOnce({}); });
@@ -114,6 +129,13 @@ void ScheduleRunner::execute(const Schedule::Command& command)
 {
   if (command.kind == Kind::AwaitAside) {
     mRec.awaitAside();
+  } else if (command.kind == Kind::OnHost) {
+    const Span<std::byte> from = placed(command.spans[0]);
+    const std::vector<std::byte> copy = copyNow(mRec, from, from.size * command.elementBytes);
+    const std::span<const std::byte> made = command.hostWork(copy);
+    uploadBytes(command.spans[1], made, made.size());
+  } else if (command.kind == Kind::Deliver) {
+    deliver(command);
   } else if (command.kind == Kind::Upload) {
     uploadBytes(command.spans[0], command.source, command.isAside ? 0 : command.source.size());
   } else if (command.kind == Kind::Launch) {
@@ -130,15 +152,30 @@ void ScheduleRunner::execute(const Schedule::Command& command)
   }
 }
 
-void ScheduleRunner::show(const Schedule::Command& command, const StageObserver& observer)
+size_t ScheduleRunner::countedBy(const Schedule::Command& command)
 {
-  const Span<std::byte> buffer = placed(command.spans[0]), counter = placed(command.spans[1]);
+  const Span<std::byte> counter = placed(command.spans[1]);
   uint32_t counted = 0;
   mRec.copyBytesToHost(&counted, counter.arena, counter.data, sizeof(counted));
   mRec.synchronize();
-  std::vector<std::byte> copy(std::min<size_t>(size_t{counted} * command.perCount, buffer.size) * command.elementBytes);
-  mRec.copyBytesToHost(copy.data(), buffer.arena, buffer.data, copy.size());
-  mRec.synchronize();
+  return counted;
+}
+
+void ScheduleRunner::deliver(const Schedule::Command& command)
+{
+  if (const auto found = mReceivers.find(Schedule::placeOf(command.spans[0]).buffer); found != mReceivers.end()) {
+    const Span<std::byte> buffer = placed(command.spans[0]);
+    const size_t end = std::min<size_t>(countedBy(command), buffer.size) * command.elementBytes;
+    const size_t first = std::min(std::exchange(found->second.bytesSoFar, end), end);
+    mRec.copyBytesToHost(found->second.memory + first, buffer.arena, buffer.data + first, end - first, true);
+  }
+}
+
+void ScheduleRunner::show(const Schedule::Command& command, const StageObserver& observer)
+{
+  const Span<std::byte> buffer = placed(command.spans[0]);
+  const std::vector<std::byte> copy =
+      copyNow(mRec, buffer, std::min<size_t>(countedBy(command) * command.perCount, buffer.size) * command.elementBytes);
   observer({mSchedule.stages()[command.stage], mSchedule.buffers().at(Schedule::placeOf(command.spans[0]).buffer).name,
             command.elementBytes, copy});
 }

@@ -26,6 +26,13 @@ class ScheduleRunner {
     uploadBytes(Schedule::untyped(to), std::as_bytes(from), std::min(asideFrom, from.size()) * sizeof(T));
   }
 
+  // Before the run: where the parts of a result go that the schedule delivers. It has room for the whole buffer.
+  template <class T>
+  void receive(std::span<T> to, Span<const T> from)
+  {
+    mReceivers[Schedule::placeOf(Schedule::untyped(from)).buffer] = {reinterpret_cast<std::byte*>(to.data()), 0};
+  }
+
   // Queues the commands, as a graph where that is possible. An observer slows them down.
   void run(const StageObserver& observer);
   // The same without a graph, which would not pay.
@@ -33,22 +40,38 @@ class ScheduleRunner {
 
   // Queues a copy of a result's first elements. Any other buffer is dead by now, and throws Error.
   template <class T>
-  void fetch(std::span<T> to, Span<const T> from)
+  void fetch(std::span<T> to, Span<const T> from, bool aside = false)
   {
-    fetchBytes(std::as_writable_bytes(to), Schedule::untyped(from));
+    fetchBytes(std::as_writable_bytes(to), Schedule::untyped(from), aside);
+  }
+  // Where they lie on the device, until the next schedule runs that does not borrow them.
+  template <class T>
+  Span<const T> resident(Span<const T> result, uint32_t count) const
+  {
+    const Span<std::byte> span = placedResult(Schedule::untyped(result));
+    return {reinterpret_cast<const T*>(span.data), count, span.arena};
   }
 
  private:
+  struct Receiver {
+    std::byte* memory;
+    size_t bytesSoFar;
+  };
+
   Span<std::byte> placed(Span<std::byte> span) const;
   void uploadBytes(Span<std::byte> to, std::span<const std::byte> from, size_t asideFrom);
-  void fetchBytes(std::span<std::byte> to, Span<std::byte> from);
+  void fetchBytes(std::span<std::byte> to, Span<std::byte> from, bool aside);
+  Span<std::byte> placedResult(Span<std::byte> span) const;
   void markNewBuffers(int32_t command, uint8_t byte);
   void execute(const Schedule::Command& command);
+  size_t countedBy(const Schedule::Command& command);
+  void deliver(const Schedule::Command& command);
   void show(const Schedule::Command& command, const StageObserver& observer);
 
   GPUReconstruction& mRec;
   const Schedule& mSchedule;
-  std::vector<Span<std::byte>> mStarts; // by buffer
+  std::vector<Span<std::byte>> mStarts;   // by buffer
+  std::map<int32_t, Receiver> mReceivers; // likewise
   uint64_t mKey;
 };
 

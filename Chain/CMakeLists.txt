@@ -1,5 +1,5 @@
 # The host code of the chain, of its stages and of the detector's description.
-set(folders Chain Detector Clusterizer SectorTracker Merger Refit Vertexer)
+set(folders Chain Detector Clusterizer SectorTracker Merger Refit Vertexer Compression)
 list(TRANSFORM folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*.cpp")
 file(GLOB sources CONFIGURE_DEPENDS ${folders})
 add_library(gputpc_core STATIC ${sources})

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "Chain/GPUArchivePasses.h"
 #include "Chain/GPUConditions.h"
 #include "Chain/GPUDEdxScale.h"
 #include "Chain/GPUOmissions.h"
@@ -53,8 +54,10 @@ struct GPUChainTracking::State {
   std::optional<Ready> ready;
   ResultBlocks results;
   StageObserver observer;
-  TrackPasses passes{rec, workspace, settings, param, observer};
-  RawPasses rawPasses{rec, workspace, settings, param, observer};
+  PassRunner passRunner{rec, workspace, settings, param, observer};
+  TrackPasses passes{passRunner};
+  RawPasses rawPasses{passRunner};
+  ArchivePasses archivePasses{passRunner};
   std::map<std::string, uint32_t> forcedCapacities;
 
   State(GPUReconstruction& dispatcher, const GPUSettings& chosen, size_t memoryLimit)
@@ -63,7 +66,7 @@ struct GPUChainTracking::State {
     param.settings = settings;
   }
 
-  Stages stages() const { return {rec, settings, param.detector, workspace.maps()}; }
+  Stages stages() const { return passRunner.stages(); }
   bool fits(const FrameShape& shape) const { return workspace.fits(stages().scheduleTracking(shape).schedule); }
 
   void startFrame(bool nativeClusters)
@@ -171,14 +174,14 @@ struct GPUChainTracking::State {
       attempt(input, shape, observer);
     }
     auto& [work, runner, layout] = prepare(shape, input.size());
-    const size_t nTracks = message.counters[Schedule::indexOf(work.output.trackCounter)];
-    const size_t nHits = message.counters[Schedule::indexOf(work.output.clusterCounter)];
-    ResultBlock block = results.take(rec, nTracks * (sizeof(gputpc_track) + sizeof(gputpc_track_extras)) + nHits * sizeof(uint32_t));
-    TrackingOutput output{.tracks = block.fetch(runner, work.output.tracks, nTracks),
-                          .extras = block.fetch(runner, work.output.extras, nTracks),
-                          .hits = block.fetch(runner, work.output.clusters, nHits),
-                          .storage{block.storage, block.storage, {}},
-                          .omissions = omissionsOf(work.schedule, message.counters)};
+    const uint32_t nTracks = message.counters[Schedule::indexOf(work.output.trackCounter)];
+    const uint32_t nHits = message.counters[Schedule::indexOf(work.output.clusterCounter)];
+    TrackingOutput output{.omissions = omissionsOf(work.schedule, message.counters)};
+    Resident resident = fetchTracks(rec, runner, work.output, nTracks, nHits, results, output);
+    if (input.framing.gapBytes > 0) {
+      resident.clusters = runner.resident(work.input.clusters, input.size());
+      archivePasses.compressResident(input, conditions.calibration(), resident, output);
+    }
     rec.synchronize();
     if (scale != nullptr) {
       scale->add(rec, runner, work.output.dEdxHistogram);
@@ -241,21 +244,33 @@ struct GPUChainTracking::State {
   }
 
   // Slices are cut on the host, so for them the clusters take the way there and back.
-  TrackingOutput findTracks(const SortedRawData& raw)
+  TrackingOutput findTracks(const SortedRawData& raw, Framing framing)
   {
     const Calibration& calibration = conditions.calibration();
     if (!calibration.continuous || settings.sliceBins == 0) {
       try {
         param.frame.filled = ticksOf({}, param, calibration.timeBins);
-        return rawPasses.findTracks(raw);
+        return rawPasses.findTracks(raw, [&](const Resident& resident, TrackingOutput& output) {
+          if (framing.gapBytes > 0) {
+            archivePasses.compressResident({output.clusters, output.clustersInRow, {}, {}, framing}, calibration, resident, output);
+          }
+        });
       } catch (const NotEnoughMemory&) { // the two steps need less one after the other
       }
     }
     const TrackingOutput found = rawPasses.findClusters(raw);
-    TrackingOutput output = found.clusters.empty() ? TrackingOutput{} : findTracks({found.clusters, found.clustersInRow, {}});
+    TrackingOutput output = found.clusters.empty() ? TrackingOutput{} : findTracks({found.clusters, found.clustersInRow, {}, {}, framing});
     output.clusters = found.clusters, output.clustersInRow = found.clustersInRow, output.storage.clusters = found.storage.clusters;
     output.omissions.insert(output.omissions.begin(), found.omissions.begin(), found.omissions.end());
     return output;
+  }
+
+  void finish(const TrackingInput& input, TrackingOutput& output)
+  {
+    if (input.framing.gapBytes > 0 && !output.compressed) {
+      archivePasses.compress(input, conditions.calibration(), output);
+    }
+    passes.addPhysics(input, output);
   }
 };
 
@@ -284,26 +299,29 @@ bool GPUChainTracking::hasMapsOf(const Calibration& calibration) const { return 
 TrackingOutput GPUChainTracking::process(const TrackingInput& input)
 {
   State& state = *mState;
-  if (input.size() == 0) {
+  if (input.size() == 0 && input.framing.gapBytes == 0) {
     return {};
   }
   state.startFrame(input.points.empty());
-  TrackingOutput output = state.findTracks(input);
-  state.passes.addPhysics(input, output);
+  TrackingOutput output = input.size() > 0 ? state.findTracks(input) : TrackingOutput{};
+  state.finish(input, output);
   return output;
 }
 
-TrackingOutput GPUChainTracking::process(const RawData& raw, std::span<const gputpc_collision> collisions)
+TrackingOutput GPUChainTracking::process(const RawData& raw, std::span<const gputpc_collision> collisions, Framing framing)
 {
   State& state = *mState;
   const RawFrame frame(raw, *detector(), calibration());
   state.startFrame(true);
-  if (state.settings.clustersOnly != 0) {
-    return state.rawPasses.findClusters(frame);
-  }
-  TrackingOutput output = state.findTracks(frame);
-  state.passes.addPhysics({output.clusters, output.clustersInRow, {}, collisions}, output);
+  TrackingOutput output = state.settings.clustersOnly != 0 ? state.rawPasses.findClusters(frame) : state.findTracks(frame, framing);
+  state.finish({output.clusters, output.clustersInRow, {}, collisions, framing}, output);
   return output;
+}
+
+RestoredEvent GPUChainTracking::decompress(std::span<const uint8_t> model, std::vector<archive::StoredBlock> blocks)
+{
+  mState->workspace.provideParam();
+  return mState->archivePasses.decompress(model, std::move(blocks));
 }
 
 std::vector<gputpc_digit> GPUChainTracking::decode(const RawData& raw, int32_t sector)

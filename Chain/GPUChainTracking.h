@@ -25,9 +25,13 @@ class GPUChainTracking {
   const Calibration& calibration() const;
   bool hasMapsOf(const Calibration& calibration) const;
 
+  // With a framing that has gaps, and the setting compress, they also compress the clusters.
   TrackingOutput process(const TrackingInput& input);
-  TrackingOutput process(const RawData& raw, std::span<const gputpc_collision> collisions);
+  TrackingOutput process(const RawData& raw, std::span<const gputpc_collision> collisions, Framing framing = {});
   std::vector<gputpc_digit> decode(const RawData& raw, int32_t sector);
+
+  // It needs no detector.
+  RestoredEvent decompress(std::span<const uint8_t> model, std::vector<archive::StoredBlock> blocks);
 
   // Fits tracks again from their clusters in `input`, with today's calibration. They may be this chain's own output,
   // as long as its storage is held.

@@ -3,7 +3,12 @@
 
 #include "Clusterizer/GPUTPCClusterCollector.h"
 #include "Clusterizer/GPUTPCDigitPainter.h"
-#include "Clusterizer/GPUTPCPageDecoder.h"
+#include "Clusterizer/GPUTPCPagePainter.h"
+#include "Clusterizer/GPUTPCPageWalker.h"
+#include "Clusterizer/GPUTPCPeakFinder.h"
+#include "Clusterizer/GPUTPCPeakJoiner.h"
+#include "Compression/GPUTPCBlockPacker.h"
+#include "Compression/GPUTPCEntryLister.h"
 #include "Definitions/GPUBins.h"
 #include "Definitions/GPULinks.h"
 #include "Definitions/GPUScanKernel.h"

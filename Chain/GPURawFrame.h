@@ -1,7 +1,7 @@
 // Brings a frame's raw data into the order that the clusterizer needs.
 #pragma once
 
-#include "Clusterizer/GPUTPCClusterizer.h"
+#include "Clusterizer/GPUTPCDecoding.h"
 #include "gputpc/Clusters.h"
 #include "gputpc/Detector.h"
 
@@ -17,7 +17,9 @@ class RawFrame : public SortedRawData {
 
  private:
   void sortDigits(size_t nSectors);
-  uint32_t likeliestFirstOrbit() const;
+  void layOutRows(const Detector& detector);
+  void placeChannels(std::span<const uint8_t> cabling);
+  uint32_t voteOfFirstPages(const std::function<uint32_t(const PageHeader&)>& valueOf) const;
 
   std::vector<gputpc_digit> mSortedDigits;
 };

@@ -4,12 +4,8 @@
 
 #include <numeric>
 
-#include "Chain/GPUOmissions.h"
-
 namespace gputpc::gpu {
 namespace {
-
-constexpr double kSpare = 1.06;
 
 uint32_t atMost(double count, uint32_t limit) { return static_cast<uint32_t>(std::min<double>(count, limit)); }
 
@@ -20,12 +16,30 @@ void refuseRepeatedDigits(const std::vector<Omission>& omissions)
   }
 }
 
+void appendDigits(const SortedRawData& raw, Piece piece, std::vector<uint32_t>& words, std::vector<gputpc_digit>& digits)
+{
+  const PadImage image{
+      {words.data(), static_cast<uint32_t>(words.size()), 0}, {}, {raw.rows.data(), static_cast<uint32_t>(raw.rows.size()), 0}, {}};
+  for (uint32_t row = 0; row < image.rows.size; row++) {
+    const RowImage<float> cells(image, piece, piece.firstSector, static_cast<int32_t>(row));
+    for (int32_t bin = piece.firstStrip * kStripBins; piece.owns(bin); bin++) {
+      for (int32_t pad = 0; pad < cells.pads; pad++) {
+        if (const int32_t adc = (cells.at(pad, bin) + kStepsPerCount / 2) / kStepsPerCount; adc > 0) {
+          digits.push_back({static_cast<uint32_t>(bin), static_cast<uint16_t>(piece.firstSector), static_cast<uint16_t>(row),
+                            static_cast<uint16_t>(pad), static_cast<uint16_t>(adc)});
+        }
+      }
+    }
+  }
+}
+
 } // namespace
 
+// A GPU needs a large piece to be busy, and a CPU one that stays in its cache. The lists of peaks take about as much again.
 size_t RawPasses::mostImageBytes() const
 {
-  constexpr size_t kEnough = size_t{512} << 20, kShareOfMemory = 4;
-  return std::min(kEnough, mWorkspace.limit() / kShareOfMemory);
+  constexpr size_t kForGPU = size_t{1536} << 20, kForCPU = size_t{96} << 20, kShareOfMemory = 8;
+  return std::min(mPasses.rec.device().isGPU ? kForGPU : kForCPU, mPasses.workspace.limit() / kShareOfMemory);
 }
 
 // As the last frame had them for its size, so that a stream of frames rarely runs one twice.
@@ -44,66 +58,50 @@ Capacities RawPasses::likelyCapacities(double samples) const
   return capacities;
 }
 
-ScheduleRunner RawPasses::place(const Schedule& schedule)
+TrackingOutput RawPasses::run(const SortedRawData& raw, SectorRange sectors, const WhileResident& next)
 {
-  if (!mWorkspace.fits(schedule)) {
-    constexpr size_t kHeadroom = 2; // the counts of a frame show only once it runs
-    throw NotEnoughMemory(
-        fmt::format("not enough memory: up to {} bytes are needed for the raw data of one sector, but the limit is {}; tracking needs more",
-                    kHeadroom * mWorkspace.bytesFor(schedule), mWorkspace.limit()));
-  }
-  ScheduleRunner runner = mWorkspace.place(schedule);
-  mWorkspace.sendFrameParam(mParam);
-  return runner;
-}
-
-TrackingOutput RawPasses::run(const SortedRawData& raw, SectorRange sectors, bool tracks)
-{
+  const bool tracks = next != nullptr;
+  constexpr int32_t kFewestGroups = 4; // so that most copies run beside the work
+  const ClusterTask task{raw, sectors, raw.largestPiece((sectors.count + kFewestGroups - 1) / kFewestGroups, mostImageBytes())};
   const double samples = raw.samplesIn(sectors);
   Capacities capacities = likelyCapacities(samples);
-  // What a run without enough room leaves behind is not the same everywhere, so an observer gets a run of its own.
-  for (bool hasRoom = false;;) {
-    const Stages::FromRawData work = stages().scheduleFromRawData(capacities, {raw, sectors, mostImageBytes()}, tracks);
-    ScheduleRunner runner = place(work.schedule);
-    runner.runOnce(hasRoom ? mObserver : StageObserver{});
-    runner.fetch(std::span<uint32_t>(mCounters), work.schedule.allCounters());
-    mRec.synchronize();
-    const auto counted = [&](Span<const uint32_t> counter) -> size_t {
-      return counter.size > 0 ? mCounters[Schedule::indexOf(counter)] : 0;
-    };
-    const size_t nClusters = counted(work.found.counter), nTracks = counted(work.output.trackCounter);
-    const size_t nHits = counted(work.output.clusterCounter);
-    if (nClusters > limits::kClusters) {
-      throw Error(fmt::format("the raw data hold {} clusters, but the limit is {}", nClusters, limits::kClusters));
-    }
-    const bool hasGrown = work.schedule.grow(capacities, mCounters), overflows = nClusters > capacities.clusters;
-    const uint32_t roomy = atMost(kSpare * static_cast<double>(nClusters) + 1, limits::kClusters);
-    capacities.clusters = overflows ? roomy : capacities.clusters;
-    if (hasGrown || overflows || (!std::exchange(hasRoom, true) && mObserver)) {
-      continue;
-    }
-    mLastCapacities = capacities, mLastSamples = samples;
-
-    ResultBlock block = mBlocks.take(mRec, nClusters * sizeof(gputpc_cluster) + (work.found.rowStarts.size + nHits) * sizeof(uint32_t) +
-                                               nTracks * (sizeof(gputpc_track) + sizeof(gputpc_track_extras)));
-    TrackingOutput output{.storage{block.storage, block.storage, {}, block.storage}, .omissions = omissionsOf(work.schedule, mCounters)};
+  TrackingOutput output;
+  std::span<uint32_t> starts;
+  const auto prepare = [&](const Stages::FromRawData& work, ScheduleRunner& runner) {
+    const FoundClusters& found = work.found;
+    output = {};
+    ResultBlock block =
+        mClusterBlocks.take(mPasses.rec, found.clusters.size * sizeof(gputpc_cluster) + found.rowStarts.size * sizeof(uint32_t));
+    starts = block.next<uint32_t>(found.rowStarts.size);
+    const std::span<gputpc_cluster> clusters = block.next<gputpc_cluster>(found.clusters.size);
+    runner.receive(clusters, found.clusters);
+    output.clusters = clusters, output.storage.clusters = block.storage;
+  };
+  const auto fetch = [&](const Stages::FromRawData& work, ScheduleRunner& runner) {
+    output.omissions = mPasses.omissionsOf(work.schedule);
     refuseRepeatedDigits(output.omissions);
-    if (tracks) {
-      output.tracks = block.fetch(runner, work.output.tracks, nTracks);
-      output.extras = block.fetch(runner, work.output.extras, nTracks);
-      output.hits = block.fetch(runner, work.output.clusters, nHits);
-    }
-    output.clusters = block.fetch(runner, work.found.clusters, nClusters);
-    const std::span<uint32_t> starts = block.next<uint32_t>(work.found.rowStarts.size);
+    output.clusters = output.clusters.first(mPasses.counted(work.found.counter));
     runner.fetch(starts, work.found.rowStarts);
-    mRec.synchronize();
+    mPasses.rec.synchronize();
     std::adjacent_difference(starts.begin(), starts.end(), starts.begin());
     output.clustersInRow = starts.subspan(1);
-    return output;
-  }
+    if (tracks) {
+      Resident resident = fetchTracks(mPasses.rec, runner, work.output, mPasses.counted(work.output.trackCounter),
+                                      mPasses.counted(work.output.clusterCounter), mTrackBlocks, output);
+      resident.clusters = runner.resident(work.found.clusters, mPasses.counted(work.found.counter));
+      next(resident, output);
+    }
+  };
+  mPasses.run(
+      capacities, [&](const Capacities& room) { return mPasses.stages().scheduleFromRawData(room, task, tracks); }, prepare, fetch);
+  mLastCapacities = capacities, mLastSamples = samples;
+  return output;
 }
 
-TrackingOutput RawPasses::findTracks(const SortedRawData& raw) { return run(raw, {0, 2 * mParam.detector.sectorsPerSide}, true); }
+TrackingOutput RawPasses::findTracks(const SortedRawData& raw, const WhileResident& next)
+{
+  return run(raw, {0, 2 * mPasses.param.detector.sectorsPerSide}, next);
+}
 
 TrackingOutput RawPasses::findClusters(const SortedRawData& raw)
 {
@@ -113,12 +111,15 @@ TrackingOutput RawPasses::findClusters(const SortedRawData& raw)
   };
   const auto kept = std::make_shared<Kept>();
   std::vector<Omission> omissions;
-  const int32_t nSectors = 2 * mParam.detector.sectorsPerSide;
+  const int32_t nSectors = 2 * mPasses.param.detector.sectorsPerSide;
   for (int32_t first = 0, together = nSectors; first < nSectors;) {
     try {
-      TrackingOutput found = run(raw, {first, std::min(together, nSectors - first)}, false);
+      TrackingOutput found = run(raw, {first, std::min(together, nSectors - first)}, nullptr);
       if (together == nSectors) {
         return found;
+      }
+      if (kept->clusters.size() + found.clusters.size() > limits::kClusters) {
+        throw Error(fmt::format("the raw data hold more than the limit of {} clusters", limits::kClusters));
       }
       kept->clusters.insert(kept->clusters.end(), found.clusters.begin(), found.clusters.end());
       kept->inRow.insert(kept->inRow.end(), found.clustersInRow.begin(), found.clustersInRow.end());
@@ -136,31 +137,21 @@ TrackingOutput RawPasses::findClusters(const SortedRawData& raw)
 
 std::vector<gputpc_digit> RawPasses::decode(const SortedRawData& raw, int32_t sector)
 {
-  const int32_t strips = (raw.timeBins + kCoreBins - 1) / kCoreBins;
-  const int32_t together = std::max(static_cast<int32_t>(mostImageBytes() / (raw.imageBytesPerBin() * kCoreBins)) - 2, 1);
+  const int32_t strips = raw.strips(), together = raw.largestPiece(1, mostImageBytes()).nStrips;
   std::vector<gputpc_digit> digits;
+  std::vector<uint32_t> words;
+  Capacities capacities;
   for (int32_t strip = 0; strip < strips; strip += together) {
     const Piece piece{sector, 1, strip, std::min(together, strips - strip)};
-    const Stages::Decoding work = stages().scheduleDecoding(raw, piece);
-    ScheduleRunner runner = place(work.schedule);
-    runner.runOnce({});
-    std::vector<uint32_t> words(work.image.size);
-    runner.fetch(std::span(words), work.image);
-    runner.fetch(std::span<uint32_t>(mCounters), work.schedule.allCounters());
-    mRec.synchronize();
-    refuseRepeatedDigits(omissionsOf(work.schedule, mCounters));
-    const PadImage image{{words.data(), work.image.size, 0}, {}, {raw.rows.data(), static_cast<uint32_t>(raw.rows.size()), 0}};
-    for (uint32_t row = 0; row < image.rows.size; row++) {
-      const RowImage cells(image, piece, sector, static_cast<int32_t>(row));
-      for (int32_t bin = strip * kCoreBins; piece.owns(bin); bin++) {
-        for (int32_t pad = 0; pad < cells.pads; pad++) {
-          if (const int32_t adc = (cells.at(pad, bin) + kStepsPerCount / 2) / kStepsPerCount; adc > 0) {
-            digits.push_back({static_cast<uint32_t>(bin), static_cast<uint16_t>(sector), static_cast<uint16_t>(row),
-                              static_cast<uint16_t>(pad), static_cast<uint16_t>(adc)});
-          }
-        }
-      }
-    }
+    mPasses.run(
+        capacities, [&](const Capacities& room) { return mPasses.stages().scheduleDecoding(room, raw, piece); },
+        [](const Stages::Decoding& /*work*/, ScheduleRunner& /*runner*/) {},
+        [&](const Stages::Decoding& work, ScheduleRunner& runner) {
+          refuseRepeatedDigits(mPasses.omissionsOf(work.schedule));
+          words.resize(work.image.size);
+          runner.fetch(std::span(words), work.image);
+        });
+    appendDigits(raw, piece, words, digits);
   }
   if (together < strips) {
     std::ranges::stable_sort(digits, {}, &gputpc_digit::row);

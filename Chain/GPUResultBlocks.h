@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "Base/GPUScheduleRunner.h"
+#include "Chain/GPUFrameData.h"
+#include "Definitions/GPUTrackRecords.h"
 
 namespace gputpc::gpu {
 
@@ -22,10 +24,10 @@ struct ResultBlock {
   }
   // Queues a copy into the next piece.
   template <class T>
-  std::span<const T> fetch(ScheduleRunner& runner, Span<const T> from, size_t count)
+  std::span<const T> fetch(ScheduleRunner& runner, Span<const T> from, size_t count, bool aside = false)
   {
     const std::span<T> to = next<T>(count);
-    runner.fetch(to, from);
+    runner.fetch(to, from, aside);
     return to;
   }
 };
@@ -51,5 +53,25 @@ class ResultBlocks {
   };
   std::array<Block, 3> mBlocks;
 };
+
+// What a run has left on the device, where the next schedule may borrow it.
+struct Resident {
+  Span<const gputpc_cluster> clusters;
+  Span<const gputpc_track> tracks;
+  Span<const gputpc_track_extras> extras;
+  Span<const uint32_t> hits;
+};
+
+// Queues the copy of the tracks and their lists of clusters, beside any work that follows.
+inline Resident fetchTracks(GPUReconstruction& rec, ScheduleRunner& runner, const FittedTracks& fitted, uint32_t nTracks, uint32_t nHits,
+                            ResultBlocks& blocks, TrackingOutput& output)
+{
+  ResultBlock block = blocks.take(rec, nTracks * (sizeof(gputpc_track) + sizeof(gputpc_track_extras)) + nHits * sizeof(uint32_t));
+  output.tracks = block.fetch(runner, fitted.tracks, nTracks, true);
+  output.extras = block.fetch(runner, fitted.extras, nTracks, true);
+  output.hits = block.fetch(runner, fitted.clusters, nHits, true);
+  output.storage.hits = output.storage.tracks = block.storage;
+  return {{}, runner.resident(fitted.tracks, nTracks), runner.resident(fitted.extras, nTracks), runner.resident(fitted.clusters, nHits)};
+}
 
 } // namespace gputpc::gpu

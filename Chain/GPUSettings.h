@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Clusterizer/GPUClusterizerSettings.h"
+#include "Compression/GPUCompressionSettings.h"
 #include "Detector/GPUModelSettings.h"
 #include "Merger/GPUMergerSettings.h"
 #include "Refit/GPUFitSettings.h"
@@ -27,7 +28,8 @@ namespace gputpc::gpu {
   GPUTPC_FOLLOW_SETTINGS(PLAIN, SCALED) \
   GPUTPC_MERGER_SETTINGS(PLAIN, SCALED) \
   GPUTPC_FIT_SETTINGS(PLAIN, SCALED) \
-  GPUTPC_VERTEX_SETTINGS(PLAIN, SCALED)
+  GPUTPC_VERTEX_SETTINGS(PLAIN, SCALED) \
+  GPUTPC_COMPRESSION_SETTINGS(PLAIN, SCALED)
 // clang-format on
 
 struct GPUSettings : ModelSettings,
@@ -36,7 +38,8 @@ struct GPUSettings : ModelSettings,
                      FollowSettings,
                      MergerSettings,
                      FitSettings,
-                     VertexSettings {
+                     VertexSettings,
+                     CompressionSettings {
   GPUTPC_MEMBERS(GPUTPC_CHAIN_SETTINGS)
 };
 

@@ -27,6 +27,9 @@ Stages::Tracking Stages::scheduleTracking(const FrameShape& shape) const
 {
   Schedule schedule(rec, kernelTable(), shape.capacities);
   const ClusterInput input = declareInput(schedule, shape.nativeClusters, shape.capacities.clusters);
+  if (settings.compress != 0) {
+    schedule.keep(input.clusters);
+  }
   const FittedTracks fitted = queueTracking(schedule, input, shape.sideAfterSide);
   return {std::move(schedule), input, fitted};
 }
@@ -39,9 +42,9 @@ Stages::FromRawData Stages::scheduleFromRawData(const Capacities& capacities, co
   return {std::move(schedule), found, fitted};
 }
 
-Stages::Decoding Stages::scheduleDecoding(const SortedRawData& raw, Piece piece) const
+Stages::Decoding Stages::scheduleDecoding(const Capacities& capacities, const SortedRawData& raw, Piece piece) const
 {
-  Schedule schedule(rec, kernelTable(), {});
+  Schedule schedule(rec, kernelTable(), capacities);
   const Span<const uint32_t> image = queueDecoding(schedule, raw, piece);
   return {std::move(schedule), image};
 }
@@ -77,6 +80,22 @@ Stages::Carrying Stages::scheduleCarrying(const Capacities& capacities, size_t n
   const auto targets = schedule.input<gputpc_target>("targets", nTargets);
   const Span<const gputpc_state> output = queueCarrier(schedule, maps, states, targets);
   return {std::move(schedule), states, targets, output};
+}
+
+Stages::Compression Stages::scheduleCompression(const Capacities& capacities, archive::EventToCompress& event, SectorRange blocks,
+                                                const std::function<archive::CompressionInput(Schedule&, SectorRange)>& inputOf) const
+{
+  Schedule schedule(rec, kernelTable(), capacities);
+  const archive::PackedBlocks output = archive::queueCompression(schedule, settings, event, blocks, inputOf(schedule, blocks));
+  return {std::move(schedule), output};
+}
+
+Stages::Decompression Stages::scheduleDecompression(const archive::ArchiveModel& model, std::span<const uint16_t> tables,
+                                                    const archive::BlocksToRestore& blocks) const
+{
+  Schedule schedule(rec, kernelTable(), {});
+  const archive::RestoredClusters output = archive::queueDecompression(schedule, model, tables, blocks);
+  return {std::move(schedule), output};
 }
 
 } // namespace gputpc::gpu

@@ -1,8 +1,11 @@
 // The order of the stages:  pages or digits -> clusters -> hits -> segments -> merged tracks -> fitted tracks -> vertices.
+// Clusters and fitted tracks together give the compressed clusters.
 #pragma once
 
 #include "Chain/GPUSettings.h"
 #include "Clusterizer/GPUTPCClusterizer.h"
+#include "Compression/GPUTPCCompression.h"
+#include "Compression/GPUTPCDecompression.h"
 #include "Refit/GPUTPCRefit.h"
 #include "Vertexer/GPUVertexer.h"
 
@@ -50,7 +53,7 @@ struct Stages {
     Schedule schedule;
     Span<const uint32_t> image;
   };
-  Decoding scheduleDecoding(const SortedRawData& raw, Piece piece) const;
+  Decoding scheduleDecoding(const Capacities& capacities, const SortedRawData& raw, Piece piece) const;
 
   struct Refit {
     Schedule schedule;
@@ -76,6 +79,20 @@ struct Stages {
     Span<const gputpc_state> output;
   };
   Carrying scheduleCarrying(const Capacities& capacities, size_t nTargets) const;
+
+  struct Compression {
+    Schedule schedule;
+    archive::PackedBlocks output;
+  };
+  Compression scheduleCompression(const Capacities& capacities, archive::EventToCompress& event, SectorRange blocks,
+                                  const std::function<archive::CompressionInput(Schedule&, SectorRange)>& inputOf) const;
+
+  struct Decompression {
+    Schedule schedule;
+    archive::RestoredClusters output;
+  };
+  Decompression scheduleDecompression(const archive::ArchiveModel& model, std::span<const uint16_t> tables,
+                                      const archive::BlocksToRestore& blocks) const;
 
  private:
   ClusterInput declareInput(Schedule& schedule, bool nativeClusters, size_t count) const;

@@ -1,7 +1,5 @@
 #include "Chain/GPUTrackPasses.h"
 
-#include <fmt/format.h>
-
 #include <numeric>
 
 #include "Chain/GPUDEdxScale.h"
@@ -37,37 +35,14 @@ std::vector<Cluster> picked(std::span<const Cluster> allOrNone, std::span<const 
   return clusters;
 }
 
-} // namespace
+Capacities roomFor(size_t items) { return {.clusters = static_cast<uint32_t>(std::min<size_t>(items, UINT32_MAX)), .known{}}; }
 
-template <class Write, class Upload, class Fetch>
-void TrackPasses::runPass(size_t nItems, const Write& write, const Upload& upload, const Fetch& fetch)
-{
-  Capacities capacities{.clusters = static_cast<uint32_t>(std::min<size_t>(nItems, UINT32_MAX)), .known{}};
-  // What a run without enough room leaves behind is not the same everywhere, so an observer gets a run of its own.
-  for (bool hasRoom = false;;) {
-    const auto work = write(capacities);
-    if (!mWorkspace.fits(work.schedule)) {
-      throw NotEnoughMemory(fmt::format("not enough memory: {} bytes are needed for the {}, but the limit is {}",
-                                        mWorkspace.bytesFor(work.schedule), work.schedule.stages().back(), mWorkspace.limit()));
-    }
-    ScheduleRunner runner = mWorkspace.place(work.schedule);
-    mWorkspace.sendFrameParam(mParam);
-    upload(work, runner);
-    runner.runOnce(hasRoom ? mObserver : StageObserver{});
-    runner.fetch(std::span<uint32_t>(mCounters), work.schedule.allCounters());
-    mRec.synchronize();
-    if (!work.schedule.grow(capacities, mCounters) && (std::exchange(hasRoom, true) || !mObserver)) {
-      fetch(work, runner);
-      mRec.synchronize();
-      return;
-    }
-  }
-}
+} // namespace
 
 // One refit, in as many runs of tracks as the memory demands.
 class TrackPasses::Refitting {
  public:
-  Refitting(TrackPasses& passes, const TrackingInput& input, const RefitMode& mode, std::span<const gputpc_hypothesis> hypotheses,
+  Refitting(PassRunner& passes, const TrackingInput& input, const RefitMode& mode, std::span<const gputpc_hypothesis> hypotheses,
             const TrackingOutput& given)
       : mPasses(passes), mInput(input), mMode(mode), mHypotheses(hypotheses), mGiven(given), mPacked(given.tracks, given.hits)
   {
@@ -86,10 +61,10 @@ class TrackPasses::Refitting {
       forEachRun([&](size_t first, size_t end, const Stages::Refit& work, ScheduleRunner& runner) {
         runner.fetch<gputpc_track>(tracks.subspan(first, end - first), work.output.table.tracks);
         runner.fetch<gputpc_track_extras>(extras.subspan(first, end - first), work.output.table.extras);
-        scale.add(mPasses.mRec, runner, work.output.dEdxHistogram);
+        scale.add(mPasses.rec, runner, work.output.dEdxHistogram);
       });
     };
-    DEdxScale::runWithOneScale(mPasses.mParam.frame, mRuns > 1, inRuns);
+    DEdxScale::runWithOneScale(mPasses.param.frame, mRuns > 1, inRuns);
     for (size_t i = 0; i < tracks.size(); i++) {
       tracks[i].firstHit = mGiven.tracks[i].firstHit;
     }
@@ -137,7 +112,7 @@ class TrackPasses::Refitting {
     for (size_t run = 0; run < mRuns; run++) {
       const RefitShape shape = shapeOf(firstOf(run), firstOf(run + 1));
       const Capacities capacities{.clusters = static_cast<uint32_t>(std::min<size_t>(shape.nHits, UINT32_MAX)), .headroom = 2, .known{}};
-      if (!mPasses.mWorkspace.fits(mPasses.stages().scheduleRefit(capacities, shape, mMode).schedule)) {
+      if (!mPasses.workspace.fits(mPasses.stages().scheduleRefit(capacities, shape, mMode).schedule)) {
         return false;
       }
     }
@@ -166,13 +141,14 @@ class TrackPasses::Refitting {
         runner.upload(work.given.extras, partOf(mGiven.extras, first, end));
         runner.upload(work.given.hypotheses, partOf(mHypotheses, first, end));
       };
-      mPasses.runPass(
-          shape.nHits, [&](const Capacities& capacities) { return mPasses.stages().scheduleRefit(capacities, shape, mMode); }, upload,
+      Capacities room = roomFor(shape.nHits);
+      mPasses.run(
+          room, [&](const Capacities& capacities) { return mPasses.stages().scheduleRefit(capacities, shape, mMode); }, upload,
           [&](const Stages::Refit& work, ScheduleRunner& runner) { fetch(first, end, work, runner); });
     }
   }
 
-  TrackPasses& mPasses;
+  PassRunner& mPasses;
   const TrackingInput& mInput;
   RefitMode mMode;
   std::span<const gputpc_hypothesis> mHypotheses;
@@ -186,21 +162,21 @@ void TrackPasses::refit(const TrackingInput& input, const RefitMode& mode, std::
                         TrackingOutput& tracks)
 {
   // A few chosen tracks would not tell the scale, so they bring their frame's along.
-  if (mParam.frame.dEdxOfMip == FrameParam::kUnknownScale && !tracks.extras.empty() && tracks.extras.front().dEdxOfMip > 0) {
-    mParam.frame.dEdxOfMip = tracks.extras.front().dEdxOfMip;
+  if (mPasses.param.frame.dEdxOfMip == FrameParam::kUnknownScale && !tracks.extras.empty() && tracks.extras.front().dEdxOfMip > 0) {
+    mPasses.param.frame.dEdxOfMip = tracks.extras.front().dEdxOfMip;
   }
   const size_t count = tracks.tracks.size();
-  ResultBlock block = mTrackBlocks.take(mRec, count * (sizeof(gputpc_track) + sizeof(gputpc_track_extras)));
+  ResultBlock block = mTrackBlocks.take(mPasses.rec, count * (sizeof(gputpc_track) + sizeof(gputpc_track_extras)));
   const auto refitted = block.next<gputpc_track>(count);
   const auto extras = block.next<gputpc_track_extras>(count);
-  Refitting(*this, input, mode, hypotheses, tracks).renew(refitted, extras);
+  Refitting(mPasses, input, mode, hypotheses, tracks).renew(refitted, extras);
   tracks.tracks = refitted, tracks.extras = extras, tracks.beam = {}, tracks.vertices = {};
   tracks.storage.tracks = block.storage;
 }
 
 void TrackPasses::findVertices(const TrackingInput& input, TrackingOutput& tracks)
 {
-  const VertexSearch search(mParam, mSettings, tracks.tracks, input.collisions);
+  const VertexSearch search(mPasses.param, mPasses.settings, tracks.tracks, input.collisions);
   const size_t count = tracks.tracks.size();
   const auto upload = [&](const Stages::Vertexing& work, ScheduleRunner& runner) {
     runner.upload(work.input.tracks, tracks.tracks);
@@ -208,17 +184,18 @@ void TrackPasses::findVertices(const TrackingInput& input, TrackingOutput& track
     runner.upload<ListedCollision>(work.input.listed, search.listed);
   };
   const auto fetch = [&](const Stages::Vertexing& work, ScheduleRunner& runner) {
-    const size_t nVertices = mCounters[Schedule::indexOf(work.output.vertexCounter)];
+    const size_t nVertices = mPasses.counted(work.output.vertexCounter);
     constexpr size_t kPerTrack = sizeof(gputpc_track) + sizeof(gputpc_track_extras) + sizeof(gputpc_beam_track);
-    ResultBlock block = mTrackBlocks.take(mRec, count * kPerTrack + nVertices * sizeof(gputpc_vertex));
+    ResultBlock block = mTrackBlocks.take(mPasses.rec, count * kPerTrack + nVertices * sizeof(gputpc_vertex));
     tracks.tracks = block.fetch<gputpc_track>(runner, work.output.tracks, count);
     tracks.extras = block.fetch<gputpc_track_extras>(runner, work.output.extras, count);
     tracks.beam = block.fetch<gputpc_beam_track>(runner, work.output.beam, count);
     tracks.vertices = block.fetch<gputpc_vertex>(runner, work.output.vertices, nVertices);
     tracks.storage.tracks = block.storage;
   };
-  runPass(
-      count, [&](const Capacities& capacities) { return stages().scheduleVertexing(capacities, search); }, upload, fetch);
+  Capacities room = roomFor(count);
+  mPasses.run(
+      room, [&](const Capacities& capacities) { return mPasses.stages().scheduleVertexing(capacities, search); }, upload, fetch);
 }
 
 void TrackPasses::addPhysics(const TrackingInput& input, TrackingOutput& tracks, bool trackParCov)
@@ -226,22 +203,23 @@ void TrackPasses::addPhysics(const TrackingInput& input, TrackingOutput& tracks,
   if (tracks.tracks.empty()) {
     return;
   }
-  if (findsVertices(mSettings)) {
+  if (findsVertices(mPasses.settings)) {
     findVertices(input, tracks);
     // A track's time moves it through the correction and the field map.
-    if (mParam.calibration.continuous != 0 && (mParam.calibration.isCorrected != 0 || mParam.detector.hasFieldMap != 0)) {
+    if (mPasses.param.calibration.continuous != 0 &&
+        (mPasses.param.calibration.isCorrected != 0 || mPasses.param.detector.hasFieldMap != 0)) {
       refit(input, {.trackParCov = trackParCov, .bothEnds = true, .keepsFailed = true}, asTheyAre(tracks), tracks);
       findVertices(input, tracks);
     }
   }
-  if (mSettings.atBeam == 0) {
+  if (mPasses.settings.atBeam == 0) {
     tracks.beam = {}, tracks.vertices = {};
   }
-  if (mSettings.residuals != 0) {
-    ResultBlock block = mResidualBlocks.take(mRec, tracks.hits.size() * sizeof(gputpc_residual));
+  if (mPasses.settings.residuals != 0) {
+    ResultBlock block = mResidualBlocks.take(mPasses.rec, tracks.hits.size() * sizeof(gputpc_residual));
     const auto residuals = block.next<gputpc_residual>(tracks.hits.size());
     const std::vector<gputpc_hypothesis> hypotheses = asTheyAre(tracks);
-    Refitting(*this, input, {.onlyResiduals = true}, hypotheses, tracks).findResiduals(residuals);
+    Refitting(mPasses, input, {.onlyResiduals = true}, hypotheses, tracks).findResiduals(residuals);
     tracks.residuals = residuals;
     tracks.storage.residuals = block.storage;
   }
@@ -250,8 +228,9 @@ void TrackPasses::addPhysics(const TrackingInput& input, TrackingOutput& tracks,
 std::vector<gputpc_state> TrackPasses::carry(std::span<const gputpc_state> states, std::span<const gputpc_target> targets)
 {
   std::vector<gputpc_state> carried(states.size());
-  runPass(
-      states.size(), [&](const Capacities& capacities) { return stages().scheduleCarrying(capacities, targets.size()); },
+  Capacities room = roomFor(states.size());
+  mPasses.run(
+      room, [&](const Capacities& capacities) { return mPasses.stages().scheduleCarrying(capacities, targets.size()); },
       [&](const Stages::Carrying& work, ScheduleRunner& runner) {
         runner.upload(work.states, states), runner.upload(work.targets, targets);
       },

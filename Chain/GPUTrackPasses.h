@@ -3,19 +3,14 @@
 #pragma once
 
 #include "Chain/GPUFrameData.h"
+#include "Chain/GPUPassRunner.h"
 #include "Chain/GPUResultBlocks.h"
-#include "Chain/GPUStages.h"
-#include "Chain/GPUWorkspace.h"
 
 namespace gputpc::gpu {
 
 class TrackPasses {
  public:
-  // `param` is in pinned memory, and must describe the frame before each call.
-  TrackPasses(GPUReconstruction& rec, Workspace& workspace, const GPUSettings& settings, GPUParam& param, const StageObserver& observer)
-      : mRec(rec), mWorkspace(workspace), mSettings(settings), mParam(param), mObserver(observer)
-  {
-  }
+  explicit TrackPasses(PassRunner& passes) : mPasses(passes) {}
 
   // `tracks` may lack their extras.
   void refit(const TrackingInput& input, const RefitMode& mode, std::span<const gputpc_hypothesis> hypotheses, TrackingOutput& tracks);
@@ -26,19 +21,10 @@ class TrackPasses {
  private:
   class Refitting;
 
-  Stages stages() const { return {mRec, mSettings, mParam.detector, mWorkspace.maps()}; }
   void findVertices(const TrackingInput& input, TrackingOutput& tracks);
-  // Runs what `write` schedules until all has found room. `upload` and `fetch` get the work and its runner.
-  template <class Write, class Upload, class Fetch>
-  void runPass(size_t nItems, const Write& write, const Upload& upload, const Fetch& fetch);
 
-  GPUReconstruction& mRec;
-  Workspace& mWorkspace;
-  const GPUSettings& mSettings;
-  GPUParam& mParam;
-  const StageObserver& mObserver;
+  PassRunner& mPasses;
   ResultBlocks mTrackBlocks, mResidualBlocks;
-  std::array<uint32_t, Schedule::kMostCounters> mCounters{};
 };
 
 } // namespace gputpc::gpu

@@ -75,6 +75,8 @@ void Workspace::loadCalibration(const DetectorParam& detector, const Calibration
   mRec.synchronize();
 }
 
+void Workspace::provideParam() { mRec.useParam(spanAt<GPUParam>(resize(kParamArena, sizeof(GPUParam)), 1, kParamArena)); }
+
 void Workspace::sendFrameParam(const GPUParam& param)
 {
   mRec.copyBytesToDevice(kParamArena, mArenas[kParamArena].data(), &param, offsetof(GPUParam, detector));
@@ -85,10 +87,7 @@ size_t Workspace::bytesBesideFrames() const
   return mArenas[kParamArena].size() + mArenas[kFieldArena].size() + mArenas[kCalibrationArena].size();
 }
 
-size_t Workspace::bytesFor(const Schedule& schedule) const
-{
-  return bytesBesideFrames() + MemoryPlan(schedule.buffers(), mRec.sharesHostMemory()).bytes;
-}
+size_t Workspace::bytesFor(const Schedule& schedule) const { return bytesBesideFrames() + planOf(schedule).bytes; }
 
 bool Workspace::fits(const Schedule& schedule) const
 {
@@ -97,8 +96,26 @@ bool Workspace::fits(const Schedule& schedule) const
 
 ScheduleRunner Workspace::place(const Schedule& schedule)
 {
-  const MemoryPlan plan(schedule.buffers(), mRec.sharesHostMemory());
-  return {mRec, schedule, plan, kFrameArena, resize(kFrameArena, std::max(plan.bytes, mArenas[kFrameArena].size())), ++mRunners};
+  const MemoryPlan plan = planOf(schedule);
+  size_t bytes = std::max(plan.bytes, mArenas[kFrameArena].size());
+  if (schedule.borrowed().empty()) {
+    bytes = std::max(bytes, std::exchange(mWantedBytes, 0));
+  } else if (bytes > mArenas[kFrameArena].size()) {
+    mWantedBytes = bytes + std::min(bytes / 32, mLimit - bytesFor(schedule));
+    throw NotEnoughMemory("there is no room beside the last run's results");
+  }
+  return {mRec, schedule, plan, kFrameArena, resize(kFrameArena, bytes), ++mRunners};
+}
+
+MemoryPlan Workspace::planOf(const Schedule& schedule) const
+{
+  std::vector<MemoryPlan::Stretch> taken;
+  for (const auto& [span, bytes] : schedule.borrowed()) {
+    if (span.arena == kFrameArena) {
+      taken.push_back({static_cast<size_t>(span.data - mArenas[kFrameArena].data()), bytes});
+    }
+  }
+  return {schedule.buffers(), mRec.sharesHostMemory(), taken};
 }
 
 std::byte* Workspace::resize(Arena arena, size_t bytes)

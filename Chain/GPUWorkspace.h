@@ -26,6 +26,8 @@ class Workspace {
   // Each waits for its upload. A map of the same size stays in its place, so that graphs remain valid.
   void loadDetector(const GPUParam& param, const FieldMap& field);
   void loadCalibration(const DetectorParam& detector, const Calibration& calibration);
+  // For kernels that need no detector: each launch still names a GPUParam.
+  void provideParam();
   const Maps& maps() const { return mMaps; }
   // Queues the upload of all parts of `param` but the detector's.
   void sendFrameParam(const GPUParam& param);
@@ -34,6 +36,7 @@ class Workspace {
   size_t bytesFor(const Schedule& schedule) const;
   bool fits(const Schedule& schedule) const;
   // For a schedule that fits. It throws NotEnoughMemory if the device refuses, and stays usable.
+  // One that borrows cannot have a larger arena. It throws then too, and the next schedule that borrows nothing makes that room.
   ScheduleRunner place(const Schedule& schedule);
   // Changes whenever a runner or a schedule from before may have become invalid.
   uint64_t layout() const { return mLayout; }
@@ -42,12 +45,14 @@ class Workspace {
   enum Arena : uint32_t { kParamArena, kFieldArena, kCalibrationArena, kFrameArena };
 
   size_t bytesBesideFrames() const;
+  MemoryPlan planOf(const Schedule& schedule) const;
   std::byte* resize(Arena arena, size_t bytes);
 
   GPUReconstruction& mRec;
   size_t mLimit;
   std::array<std::span<std::byte>, GPUReconstruction::kArenas> mArenas{};
   Maps mMaps{};
+  size_t mWantedBytes = 0; // for the frames
   uint64_t mLayout = 0, mRunners = 0;
 };
 

@@ -6,18 +6,19 @@
 //                      a pair              a streak
 #pragma once
 
-#include "Clusterizer/GPUChargeTile.h"
+#include "Clusterizer/GPUChargePeaks.h"
 
 namespace gputpc::gpu {
 
 class AdjacentRow {
  public:
-  GPUdi() AdjacentRow(Param param, const ChargeTile& tile, Piece piece, int32_t row)
-      : mImage(tile.image.image, piece, tile.sector, row), mFirstBin(tile.firstBin)
+  // Places count from the cell of `peak`, in the row beside this one.
+  GPUdi() AdjacentRow(Param param, const PadImage& image, Piece piece, const ChargePeak<float>& peak, int32_t row)
+      : mImage(image, piece, peak.sector(), row), mBin(peak.topBin())
   {
-    const Row<float> own = param.detector.rows[tile.row], other = param.detector.rows[row];
+    const Row<float> own = param.detector.rows[peak.row()], other = param.detector.rows[row];
     mPadScale = (own.padWidth * other.x) / (other.padWidth * own.x);
-    mPadShift = 0.5F * toFloat(mImage.pads - 1) + mPadScale * (toFloat(tile.firstPad) - 0.5F * toFloat(tile.image.pads - 1));
+    mPadShift = 0.5F * toFloat(mImage.pads - 1) + mPadScale * (toFloat(peak.topPad()) - 0.5F * toFloat(image.rows[peak.row()].pads - 1));
   }
 
   // The tracks may move on together, but only across the line between them: a move along it is what a streak does.
@@ -26,7 +27,8 @@ class AdjacentRow {
     constexpr int32_t kLongestMove = 2;
     const Cell cellA = cellAt(a), cellB = cellAt(b), across = stepAcross(a, b);
     int32_t most = 0;
-    for (int32_t steps = -kLongestMove; steps <= kLongestMove; steps++) {
+    GPUunroll() for (int32_t steps = -kLongestMove; steps <= kLongestMove; steps++)
+    {
       most = max(most, min(chargeBeside(cellA, across, steps), chargeBeside(cellB, across, steps)));
     }
     return most;
@@ -41,10 +43,12 @@ class AdjacentRow {
   }
 
  private:
-  // From a place in the tile, along a line from the beam.
+  // Along a line from the beam. It stays far enough inside the image for the steps beside it.
   GPUdi() Cell cellAt(Spot spot) const
   {
-    return {toInt(nearestWhole(clamp(fma(mPadScale, spot.pad, mPadShift), -1, 1e4F))), mFirstBin + toInt(nearestWhole(spot.bin))};
+    constexpr float kMostPadsOutside = 4, kMostBins = 24;
+    return {toInt(nearestWhole(clamp(fma(mPadScale, spot.pad, mPadShift), -kMostPadsOutside, toFloat(mImage.pads) + kMostPadsOutside))),
+            mBin + toInt(nearestWhole(clamp(spot.bin, -kMostBins, kMostBins)))};
   }
   GPUdi() static Cell stepAcross(Spot a, Spot b) { return abs(a.pad - b.pad) >= abs(a.bin - b.bin) ? Cell{0, 1} : Cell{1, 0}; }
   GPUdi() int32_t chargeBeside(Cell cell, Cell step, int32_t steps) const
@@ -52,22 +56,22 @@ class AdjacentRow {
     return mImage.at(cell.pad + steps * step.pad, cell.bin + steps * step.bin);
   }
 
-  RowImage mImage;
-  int32_t mFirstBin;
+  RowImage<float> mImage;
+  int32_t mBin;
   float mPadScale, mPadShift;
 };
 
-// The charges that speak for each reading of two places of a tile. The first and the last row have one neighbour, which does for both.
+// The charges that speak for each reading of two places near a peak. The first and the last row have one neighbour, which does for both.
 struct AdjacentRows {
   static constexpr float kLeastForPair = 0.15F, kLeastForStreak = 0.35F; // of the charge in this row; a streak is sought in more cells
 
   bool isAtEnd;
   AdjacentRow inner, outer;
 
-  GPUdi() AdjacentRows(Param param, const ChargeTile& tile, Piece piece)
-      : isAtEnd(tile.row == 0 || tile.row == param.detector.nRows - 1),
-        inner(param, tile, piece, tile.row + (tile.row == 0 ? 1 : -1)),
-        outer(param, tile, piece, tile.row + (tile.row == param.detector.nRows - 1 ? -1 : 1))
+  GPUdi() AdjacentRows(Param param, const PadImage& image, Piece piece, const ChargePeak<float>& peak)
+      : isAtEnd(peak.row() == 0 || peak.row() == param.detector.nRows - 1),
+        inner(param, image, piece, peak, peak.row() + (peak.row() == 0 ? 1 : -1)),
+        outer(param, image, piece, peak, peak.row() + (peak.row() == param.detector.nRows - 1 ? -1 : 1))
   {
   }
 

@@ -1,5 +1,5 @@
-// One zero-suppressed page of ALICE's readout: its headers, and where its samples go. docs/raw-data.md has the layouts.
-// Pages come from hardware, so nothing in one is trusted: each byte is read through byteAt(), which stays inside it.
+// One zero-suppressed page of ALICE's readout: its bytes and its headers. docs/raw-data.md has the layouts.
+// Pages come from hardware, so nothing in one is trusted: until a block is measured, all reads are kept inside the buffer.
 #pragma once
 
 #include "Clusterizer/GPUPadImage.h"
@@ -7,22 +7,50 @@
 
 namespace gputpc::gpu {
 
-constexpr int32_t kEndpointsInSector = 20, kChannelsInLink = 80;
+constexpr int32_t kRegions = 10, kEndpointsInSector = 2 * kRegions, kChannelsInLink = 80;
 constexpr int32_t kCrossingsPerOrbit = 3564, kCrossingsPerBin = 8;
 constexpr int32_t kReadoutHeaderBytes = 64, kDataHeaderBytes = 16;
 constexpr int32_t kBroken = -1; // in place of a place in a page
 
-// The bytes up to `end`, followed by `carried` more from the data of the next page. Beyond them it reads zeros.
+// The bits that are set between two bytes. wordAt(byte) gives the word that begins there.
+template <class WordAt>
+GPUdi() int32_t bitsInWords(uint32_t from, uint32_t to, const WordAt& wordAt)
+{
+  const auto inWordBefore = [&](uint32_t at) { return countBits(wordAt(at & ~3U) & ((1U << 8 * (at & 3)) - 1)); };
+  int32_t bits = inWordBefore(to) - inWordBefore(from);
+  GPUnounroll() for (uint32_t at = from & ~3U; at < (to & ~3U); at += 4) { bits += countBits(wordAt(at)); }
+  return bits;
+}
+
+// The bytes of a page from `first` on. From `end` on they are the data of the next page.
 struct PageBytes {
   Span<const uint8_t> pages;
-  int32_t first, end, carried;
+  uint32_t first;
+  int32_t end;
 
-  GPUdi() int32_t size() const { return end + carried; }
   GPUdi() int32_t byteAt(int32_t at) const
   {
-    return at < end ? pages[first + at] : at < size() ? pages[first + GPUTPC_PAGE_BYTES + kReadoutHeaderBytes + at - end] : 0;
+    const uint32_t onNextPage = (first / GPUTPC_PAGE_BYTES + 1) * GPUTPC_PAGE_BYTES + kReadoutHeaderBytes - end;
+    return pages[min((at < end ? first : onNextPage) + at, pages.size - 1)];
   }
   GPUdi() int32_t shortAt(int32_t at) const { return byteAt(at) | byteAt(at + 1) << 8; }
+};
+
+// The bytes of a block that has been measured, and found to lie within them.
+struct BlockBytes {
+  Span<const uint8_t> bytes;
+  uint32_t first;
+
+  GPUdi() int32_t byteAt(int32_t at) const { return bytes[first + at]; }
+  GPUdi() int32_t shortAt(int32_t at) const
+  {
+    GPUglobalref() const uint8_t* high = &bytes[first + at + 1];
+    return high[-1] | high[0] << 8;
+  }
+  GPUdi() int32_t bitsBetween(int32_t from, int32_t to) const
+  {
+    return from < to ? bitsInWords(first + from, first + to, [&](uint32_t at) { return wordAt(bytes, at); }) : 0;
+  }
   // One of the samples that are packed from `at` on, lowest bit first, in steps of the image.
   GPUdi() uint32_t sampleAt(int32_t at, int32_t index, int32_t bits) const
   {
@@ -30,6 +58,20 @@ struct PageBytes {
   }
 };
 static_assert(kStepsPerCount == 4, "a sample of 12 bits counts quarters");
+
+// A page in shared memory: its data, followed by enough of the next page's for the head of any block.
+struct PageCopy {
+  static constexpr int32_t kFromNextPage = 256, kWords = (GPUTPC_PAGE_BYTES + kFromNextPage) / 4;
+  GPUsharedref() const uint32_t* words;
+
+  GPUdi() int32_t byteAt(int32_t at) const { return reinterpret_cast<GPUsharedref() const uint8_t*>(words)[min(at, 4 * kWords - 1)]; }
+  GPUdi() int32_t shortAt(int32_t at) const { return byteAt(at) | byteAt(at + 1) << 8; }
+  // Both lie within the copy.
+  GPUdi() int32_t bitsBetween(int32_t from, int32_t to) const
+  {
+    return bitsInWords(from, to, [&](uint32_t at) { return words[at / 4]; });
+  }
+};
 
 // What the two headers of a page say.
 struct PageHeader {
@@ -46,7 +88,7 @@ struct PageHeader {
   {
     constexpr int32_t kKindOfRows = 15, kKindOfLinks = 21, kKindOfDenseLinks = 22;
     constexpr int32_t kHasTrigger = 1, kRunsOn = 4, kTriggerBytes = 16, kMark = 0xFD;
-    const PageBytes bytes{pages, page * GPUTPC_PAGE_BYTES, GPUTPC_PAGE_BYTES, 0};
+    const PageBytes bytes{pages, static_cast<uint32_t>(page) * GPUTPC_PAGE_BYTES, GPUTPC_PAGE_BYTES};
     const int32_t kind = bytes.byteAt(2) & 63, used = bytes.shortAt(10);
     const bool isReadout = (bytes.byteAt(0) == 6 || bytes.byteAt(0) == 7) && bytes.byteAt(1) == kReadoutHeaderBytes;
     isEmpty = isReadout && used == kReadoutHeaderBytes;
@@ -72,44 +114,6 @@ struct PageHeader {
 
   GPUdi() int32_t sector() const { return endpoint / kEndpointsInSector; }
   GPUdi() int32_t region() const { return endpoint % kEndpointsInSector / 2; }
-};
-
-// Takes the samples of one page into the image, and counts those that lie on no pad or outside the frame.
-struct SampleSink {
-  PadImage image;
-  Span<const uint8_t> cabling;
-  Piece piece;
-  int32_t sector, region;
-  int32_t firstCrossing; // of the page's orbit, in the frame
-  int32_t timeBins;
-  uint32_t nStray = 0;
-
-  GPUdi() int32_t binOf(int32_t crossing) const { return (firstCrossing + crossing) / kCrossingsPerBin; }
-
-  GPUdi() void takeOnPad(int32_t row, int32_t pad, int32_t bin, uint32_t steps)
-  {
-    if (row < static_cast<int32_t>(image.rows.size) && pad < image.rows[row].pads && bin < timeBins) {
-      RowImage(image, piece, sector, row).paint(pad, bin, steps);
-    } else {
-      nStray++;
-    }
-  }
-
-  // A front-end card has five chips of 32 inputs, and serves two regions with one link each.
-  GPUdi() void takeOnLink(int32_t link, int32_t channel, int32_t bin, uint32_t steps)
-  {
-    constexpr uint64_t kFirstCards = 0x4733210F00; // a byte per pair of regions
-    constexpr uint64_t kHalfChips = 0x5987643210;  // four bits per stream: the 16 inputs that it reads
-    const int32_t card = static_cast<int32_t>(kFirstCards >> 8 * (region / 2) & 255) + link;
-    const int32_t stream = channel % 10 / 2 + 5 * (region % 2);
-    const int32_t input = 16 * static_cast<int32_t>(kHalfChips >> 4 * stream & 15) + channel % 2 + 2 * (channel / 10);
-    const uint32_t entry = 2 * (256 * card + input);
-    if (link < (region < 2 ? 15 : region < 6 ? 18 : 20) && entry + 1 < cabling.size) {
-      takeOnPad(cabling[entry], cabling[entry + 1], bin, steps);
-    } else {
-      nStray++;
-    }
-  }
 };
 
 } // namespace gputpc::gpu

@@ -1,6 +1,8 @@
-// The blocks of a page, in its three layouts. Each has two functions:
-//   measure(at): where the next block begins, or kBroken, and how many samples this one has
-//   decode(at, index, sink): for a block that has been measured
+// The blocks of a page, in its three layouts. A block's samples are all of one time bin. Each layout has three functions:
+//   measure(at): where the block ends, or kBroken, and how many samples this one has
+//   crossingOf(at, index, start): its bunch crossing within the orbit, given the page's start
+//   decode(sink, share, headBytes): for a block that has been measured, and with which the bytes begin. `share` is one thread's rows or
+//   links
 #pragma once
 
 #include "Clusterizer/GPUPage.h"
@@ -9,14 +11,20 @@ namespace gputpc::gpu {
 
 struct BlockSize {
   int32_t next, nSamples;
+  int32_t headBytes = 0; // before the samples, where it takes a walk to know them
+};
+
+struct BlockShare {
+  int32_t first, step;
 };
 
 // Versions 1 and 2. A block is a time bin:  a mask of rows | their places | for each row: runs of pads, samples.
+template <class Bytes>
 struct RowBlocks {
-  PageBytes bytes;
-  PageHeader header;
+  Bytes bytes;
+  int32_t version;
 
-  GPUdi() int32_t sampleBits() const { return header.version == 1 ? 10 : 12; }
+  GPUdi() int32_t sampleBits() const { return version == 1 ? 10 : 12; }
   GPUdi() uint32_t rowsAt(int32_t at) const { return bytes.shortAt(at) & 0x7FFF; }
   GPUdi() int32_t firstRowAfter(int32_t at) const { return at + 2 * max(countBits(rowsAt(at)), 1); }
   // A row begins with its number of runs. Each run has its first pad, and the row's samples up to its end.
@@ -30,19 +38,21 @@ struct RowBlocks {
     for (int32_t left = countBits(rowsAt(at)); left > 0; left--) {
       size = {endOfRow(size.next), size.nSamples + samplesOfRow(size.next)};
     }
-    return {size.next <= bytes.size() ? size.next + size.next % 2 : kBroken, size.nSamples};
+    return size;
   }
+  GPUdi() static int32_t crossingOf(int32_t /*at*/, int32_t index, int32_t start) { return start + index * kCrossingsPerBin; }
 
-  GPUdi() void decode(int32_t at, int32_t index, SampleSink& sink) const
+  template <class Sink>
+  GPUdi() void decode(Sink& sink, BlockShare share, int32_t /*headBytes*/) const
   {
-    const int32_t rowsInRegion = firstRowOf(sink.region + 1) - firstRowOf(sink.region), bin = sink.binOf(header.start) + index;
-    const int32_t firstRow = firstRowOf(sink.region) + (bytes.shortAt(at) >> 15) * (rowsInRegion / 2);
-    int32_t row = firstRowAfter(at);
-    for (const int32_t rowInHalf : bitsIn(rowsAt(at))) {
-      const int32_t samplesAt = firstSampleOfRow(row), nSamples = samplesOfRow(row);
+    const int32_t rowsInRegion = firstRowOf(sink.region + 1) - firstRowOf(sink.region);
+    const int32_t firstRow = firstRowOf(sink.region) + (bytes.shortAt(0) >> 15) * (rowsInRegion / 2);
+    int32_t row = firstRowAfter(0), index = 0;
+    for (const int32_t rowInHalf : bitsIn(rowsAt(0))) {
+      const int32_t samplesAt = firstSampleOfRow(row), nSamples = index++ % share.step == share.first ? samplesOfRow(row) : 0;
       for (int32_t run = row + 1, sample = 0; run < samplesAt; run += 2) {
         for (int32_t pad = bytes.byteAt(run), end = min(bytes.byteAt(run + 1), nSamples); sample < end; pad++, sample++) {
-          sink.takeOnPad(firstRow + rowInHalf, pad, bin, bytes.sampleAt(samplesAt, sample, sampleBits()));
+          sink.takeOnPad(firstRow + rowInHalf, pad, bytes.sampleAt(samplesAt, sample, sampleBits()));
         }
       }
       row = endOfRow(row);
@@ -57,10 +67,10 @@ struct RowBlocks {
 };
 
 // Version 3. A block is one link in one time bin:  16 bytes with a mask of channels | samples, five to 8 bytes.
+template <class Bytes>
 struct LinkBlocks {
   static constexpr int32_t kWord = 16, kGroups = kChannelsInLink / 8;
-  PageBytes bytes;
-  PageHeader header;
+  Bytes bytes;
 
   GPUdi() BlockSize measure(int32_t at) const
   {
@@ -68,15 +78,17 @@ struct LinkBlocks {
     const int32_t words = bytes.byteAt(at + 11) >> 4, next = at + kWord * (1 + words);
     int32_t nSamples = 0;
     GPUunroll() for (int32_t group = 0; group < kGroups; group++) { nSamples += countBits(bytes.byteAt(at + group)); }
-    return {bytes.byteAt(at + kWord - 1) == kMark && nSamples <= kSamplesInWord * words && next <= bytes.size() ? next : kBroken, nSamples};
+    return {bytes.byteAt(at + kWord - 1) == kMark && nSamples <= kSamplesInWord * words ? next : kBroken, nSamples};
   }
+  GPUdi() int32_t crossingOf(int32_t at, int32_t /*index*/, int32_t start) const { return start + (bytes.shortAt(at + 10) & 0xFFF); }
 
-  GPUdi() void decode(int32_t at, int32_t /*index*/, SampleSink& sink) const
+  template <class Sink>
+  GPUdi() void decode(Sink& sink, BlockShare share, int32_t /*headBytes*/) const
   {
-    const int32_t bin = sink.binOf(header.start + (bytes.shortAt(at + 10) & 0xFFF)), link = bytes.byteAt(at + 13);
-    for (int32_t group = 0, sample = 0; group < kGroups; group++) {
-      for (const int32_t channel : bitsIn(bytes.byteAt(at + group))) {
-        sink.takeOnLink(link, 8 * group + channel, bin, bytes.sampleAt(at + kWord + 8 * (sample / 5), sample % 5, 12));
+    const int32_t link = bytes.byteAt(13);
+    for (int32_t group = 0, sample = 0; share.first == 0 && group < kGroups; group++) {
+      for (const int32_t channel : bitsIn(bytes.byteAt(group))) {
+        sink.take(sink.cellOf(link, 8 * group + channel), bytes.sampleAt(kWord + 8 * (sample / 5), sample % 5, 12));
         sample++;
       }
     }
@@ -84,60 +96,117 @@ struct LinkBlocks {
 };
 
 // Version 4. A block is a time bin:  the number of links | for each: its groups of channels, their masks | all samples.
+template <class Bytes>
 struct DenseBlocks {
-  PageBytes bytes;
-  PageHeader header;
+  Bytes bytes;
 
   struct Link {
     int32_t number;
     uint32_t groups; // a bit for each that has a mask
     int32_t firstMask, end;
+    int32_t headBits; // those that are set before the masks
   };
   GPUdi() Link linkAt(int32_t at) const
   {
     constexpr int32_t kHasAllGroups = 32;
-    const int32_t head = bytes.byteAt(at), firstMask = at + ((head & kHasAllGroups) != 0 ? 1 : 2);
-    const uint32_t groups = (head & kHasAllGroups) != 0 ? 0x3FF : head >> 6 << 8 | bytes.byteAt(at + 1);
-    return {head & 31, groups, firstMask, firstMask + countBits(groups)};
+    const int32_t head = bytes.byteAt(at), more = bytes.byteAt(at + 1);
+    const bool hasAll = (head & kHasAllGroups) != 0;
+    const uint32_t groups = hasAll ? 0x3FF : head >> 6 << 8 | more;
+    const int32_t firstMask = at + (hasAll ? 1 : 2);
+    return {head & 31, groups, firstMask, firstMask + countBits(groups), countBits(hasAll ? head : head << 8 | more)};
   }
   GPUdi() int32_t linksAt(int32_t at) const { return bytes.byteAt(at) & 15; }
 
-  GPUdi() BlockSize measure(int32_t at) const
+  // Of so many links from `at` on.
+  GPUdi() BlockSize skipLinks(int32_t at, int32_t count) const
   {
-    int32_t next = at + 2, nSamples = 0;
-    for (int32_t left = linksAt(at); left > 0; left--) {
+    int32_t next = at, headBits = 0;
+    for (; count > 0; count--) {
       const Link link = linkAt(next);
-      for (next = link.firstMask; next < link.end; next++) {
-        nSamples += countBits(bytes.byteAt(next));
-      }
+      next = link.end, headBits += link.headBits;
     }
-    next += (12 * nSamples + 7) / 8;
-    return {next <= bytes.size() ? next : kBroken, nSamples};
+    return {next, bytes.bitsBetween(at, next) - headBits};
   }
 
-  GPUdi() void decode(int32_t at, int32_t /*index*/, SampleSink& sink) const
+  GPUdi() BlockSize measure(int32_t at) const
   {
-    const int32_t bin = sink.binOf(bytes.shortAt(at) >> 4);
-    int32_t samplesAt = at + 2;
-    for (int32_t left = linksAt(at); left > 0; left--) {
-      samplesAt = linkAt(samplesAt).end;
-    }
-    for (int32_t next = at + 2, sample = 0; next < samplesAt;) {
-      const Link link = linkAt(next);
-      next = link.firstMask;
+    const BlockSize links = skipLinks(at + 2, linksAt(at));
+    return {links.next + (12 * links.nSamples + 7) / 8, links.nSamples, links.next - at};
+  }
+  GPUdi() int32_t crossingOf(int32_t at, int32_t /*index*/, int32_t /*start*/) const { return bytes.shortAt(at) >> 4; }
+
+  template <class Sink>
+  GPUdi() void decode(Sink& sink, BlockShare share, int32_t headBytes) const
+  {
+    const int32_t nLinks = linksAt(0);
+    for (int32_t own = share.first, next = 2, sample = 0; own < nLinks; own += share.step) {
+      const BlockSize skipped = skipLinks(next, min(own, share.step - 1));
+      const Link link = linkAt(skipped.next);
+      next = link.firstMask, sample += skipped.nSamples;
       uint32_t masks[3] = {}; // one loop over a word's channels is easier to predict than one per group
-      for (const int32_t group : bitsIn(link.groups)) {
-        const uint32_t mask = static_cast<uint32_t>(bytes.byteAt(next++)) << 8 * (group % 4);
-        GPUunroll() for (int32_t word = 0; word < 3; word++) { masks[word] |= group / 4 == word ? mask : 0; }
+      GPUunroll() for (int32_t group = 0; group < kChannelsInLink / 8; group++)
+      {
+        const uint32_t isThere = link.groups >> group & 1;
+        masks[group / 4] |= bytes.byteAt(next) * isThere << 8 * (group % 4), next += static_cast<int32_t>(isThere);
       }
       GPUunroll() for (int32_t word = 0; word < 3; word++)
       {
-        for (const int32_t channel : bitsIn(masks[word])) {
-          sink.takeOnLink(link.number, 32 * word + channel, bin, bytes.sampleAt(samplesAt, sample++, 12));
+        while (masks[word] != 0) {
+          takeSome(sink, link.number, 32 * word, masks[word], headBytes, sample);
         }
       }
     }
   }
+
+  // A GPU reads a few samples and their cells before it needs the first, which hides the wait.
+  template <class Sink>
+  GPUdi() void takeSome(Sink& sink, int32_t link, int32_t firstChannel, uint32_t& mask, int32_t headBytes, int32_t& sample) const
+  {
+    constexpr int32_t kAtOnce = kLanes < NativeFloat >> 1 ? 1 : 4;
+    const int32_t count = min(countBits(mask), kAtOnce);
+    uint32_t cells[kAtOnce] = {}, steps[kAtOnce] = {};
+    GPUunroll() for (int32_t i = 0; i < kAtOnce; i++)
+    {
+      if (i < count) {
+        cells[i] = sink.cellOf(link, firstChannel + *bitsIn(mask)), steps[i] = bytes.sampleAt(headBytes, sample++, 12);
+        mask &= mask - 1;
+      }
+    }
+    GPUunroll() for (int32_t i = 0; i < kAtOnce; i++)
+    {
+      if (i < count) {
+        sink.take(cells[i], steps[i]);
+      }
+    }
+  }
+};
+
+template <class Bytes, class Work>
+GPUdi() void withLayout(int32_t version, const Bytes bytes, Work work)
+{
+  if (version == 4) {
+    work(DenseBlocks<Bytes>{bytes});
+  } else if (version == 3) {
+    work(LinkBlocks<Bytes>{bytes});
+  } else {
+    work(RowBlocks<Bytes>{bytes, version});
+  }
+}
+
+// A block that has been measured.
+struct alignas(16) PageBlock {
+  static constexpr uint32_t kIsJoined = 1U << 31, kMostJoinedBytes = 2048;
+  uint32_t first; // its byte among the pages. One that runs on to the next page is joined in a buffer of its own
+  int32_t bin;    // kBroken if it is to be skipped
+  uint8_t version, region;
+  int16_t sector, headBytes;
+};
+
+// Blocks are sorted by sector and time bin.
+struct BlockOrder {
+  int32_t firstSector, timeBins;
+
+  GPUdi() int32_t placeOf(int32_t sector, int32_t bin) const { return (sector - firstSector) * timeBins + bin; }
 };
 
 } // namespace gputpc::gpu

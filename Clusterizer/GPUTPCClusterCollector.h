@@ -1,7 +1,7 @@
-// Packs the clusters of some sectors behind those of the earlier ones, by row, tile and peak. A block takes a tile.
+// Packs the clusters of some sectors behind those of the earlier ones, by row and in the order of their peaks. A block takes a tile.
 #pragma once
 
-#include "Clusterizer/GPUTPCClusterFinder.h"
+#include "Clusterizer/GPUTPCClusterMaker.h"
 #include "Definitions/GPUScanKernel.h"
 
 namespace gputpc::gpu {
@@ -37,10 +37,10 @@ struct GPUTPCClusterCollector : GPUKernelTemplate {
       const uint32_t end = min(before + found.clustersInTile[tile + 1], args.clusters.size);
       for (uint32_t slot = iThread; next < end; slot += nThreads) {
         const FoundInTiles::Slots slots = found.slotsOfTile[tile];
-        const bool isFilled = slot < slots.count && found.slots[slots.first + slot].qTot > 0;
+        const bool isFilled = slot < slots.count && found.slots[slots.first + slot].charges != 0;
         const BlockScan::Sums filled = BlockScan{smem, iThread, nThreads}.overThreads(isFilled ? 1 : 0);
         if (isFilled && next + filled.before < end) {
-          args.clusters[next + filled.before] = found.slots[slots.first + slot];
+          args.clusters[next + filled.before] = recordOf(found.slots[slots.first + slot]);
         }
         next += filled.all;
       }

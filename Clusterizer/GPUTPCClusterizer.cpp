@@ -1,165 +1,131 @@
 #include "Clusterizer/GPUTPCClusterizer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "Clusterizer/GPUTPCClusterCollector.h"
-#include "Clusterizer/GPUTPCDigitPainter.h"
-#include "Clusterizer/GPUTPCPageDecoder.h"
+#include "Clusterizer/GPUTPCPeakFinder.h"
+#include "Clusterizer/GPUTPCPeakJoiner.h"
 
 namespace gputpc::gpu {
 namespace {
 
-int32_t partsOf(int32_t length, int32_t part) { return (length + part - 1) / part; }
-
-// The data of some sectors on the device.
-struct RawOnDevice {
-  Span<const gputpc_digit> digits;
-  Span<const uint8_t> pages;
-};
-
-// Paints pieces into an image.
-class Decoder {
+// The buffers that the pieces share, and the steps from an image to its clusters.
+class Finder {
  public:
-  Decoder(Schedule& schedule, const SortedRawData& raw, Piece largest, bool keepsImage) : mSchedule(schedule), mRaw(raw)
+  Finder(Schedule& schedule, const Readings& readings, Piece largest, double likelyPeaks) : mSchedule(schedule), mReadings(readings)
   {
-    const size_t nWords = raw.imageBytesPerBin() * largest.nSectors * largest.nBins() / sizeof(uint32_t);
-    mImage = {
-        schedule.fill(keepsImage ? schedule.result<uint32_t>("pad image", nWords) : schedule.scratch<uint32_t>("pad image", nWords), 0),
-        schedule.scratch<uint8_t>("used strips", raw.rows.size() * largest.nSectors * (largest.nStrips + 2)),
-        schedule.upload<RowLayout>("row layouts", raw.rows)};
-    if (raw.pageStarts.empty()) {
-      mRepeated = schedule.omission(kRepeatedDigits, "digits lie on a pad and time bin that has one already");
-      return;
-    }
-    mPageStarts = schedule.upload<uint32_t>("page starts", raw.pageStarts);
-    mCabling = schedule.upload("cabling", raw.cabling);
-    mFaults = {schedule.omission("brokenPages", "raw pages were broken, or began outside the frame, and were skipped"),
-               schedule.omission("cutBlocks", "time bins of an endpoint were skipped, as the page that continues them is lost"),
-               schedule.omission("straySamples", "samples of raw pages lay on no pad, or after the frame's timeBins")};
+    const Growing count = schedule.growingFrom("peaks", likelyPeaks);
+    mMostPeaks = count.counter;
+    mCrowded = schedule.omission("crowdedPeaks", "peaks had too many neighbours to share their charge with all");
+    mMarks = schedule.scratch<int32_t>("peak marks", size_t{GPUTPCPeakFinder::kWordsInStrip} * GPUTPCPeakFinder::items(largest, columns()));
+    mBefore = schedule.scratch<uint32_t>("peaks before", boxesOf(largest) + 1);
+    mPeaks = schedule.scratch<ChargePeak<float>>("peaks", size_t{count.capacity} + kLanePadding);
+    mNeighbours = {schedule.scratch<uint8_t>("neighbours of peaks", count.capacity),
+                   schedule.scratch<int32_t>("neighbouring peaks", size_t{PeakNeighbours::kMost} * count.capacity)};
+    mParents = schedule.scratch<int32_t>("parents of peaks", count.capacity);
+    mSummits = schedule.scratch<int32_t>("summits", count.capacity);
+    mShares = schedule.scratch<PeakShare<float>>("shares of peaks", count.capacity);
+    mPlain = schedule.scratch<PackedCluster<float>>("plain clusters", count.capacity);
+    mRemarks = schedule.scratch<uint8_t>("remarks on peaks", count.capacity);
   }
 
-  const PadImage& image() const { return mImage; }
-
-  // It runs beside the work that follows, up to the schedule's awaitAside().
-  RawOnDevice uploadAside(SectorRange sectors) const
+  void queue(const FinderTask& task, const FoundInTiles& found, TilesOfRow tiles) const
   {
-    if (mRaw.pageStarts.empty()) {
-      const size_t first = mRaw.digitStarts[sectors.first], end = mRaw.digitStarts[sectors.first + sectors.count];
-      return {mSchedule.upload("digits", mRaw.digits.subspan(first, end - first), true), {}};
-    }
-    const auto byteOf = [&](size_t sector) { return size_t{GPUTPC_PAGE_BYTES} * mRaw.pageStarts[sector * kEndpointsInSector]; };
-    const size_t first = byteOf(sectors.first);
-    return {{}, mSchedule.upload("pages", mRaw.pages.subspan(first, byteOf(sectors.first + sectors.count) - first), true)};
-  }
+    const LaunchGrid strips = threadPerItem(GPUTPCPeakFinder::items(task.piece, columns())), peaks = threadPerItem(mPeaks.size);
+    const Span<uint32_t> before = mSchedule.fill(mBefore.slice(0, static_cast<uint32_t>(boxesOf(task.piece) + 1)), 0);
+    const GPUTPCPeakFinder::Args finding{mReadings, mMarks, before, mPeaks, mMostPeaks, task};
+    mSchedule.launch<GPUTPCPeakFinder, GPUTPCPeakFinder::kMark>(strips, finding);
+    mSchedule.exclusiveScan(before);
+    mSchedule.launch<GPUTPCPeakFinder, GPUTPCPeakFinder::kList>(strips, finding);
+    mSchedule.launch<GPUTPCPeakFinder, GPUTPCPeakFinder::kDescribe>(peaks, finding);
 
-  // Into an empty image.
-  void paint(const RawOnDevice& data, Piece piece) const
-  {
-    mSchedule.fill(mImage.isUsed, 0);
-    if (mRaw.pageStarts.empty()) {
-      mSchedule.launch<GPUTPCDigitPainter>(threadPerItem(data.digits.size), {data.digits, mImage, mRepeated, piece});
-      return;
-    }
-    const Span<const uint32_t> starts = mPageStarts.slice(piece.firstSector * kEndpointsInSector, piece.nSectors * kEndpointsInSector + 1);
-    mSchedule.launch<GPUTPCPageDecoder>(blockPerItem(data.pages.size / GPUTPC_PAGE_BYTES),
-                                        {data.pages, starts, mCabling, mImage, mFaults, piece, mRaw.firstOrbit, mRaw.timeBins});
+    const PeakList list{mPeaks, before};
+    const GPUTPCPeakJoiner::Args joining{mReadings, list, mNeighbours, mParents, mSummits, mCrowded, task};
+    mSchedule.launch<GPUTPCPeakJoiner, GPUTPCPeakJoiner::kChooseParent>(blockPerItem(mPeaks.size / kItemsOfSortedWork + 1), joining);
+    mSchedule.launch<GPUTPCPeakJoiner, GPUTPCPeakJoiner::kClimb>(peaks, joining);
+    mSchedule.launch<GPUTPCChargeSharer>(peaks, {mReadings, list, mNeighbours, mSummits, mShares, mPlain, mRemarks, task});
+    mSchedule.launch<GPUTPCClusterMaker>(blockPerItem(task.piece.nSectors * mReadings.image.rows.size * tiles.inPiece),
+                                         {mReadings, list, mSummits, mShares, mPlain, mRemarks, found, task, tiles});
   }
-
-  void wipe(Piece piece) const { mSchedule.launch<GPUPadImageWiper>(blockPerItem(mImage.isUsed.size), {mImage, piece}); }
 
  private:
+  uint32_t columns() const { return mReadings.image.rowOfColumn.size; }
+  size_t boxesOf(Piece piece) const { return size_t{columns()} * piece.nSectors * (piece.nBins() / kPartBins); }
+
   Schedule& mSchedule;
-  const SortedRawData& mRaw;
-  PadImage mImage{};
-  Span<const uint32_t> mPageStarts{};
-  Span<const uint8_t> mCabling{};
-  Span<uint32_t> mRepeated{};
-  PageFaults mFaults{};
+  Readings mReadings;
+  Span<uint32_t> mMostPeaks{}, mCrowded{}, mBefore{};
+  Span<int32_t> mMarks{}, mParents{}, mSummits{};
+  Span<ChargePeak<float>> mPeaks{};
+  PeakNeighbours mNeighbours{};
+  Span<PeakShare<float>> mShares{};
+  Span<PackedCluster<float>> mPlain{};
+  Span<uint8_t> mRemarks{};
 };
 
-// Whole sectors where one fits: enough to fill a GPU, and few enough that most of the upload runs beside the work.
-Piece largestPiece(const ClusterTask& task, int32_t strips)
+// Nothing runs beside the first group's upload, so the groups begin small.
+std::vector<SectorRange> groupsOf(const ClusterTask& task)
 {
-  constexpr size_t kEnoughBytes = size_t{64} << 20;
-  const size_t stripBytes = task.raw.imageBytesPerBin() * kCoreBins;
-  const size_t sectors = std::min(task.mostImageBytes, kEnoughBytes) / (stripBytes * (strips + 2));
-  const auto fitting = static_cast<int32_t>(std::min<size_t>(task.mostImageBytes / stripBytes, strips + 2));
-  return {0, static_cast<int32_t>(std::clamp<size_t>(sectors, 1, task.sectors.count)), 0, std::max(fitting - 2, 1)};
+  std::vector<SectorRange> groups;
+  for (int32_t done = 0; done < task.sectors.count; done += groups.back().count) {
+    const int32_t most = std::clamp(done, (task.largest.nSectors + 2) / 3, task.largest.nSectors);
+    groups.push_back({task.sectors.first + done, std::min(most, task.sectors.count - done)});
+  }
+  return groups;
 }
 
 } // namespace
-
-double SortedRawData::samplesIn(SectorRange sectors) const
-{
-  constexpr double kSamplesPerPage = 3600;
-  const int32_t end = sectors.first + sectors.count;
-  return pageStarts.empty()
-             ? static_cast<double>(digitStarts[end] - digitStarts[sectors.first])
-             : kSamplesPerPage * (pageStarts[size_t{kEndpointsInSector} * end] - pageStarts[size_t{kEndpointsInSector} * sectors.first]);
-}
-
-size_t SortedRawData::imageBytesPerBin() const { return sizeof(uint16_t) * kPadsInGroup * (rows.back().groupsBefore + rows.back().groups); }
 
 FoundClusters queueClusterizer(Schedule& schedule, const ClusterizerSettings& settings, const Maps& maps, const ClusterTask& task)
 {
   schedule.beginStage("clusterizer");
   const SortedRawData& raw = task.raw;
   const auto nRows = static_cast<int32_t>(raw.rows.size());
-  const TileCounts tiles{partsOf(std::ranges::max(raw.rows, {}, &RowLayout::pads).pads, kCorePads), partsOf(raw.timeBins, kCoreBins)};
-  const Piece largest = largestPiece(task, tiles.strips);
-  std::vector<SectorRange> groups;
-  double mostSamples = 0;
-  for (int32_t done = 0; done < task.sectors.count; done += largest.nSectors) {
-    groups.push_back({task.sectors.first + done, std::min(largest.nSectors, task.sectors.count - done)});
-    mostSamples = std::max(mostSamples, raw.samplesIn(groups.back()));
-  }
+  const std::vector<SectorRange> groups = groupsOf(task);
+  const int32_t nPieces = (raw.strips() + task.largest.nStrips - 1) / task.largest.nStrips;
+  const int32_t tilesInPiece = (task.largest.nStrips + TilesOfRow::kStrips - 1) / TilesOfRow::kStrips, tilesInRow = nPieces * tilesInPiece;
 
-  constexpr double kSlotsPerCluster = 2.5;
-  const Growing slots = schedule.growing("cluster slots", kSlotsPerCluster * mostSamples / std::max(raw.samplesIn(task.sectors), 1.));
+  constexpr double kSamplesPerPeak = 8, kUnevenness = 2; // the second of a sector's pieces
+  const double peaksOfGroup =
+      raw.samplesIn(std::ranges::max(groups, {}, [&](SectorRange of) { return raw.samplesIn(of); })) / kSamplesPerPeak;
+  const Growing slots = schedule.growingFrom("cluster slots", 2 * peaksOfGroup);
   const auto clusters = schedule.result<gputpc_cluster>("found clusters", schedule.capacities().clusters);
   const auto rowStarts = schedule.result<uint32_t>("row starts", size_t{1} + task.sectors.count * raw.rows.size());
   const auto totals = schedule.fill(schedule.scratch<uint32_t>("clusters before each group", groups.size()), 0);
-  const Span<uint32_t> counter = schedule.counter();
-  const Span<uint32_t> crowded = schedule.omission("crowdedPeaks", "peaks were left out where nearly every cell has charge");
-  const Decoder decoder(schedule, raw, largest, false);
+  const Span<uint32_t> counter = schedule.clusterCounter();
+  const Decoder decoder(schedule, raw, task.largest, false);
+  const Finder finder(schedule, {decoder.image(), maps}, task.largest,
+                      peaksOfGroup * std::min(kUnevenness * task.largest.stripsInImage() / raw.strips(), 1.));
 
-  RawOnDevice next = decoder.uploadAside(groups.front());
+  Decoder::Data next = decoder.uploadAside(groups.front());
   for (uint32_t i = 0; i < groups.size(); i++) {
     const auto [firstSector, nSectors] = groups[i];
     const bool isLast = i + 1 == groups.size();
     schedule.awaitAside();
-    const RawOnDevice data = std::exchange(next, isLast ? RawOnDevice{} : decoder.uploadAside(groups[i + 1]));
-    const int32_t tilesInRow = tiles.strips * tiles.inRow;
+    Decoder::Data data = std::exchange(next, isLast ? Decoder::Data{} : decoder.uploadAside(groups[i + 1]));
+    decoder.listBlocks(data);
     const size_t nTiles = raw.rows.size() * nSectors * tilesInRow;
-    const FoundInTiles found{schedule.scratch<gputpc_cluster>("cluster slots", slots.capacity),
+    const FoundInTiles found{schedule.scratch<PackedCluster<float>>("cluster slots", slots.capacity),
                              schedule.fill(schedule.scratch<uint32_t>("slot counter", 1), 0),
                              schedule.scratch<FoundInTiles::Slots>("slots of tiles", nTiles),
                              schedule.fill(schedule.scratch<uint32_t>("clusters in tiles", nTiles + 1), 0)};
-    for (int32_t strip = 0; strip < tiles.strips; strip += largest.nStrips) {
-      const Piece piece{firstSector, nSectors, strip, std::min(largest.nStrips, tiles.strips - strip)};
+    for (int32_t iPiece = 0; iPiece < nPieces; iPiece++) {
+      const int32_t strip = iPiece * task.largest.nStrips;
+      const Piece piece{firstSector, nSectors, strip, std::min(task.largest.nStrips, raw.strips() - strip)};
       decoder.paint(data, piece);
-      schedule.launch<GPUTPCClusterFinder>(blockPerItem(nSectors * nRows * piece.nStrips * tiles.inRow),
-                                           {decoder.image(), maps, found, crowded, piece, tiles, raw.timeBins, settings});
-      decoder.wipe(piece);
+      finder.queue({piece, raw.timeBins, settings}, found, {iPiece * tilesInPiece, tilesInPiece, tilesInRow});
     }
     schedule.exclusiveScan(found.clustersInTile);
+    const Span<uint32_t> total = isLast ? counter : totals.slice(i + 1, 1);
     schedule.launch<GPUTPCClusterCollector>(
         blockPerItem(found.slotsOfTile.size),
-        {found, totals.slice(i, 1), isLast ? counter : totals.slice(i + 1, 1), clusters,
-         rowStarts.slice((firstSector - task.sectors.first) * nRows, nSectors * nRows + 1), slots.counter, tilesInRow});
+        {found, totals.slice(i, 1), total, clusters, rowStarts.slice((firstSector - task.sectors.first) * nRows, nSectors * nRows + 1),
+         slots.counter, tilesInRow});
+    schedule.deliver(clusters, total);
   }
   schedule.show(clusters, counter);
   return {clusters, rowStarts, counter};
-}
-
-Span<const uint32_t> queueDecoding(Schedule& schedule, const SortedRawData& raw, Piece piece)
-{
-  schedule.beginStage("decoding");
-  const Decoder decoder(schedule, raw, piece, true);
-  const RawOnDevice data = decoder.uploadAside({piece.firstSector, piece.nSectors});
-  schedule.awaitAside();
-  decoder.paint(data, piece);
-  return decoder.image().words;
 }
 
 } // namespace gputpc::gpu

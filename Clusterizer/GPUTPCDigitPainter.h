@@ -22,8 +22,15 @@ struct GPUTPCDigitPainter : GPUKernelTemplate {
     for (const uint32_t i : GPUitems(args.digits.size)) {
       const gputpc_digit digit = args.digits[i];
       const auto bin = static_cast<int32_t>(digit.time);
-      if (RowImage(args.image, args.piece, digit.sector, digit.row).paint(digit.pad, bin, digit.adc * kStepsPerCount) &&
-          args.piece.owns(bin)) {
+      if (!args.piece.has(bin) || digit.adc == 0) {
+        continue;
+      }
+      if (args.image.isUsed[args.piece.stripOf(digit.sector, bin)] == 0) {
+        args.image.isUsed[args.piece.stripOf(digit.sector, bin)] = 1;
+      }
+      const int32_t cell = RowImage<float>(args.image, args.piece, digit.sector, digit.row).cellOf(digit.pad, bin), shift = 16 * (cell % 2);
+      const uint32_t earlier = setBits(args.image.words[cell / 2], static_cast<uint32_t>(digit.adc * kStepsPerCount) << shift);
+      if ((earlier >> shift & 0xFFFF) != 0 && args.piece.owns(bin)) {
         fetchAdd(args.repeated[0], 1);
       }
     }

@@ -41,14 +41,22 @@ GPUdi() uint32_t fetchAddInBlock(GPUglobalref() uint32_t& target, uint32_t value
 }
 
 // For a word in shared memory.
-GPUdi() void addInBlock(GPUsharedref() uint32_t& target, uint32_t value)
+GPUdi() uint32_t fetchAddShared(GPUsharedref() uint32_t& target, uint32_t value)
 {
 #if defined(__OPENCL_CPP_VERSION__)
-  atomic_add(&target, value);
-#elif defined(GPUTPC_DEVICE_CODE)
-  ::atomicAdd(&target, value);
+  return atomic_add(&target, value);
 #else
-  target += value;
+  return fetchAddInBlock(target, value);
+#endif
+}
+GPUdi() void setSharedBits(GPUsharedref() uint32_t& target, uint32_t bits)
+{
+#if defined(__OPENCL_CPP_VERSION__)
+  atomic_or(&target, bits);
+#elif defined(GPUTPC_DEVICE_CODE)
+  setBits(target, bits);
+#else
+  target |= bits;
 #endif
 }
 

@@ -73,10 +73,17 @@ using uint64_t = ulong;
 #define GPUshared()
 #define GPUbarrier() // a CPU runs one thread a block
 #define GPUbarrierWarp()
-#define GPUunroll() _Pragma("GCC unroll 16")
+#define GPUunroll() _Pragma("GCC unroll 32")
 #define GPUnounroll()
 #endif
 
 #endif
 
 #define GPUrestrict() __restrict__
+
+// Asks a CPU to bring an address into its cache. It need not be valid. A GPU hides such waits behind other threads.
+#ifdef GPUTPC_DEVICE_CODE
+#define GPUprefetch(address)
+#else
+#define GPUprefetch(address) __builtin_prefetch(address, 0, 2)
+#endif

@@ -5,7 +5,7 @@
 
 namespace gputpc::gpu {
 
-enum class RecoStep : uint32_t { Decoding, Clustering, Conversion, SectorTracking, Merging, Fit, Refit, Vertexing, Utility };
+enum class RecoStep : uint32_t { Decoding, Clustering, Conversion, SectorTracking, Merging, Fit, Refit, Vertexing, Compression, Utility };
 
 // The settings, the detector, the calibration and the frame: Detector/GPUParam.h.
 struct GPUParam;

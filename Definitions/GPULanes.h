@@ -74,7 +74,6 @@ GPUdi() bool any(bool mask) { return mask; }
 GPUdi() int32_t countLanes(bool mask) { return mask ? 1 : 0; }
 GPUdi() int32_t leastOfLanes(int32_t a) { return a; }
 GPUdi() int32_t mostOfLanes(int32_t a) { return a; }
-GPUdi() int32_t sumOfLanes(int32_t a) { return a; }
 
 // for (int32_t i : lanesOf(mask)): the lanes in which it holds.
 struct LaneRange {
@@ -117,8 +116,7 @@ struct Lanes {
   // From and to consecutive values.
   GPUdi() static float load(const float* from) { return *from; }
   GPUdi() static void store(float* to, float value) { *to = value; }
-  GPUdi() static int32_t load(const uint16_t* from) { return *from; }
-  GPUdi() static void store(uint16_t* to, int32_t value) { *to = static_cast<uint16_t>(value); }
+  GPUdi() static void store(GPUglobalref() int32_t* to, int32_t value) { *to = value; }
   // The numbers or the records from `first` on. The buffer needs kLanePadding elements to spare.
   template <class T>
   GPUdi() static T loadFrom(Span<const T> values, uint32_t first)

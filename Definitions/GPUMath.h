@@ -49,6 +49,21 @@ GPUdi() F hypot(F a, F b)
   return sqrt(fma(a, a, b * b));
 }
 
+// 1 / a within 6%, for a positive number. The bits of a float are nearly its logarithm.
+template <class F>
+GPUdi() F roughReciprocal(F a)
+{
+  return floatWithBits(0x7EF311C7 - bitsOf(a));
+}
+
+// Within 1e-5, after two of Newton's steps. On a GPU it is much faster than a correctly rounded division.
+template <class F>
+GPUdi() F quickReciprocal(F a)
+{
+  const F rough = roughReciprocal(a), better = rough * fma(-a, rough, F(2));
+  return better * fma(-a, better, F(2));
+}
+
 // The cosine of an angle between -90 and 90 degrees.
 template <class F>
 GPUdi() F cosineOf(F sine)

@@ -7,7 +7,7 @@
 namespace gputpc::gpu {
 
 // Raise it with every change to this file.
-inline constexpr uint32_t kPluginABIVersion = 2;
+inline constexpr uint32_t kPluginABIVersion = 3;
 inline constexpr uint32_t kPluginArenas = 4;
 
 struct PluginDevice {
@@ -78,6 +78,7 @@ struct PluginTable {
   PluginError (*synchronize)(PluginInstance*);
   PluginError (*copyToDeviceAside)(PluginInstance*, void* to, const void* from, size_t bytes);
   PluginError (*awaitAside)(PluginInstance*);
+  PluginError (*copyToHostAside)(PluginInstance*, void* to, const void* from, size_t bytes);
 
   PluginError (*beginRecording)(PluginInstance*, bool* recording);
   PluginError (*endRecording)(PluginInstance*, void** graph);

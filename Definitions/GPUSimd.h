@@ -106,7 +106,6 @@ GPUdi() int32_t leastOfLanes(SimdInt a)
   return least;
 }
 GPUdi() int32_t mostOfLanes(SimdInt a) { return -leastOfLanes(-a); }
-GPUdi() int32_t sumOfLanes(SimdInt a) { return simd::sum(a.v); }
 
 // A record on lanes is one vector for each word of the plain record.
 template <template <class> class Record>
@@ -137,11 +136,11 @@ GPUdi() SimdInt fromEachLane(const Value& valueOfLane)
   (std::make_integer_sequence<int32_t, simd::kWidth>());
 }
 
-template <template <class> class Record, class Index>
-GPUdi() Record<SimdFloat> recordsAt(Span<const Record<float>> records, const Index& indexOfLane)
+template <template <class> class Record, class Place>
+GPUdi() Record<SimdFloat> recordsAt(const Place& placeOfLane)
 {
   static_assert(sizeof(Record<float>) == 4 * sizeof(float), "only records of four words can be gathered");
-  const auto words = simd::loadTransposed([&](int32_t i) { return reinterpret_cast<const float*>(&records[indexOfLane(i)]); });
+  const auto words = simd::loadTransposed([&](int32_t i) { return reinterpret_cast<const float*>(placeOfLane(i)); });
   Record<SimdFloat> result;
   auto& [a, b, c, d] = result;
   a.v = decltype(a.v)(words[0]), b.v = decltype(b.v)(words[1]), c.v = decltype(c.v)(words[2]), d.v = decltype(d.v)(words[3]);
@@ -161,8 +160,7 @@ struct Lanes<SimdFloat> {
     return values;
   }
   GPUdi() static void store(float* to, SimdFloat value) { std::memcpy(to, &value, sizeof(value)); }
-  GPUdi() static SimdInt load(const uint16_t* from) { return simd::widened(from); }
-  GPUdi() static void store(uint16_t* to, SimdInt value) { simd::storeNarrowed(to, value.v); }
+  GPUdi() static void store(int32_t* to, SimdInt value) { std::memcpy(to, &value, sizeof(value)); }
   GPUdi() static SimdInt loadFrom(Span<const uint32_t> values, uint32_t first)
   {
     GPUTPC_CHECK_INDEX(first + simd::kWidth - 1, values.size);
@@ -171,7 +169,7 @@ struct Lanes<SimdFloat> {
   template <template <class> class Record>
   GPUdi() static Record<SimdFloat> loadFrom(Span<const Record<float>> records, uint32_t first)
   {
-    return recordsAt(records.slice(first, records.size - first), [](int32_t i) { return i; });
+    return recordsAt<Record>([&](int32_t i) { return &records[first + i]; });
   }
 };
 
@@ -200,7 +198,17 @@ template <template <class> class Record>
 GPUdi() Record<SimdFloat> gather(Span<const Record<float>> records, SimdInt index)
 {
   const LaneIndices indices(index);
-  return recordsAt(records, [&](int32_t i) { return indices.of[i]; });
+  return recordsAt<Record>([&](int32_t i) { return &records[indices.of[i]]; });
+}
+// Records that begin at any even byte. `shorts` counts pairs of bytes.
+template <template <class> class Record>
+GPUdi() Record<SimdFloat> gatherUnaligned(Span<const Record<float>> records, SimdInt shorts)
+{
+  const LaneIndices indices(shorts);
+  return recordsAt<Record>([&](int32_t i) {
+    GPUTPC_CHECK_INDEX((indices.of[i] + 7) / 8, records.size);
+    return reinterpret_cast<const uint16_t*>(records.data) + indices.of[i];
+  });
 }
 GPUdi() void scatter(Span<int32_t> values, SimdInt index, SimdInt value, SimdMask mask)
 {

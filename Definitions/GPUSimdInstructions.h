@@ -32,11 +32,6 @@ inline Floats blend(Flags flags, Floats yes, Floats no) { return _mm512_mask_ble
 inline Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 inline Floats squareRoot(Floats a) { return _mm512_maskz_sqrt_ps(0xFFFF, a); }
 inline Floats compress(Flags flags, Floats a) { return _mm512_maskz_compress_ps(flags, a); }
-inline Ints widened(const uint16_t* from)
-{
-  return Ints(_mm512_maskz_cvtepu16_epi32(0xFFFF, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from))));
-}
-inline void storeNarrowed(uint16_t* to, Ints a) { _mm512_mask_cvtepi32_storeu_epi16(to, 0xFFFF, __m512i(a)); }
 
 // The four words at address(first), address(first + 4), ..., side by side.
 template <class Address>
@@ -64,8 +59,6 @@ inline uint32_t bits(Flags flags) { return vaddvq_s32(flags & Ints{1, 2, 4, 8});
 inline Floats blend(Flags flags, Floats yes, Floats no) { return vbslq_f32(uint32x4_t(flags), yes, no); }
 inline Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
 inline Floats squareRoot(Floats a) { return vsqrtq_f32(a); }
-inline Ints widened(const uint16_t* from) { return Ints(vmovl_u16(vld1_u16(from))); }
-inline void storeNarrowed(uint16_t* to, Ints a) { vst1_u16(to, vmovn_u32(uint32x4_t(a))); }
 
 // For each pattern of flags, the bytes of the chosen lanes.
 inline constexpr auto kChosenBytes = [] {
@@ -106,12 +99,6 @@ inline uint32_t bits(Flags flags) { return _mm256_movemask_ps(Floats(flags)); }
 inline Floats blend(Flags flags, Floats yes, Floats no) { return _mm256_blendv_ps(no, yes, Floats(flags)); }
 inline Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 inline Floats squareRoot(Floats a) { return _mm256_sqrt_ps(a); }
-inline Ints widened(const uint16_t* from) { return Ints(_mm256_cvtepu16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)))); }
-inline void storeNarrowed(uint16_t* to, Ints a)
-{
-  _mm_storeu_si128(reinterpret_cast<__m128i*>(to),
-                   _mm_packus_epi32(_mm256_castsi256_si128(__m256i(a)), _mm256_extracti128_si256(__m256i(a), 1)));
-}
 inline Floats compress(Flags flags, Floats a)
 {
   const uint64_t chosen = _pext_u64(0x0706050403020100, _pdep_u64(bits(flags), 0x0101010101010101) * 0xFF); // a byte for each index
@@ -150,18 +137,6 @@ inline Flags equal(Vector a, Vector b)
 }
 inline Flags everywhere(bool value) { return Ints{} - int32_t{value}; }
 #endif
-
-inline int32_t sum(Ints a)
-{
-  using Quarter = int32_t __attribute__((vector_size(16)));
-  Quarter total{};
-  for (size_t at = 0; at < sizeof(a); at += sizeof(total)) {
-    Quarter part;
-    __builtin_memcpy(&part, reinterpret_cast<const char*>(&a) + at, sizeof(part));
-    total += part;
-  }
-  return total[0] + total[1] + total[2] + total[3];
-}
 
 // Lane i gets the four words at address(i). Plain loads and a transposition beat the hardware's gather.
 template <class Address>

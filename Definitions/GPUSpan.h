@@ -27,4 +27,16 @@ struct Span {
   GPUhd() Span slice(uint32_t first, uint32_t count) const { return {data + first, count, arena}; }
 };
 
+// Four bytes from a multiple of 4 on. A buffer on a GPU is aligned, while a CPU may read its caller's memory, which need not be.
+GPUdi() uint32_t wordAt(Span<const uint8_t> bytes, uint32_t first)
+{
+#ifdef GPUTPC_DEVICE_CODE
+  return *reinterpret_cast<GPUglobalref() const uint32_t*>(&bytes[first]);
+#else
+  uint32_t word = 0;
+  __builtin_memcpy(&word, &bytes[first + 3] - 3, sizeof(word));
+  return word;
+#endif
+}
+
 } // namespace gputpc::gpu

@@ -94,6 +94,11 @@ void writeFile(const fs::path& file, std::initializer_list<Bytes> pieces, bool a
   output.close();
 }
 
+fs::path partialFileFor(const fs::path& file)
+{
+  return file.parent_path() / fmt::format(".{}.partial-{}", file.filename().string(), gettid());
+}
+
 void flushToDisk(const fs::path& path) { checkSystemCall(fsync(FileDescriptor(path, O_RDONLY).get()), "write it"); }
 
 void copyAccess(const fs::path& earlier, const fs::path& file)
@@ -128,7 +133,7 @@ void writeTextAtomically(const fs::path& file, std::string_view text)
       return;
     }
     const fs::path target = fs::weakly_canonical(file);
-    const fs::path partial = target.parent_path() / fmt::format(".{}.partial-{}", target.filename().string(), gettid());
+    const fs::path partial = partialFileFor(target);
     try {
       writeFile(partial, {bytesOf(text)});
       flushToDisk(partial);

@@ -64,4 +64,7 @@ void flushToDisk(const std::filesystem::path& path);
 // "xxh128:" and 32 digits.
 std::string hashFile(const std::filesystem::path& file);
 
+// The hidden name beside a file under which this thread writes it, until it is whole.
+std::filesystem::path partialFileFor(const std::filesystem::path& file);
+
 } // namespace gputpc::internal

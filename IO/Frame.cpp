@@ -1,14 +1,18 @@
 #include "gputpc/Frame.h"
 
+#include <fmt/ranges.h>
+
 #include <charconv>
 #include <map>
 
+#include "IO/ArchiveFile.h"
 #include "IO/Digits.h"
 #include "IO/Dump.h"
 #include "IO/FrameDescription.h"
 #include "IO/RawDump.h"
 #include "IO/SpacePoints.h"
 #include "IO/checks/Errors.h"
+#include "IO/checks/RecordChecks.h"
 #include "gputpc/internal.h"
 
 namespace gputpc {
@@ -67,24 +71,52 @@ std::vector<EventFile> listEventFiles(const fs::path& name)
   return events;
 }
 
+FrameDescription descriptionOfArchive(const ArchiveDescription& stored, const fs::path& calibrationFolder)
+{
+  FrameDescription frame = stored.frame;
+  if (!stored.dropped.empty()) {
+    frame.warnings.push_back(fmt::format("the clusters of {} were dropped when this file was written", stored.dropped));
+  }
+  if (!calibrationFolder.empty()) {
+    applyCalibrationFolder(calibrationFolder, frame);
+  }
+  return frame;
+}
+
+Event decodeOnCPU(const Frame& frame, size_t index)
+{
+  const CompressedClusters compressed = frame.readCompressed(index);
+  return within(frame.folder(), [&] {
+    const Restored restored = Tracker({.backend = Backend::CPU}).decompress(compressed.bytes);
+    if (!restored.damage.empty()) {
+      fail("{}; `gputpc decompress` restores the rest", fmt::join(restored.damage, "; "));
+    }
+    checkRestored(frame, restored.clusters);
+    return Event{restored.clusters, restored.storage};
+  });
+}
+
 } // namespace
 
 struct Frame::State {
   fs::path folder, calibrationFolder;
   FrameDescription description;
-  std::vector<EventFile> files; // only one of these three has events
+  std::vector<EventFile> files; // only one of these four has events
   PointFile points;
   std::vector<std::pair<std::optional<int64_t>, std::vector<gputpc_digit>>> digits;
+  std::optional<ArchiveFile> archive;
 
   State(const fs::path& frame, const fs::path& calibration)
   {
     within(frame, [&] {
       folder = fs::canonical(frameFolder(frame));
-      if (!fs::is_directory(folder)) {
-        fail("a frame is a folder with a {}, but this is a file", kFrameFile);
+      if (isArchiveFile(folder)) {
+        archive.emplace(folder);
+      } else if (!fs::is_directory(folder)) {
+        fail("a frame is a folder with a {} or a compressed file, but this is a file of another kind", kFrameFile);
       }
     });
-    description = readFrameDescription(folder, calibration);
+    description = archive ? descriptionOfArchive(archive->description, calibration) : readFrameDescription(folder, calibration);
     if (!calibration.empty()) {
       calibrationFolder = within(calibration, [&] { return fs::canonical(fs::absolute(calibrationFile(calibration)).parent_path()); });
     }
@@ -96,12 +128,12 @@ struct Frame::State {
       DigitTable table = readDigitTable(description.events, description.detector, description.calibration);
       digits.assign(std::move_iterator(table.events.begin()), std::move_iterator(table.events.end()));
       warnings.insert(warnings.end(), table.warnings.begin(), table.warnings.end());
-    } else {
+    } else if (!archive) {
       files = within(description.events, [&] { return listEventFiles(description.events); });
     }
   }
 
-  size_t eventCount() const { return files.size() + points.events.size() + digits.size(); }
+  size_t eventCount() const { return archive ? archive->eventCount() : files.size() + points.events.size() + digits.size(); }
 
   void checkIndex(size_t index) const
   {
@@ -127,6 +159,10 @@ std::optional<int64_t> Frame::eventNumber(size_t index) const
 {
   mState->checkIndex(index);
   const State& state = *mState;
+  if (state.archive) {
+    const std::vector<int64_t>& numbers = state.archive->description.eventNumbers;
+    return numbers.empty() ? std::nullopt : std::optional(numbers[index]);
+  }
   return !state.files.empty()    ? state.files[index].number
          : !state.digits.empty() ? state.digits[index].first
                                  : state.points.events[index].number;
@@ -144,11 +180,37 @@ Event Frame::read(size_t index, const Allocator& allocate) const
       return readDigitArray(mState->files[index].file, detector(), calibration(), allocate);
     case Content::DigitTable:
       return {{.raw = RawData{.digits = mState->digits[index].second}}, mState};
+    case Content::Archive:
+      return decodeOnCPU(*this, index);
     case Content::PointTable:
       break;
   }
   const PointEvent& event = mState->points.events[index];
   return {{.points = event.points}, mState, event.placesInFile};
+}
+
+bool Frame::isCompressed() const { return mState->archive.has_value(); }
+
+CompressedClusters Frame::readCompressed(size_t index, const Allocator& allocate) const
+{
+  mState->checkIndex(index);
+  return within(folder(), [&] { return FrameAccess::archiveOf(*this).read(index, allocate); });
+}
+
+const ArchiveFile& FrameAccess::archiveOf(const Frame& frame)
+{
+  const std::optional<ArchiveFile>& archive = frame.mState->archive;
+  if (!archive) {
+    fail("it is not a compressed file");
+  }
+  return *archive;
+}
+
+bool internal::hasLostMaps(const Frame& frame) { return !FrameAccess::archiveOf(frame).description.frame.warnings.empty(); }
+
+void internal::checkRestored(const Frame& frame, const Clusters& clusters)
+{
+  checkClusters(clusters, frame.detector(), frame.calibration());
 }
 
 } // namespace gputpc

@@ -102,6 +102,8 @@ Calibration calibrationFromJson(const Json& json, const FrameDescription& frame)
   return calibration;
 }
 
+} // namespace
+
 // Space points have their z already, so they keep the frame's unit of time.
 void applyCalibrationFolder(const fs::path& folder, FrameDescription& frame)
 {
@@ -114,8 +116,6 @@ void applyCalibrationFolder(const fs::path& folder, FrameDescription& frame)
     frame.warnings.emplace_back("the calibration's driftPerBin and timeOffset are not used, as only a correction can move space points");
   }
 }
-
-} // namespace
 
 fs::path frameFolder(const fs::path& frame)
 {

@@ -12,7 +12,7 @@ namespace gputpc::internal {
 inline constexpr const char* kFrameFile = "frame.json";
 inline constexpr int kFrameFormat = 1;
 
-enum class Content { PointTable, ClusterDumps, RawDumps, DigitArrays, DigitTable };
+enum class Content { PointTable, ClusterDumps, RawDumps, DigitArrays, DigitTable, Archive };
 
 struct FrameDescription {
   std::filesystem::path events; // but for a table, the name may hold {}
@@ -29,6 +29,8 @@ struct FrameDescription {
 bool isFrameFolder(const std::filesystem::path& folder);
 // The folder itself, or that of a frame.json.
 std::filesystem::path frameFolder(const std::filesystem::path& frame);
+
+void applyCalibrationFolder(const std::filesystem::path& folder, FrameDescription& frame);
 
 // All in it has passed its checks. `calibrationFolder` may be empty.
 FrameDescription readFrameDescription(const std::filesystem::path& folder, const std::filesystem::path& calibrationFolder);

@@ -15,15 +15,9 @@
 
 namespace gputpc::internal {
 
-void writeFrame(const std::filesystem::path& folder, const Detector& detector, const Calibration& calibration, const Clusters& clusters)
+void writeFrameDescription(const std::filesystem::path& folder, const Detector& detector, const Calibration& calibration,
+                           const EventFiles& events)
 {
-  within(folder, [&] {
-    checkDetector(detector);
-    checkCalibration(calibration, detector);
-    checkClusters(clusters, detector, calibration);
-    std::filesystem::create_directories(folder);
-    std::filesystem::remove(folder / kFrameFile); // so that an earlier description never meets the new files
-  });
   std::string json = "{\n";
   const auto add = [&json](const char* key, const auto& value) { json += fmt::format("  \"{}\": {},\n", key, value); };
   const auto addFile = [&](const char* key, const char* name) {
@@ -34,18 +28,13 @@ void writeFrame(const std::filesystem::path& folder, const Detector& detector, c
   add("bz", calibration.bz);
   add("continuous", calibration.continuous);
   add("driftPerBin", calibration.driftPerBin);
-  if (clusters.raw || !clusters.nativeInRow.empty()) {
+  if (events.countTimeBins) {
     add("timeBins", calibration.timeBins);
     add("timeOffset", calibration.timeOffset);
   }
-  if (clusters.raw && clusters.raw->pagesInEndpoint.empty()) {
-    writeDigitArray(addFile("digits", "digits.npy"), clusters.raw->digits);
-  } else if (clusters.raw) {
-    writePagesDump(addFile("digits", "event.0.dump"), *clusters.raw);
-  } else if (clusters.nativeInRow.empty()) {
-    writeSpacePoints(addFile("clusters", "clusters.csv"), clusters.points);
-  } else {
-    writeDump(addFile("clusters", "event.0.dump"), clusters);
+  addFile(events.key, events.name);
+  if (!events.remark.empty()) {
+    add("user", fmt::format(R"({{"remark": {}}})", Json::literal(events.remark)));
   }
   for (const auto& [key, values] : kPadMaps) {
     if (!(calibration.*values).empty()) {
@@ -68,6 +57,28 @@ void writeFrame(const std::filesystem::path& folder, const Detector& detector, c
     writeFieldMap(folder / kFieldMapFile, detector.fieldMap);
   }
   writeTextAtomically(folder / kFrameFile, fmt::format("{}  \"detector\": {}\n}}\n", json, detectorToJson(detector)));
+}
+
+void writeFrame(const std::filesystem::path& folder, const Detector& detector, const Calibration& calibration, const Clusters& clusters)
+{
+  within(folder, [&] {
+    checkDetector(detector);
+    checkCalibration(calibration, detector);
+    checkClusters(clusters, detector, calibration);
+    std::filesystem::create_directories(folder);
+    std::filesystem::remove(folder / kFrameFile); // so that an earlier description never meets the new files
+  });
+  EventFiles event{clusters.raw ? "digits" : "clusters", "event.0.dump", clusters.raw || !clusters.nativeInRow.empty(), {}};
+  if (clusters.raw && clusters.raw->pagesInEndpoint.empty()) {
+    writeDigitArray(folder / (event.name = "digits.npy"), clusters.raw->digits);
+  } else if (clusters.raw) {
+    writePagesDump(folder / event.name, *clusters.raw);
+  } else if (clusters.nativeInRow.empty()) {
+    writeSpacePoints(folder / (event.name = "clusters.csv"), clusters.points);
+  } else {
+    writeDump(folder / event.name, clusters);
+  }
+  writeFrameDescription(folder, detector, calibration, event);
 }
 
 } // namespace gputpc::internal

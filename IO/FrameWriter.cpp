@@ -1,11 +1,13 @@
 // Puts a frame into a folder that may hold an earlier one. written.json has its maker, and the hash of each file as it was written.
+#include "IO/ArchiveFile.h"
+#include "IO/Dump.h"
 #include "IO/FrameDescription.h"
 #include "IO/FrameFiles.h"
 #include "IO/Json.h"
 #include "IO/Npy.h"
 #include "IO/StagedFolder.h"
 #include "IO/checks/Errors.h"
-#include "gputpc/Frame.h"
+#include "gputpc/internal.h"
 
 namespace gputpc {
 using namespace internal;
@@ -48,6 +50,14 @@ FileNames replaceableFrameFiles(const fs::path& folder, const std::string& maker
   return own;
 }
 
+void commitFrame(StagedFolder& staged, const fs::path& folder, const std::string& maker)
+{
+  within(folder, [&] {
+    writeFile(staged.path() / kWrittenFile, {bytesOf(listWrittenFiles(staged, maker))});
+    staged.commit(replaceableFrameFiles(folder, maker));
+  });
+}
+
 } // namespace
 
 FrameWriter::FrameWriter(fs::path folder, std::string maker) : mFolder(std::move(folder)), mMaker(std::move(maker))
@@ -63,10 +73,41 @@ void FrameWriter::write(const Detector& detector, const Calibration& calibration
   for (const NamedArray& array : moreArrays) {
     writeNamedArray(staged.path(), array);
   }
-  within(mFolder, [&] {
-    writeFile(staged.path() / kWrittenFile, {bytesOf(listWrittenFiles(staged, mMaker))});
-    staged.commit(replaceableFrameFiles(mFolder, mMaker));
+  commitFrame(staged, mFolder, mMaker);
+}
+
+struct RestoredFrameWriter::State {
+  fs::path folder;
+  std::string maker;
+  Frame frame;
+  StagedFolder staged;
+};
+
+RestoredFrameWriter::RestoredFrameWriter(const fs::path& folder, std::string maker, const Frame& compressed)
+{
+  within(folder, [&] {
+    replaceableFrameFiles(folder, maker);
+    mState.reset(new State{folder, std::move(maker), compressed, {folder, kWrittenFile, kFrameFile}}); // NOLINT(modernize-make-unique)
   });
+}
+
+RestoredFrameWriter::~RestoredFrameWriter() = default;
+
+void RestoredFrameWriter::add(size_t index, const Clusters& clusters)
+{
+  within(mState->frame.folder(), [&] { checkRestored(mState->frame, clusters); });
+  writeDump(mState->staged.path() / fmt::format("event.{}.dump", mState->frame.eventNumber(index).value_or(0)), clusters);
+}
+
+void RestoredFrameWriter::commit()
+{
+  const Frame& frame = mState->frame;
+  const ArchiveDescription& stored = FrameAccess::archiveOf(frame).description;
+  const std::string remark = fmt::format("restored from a compressed file{}{}{}", stored.isReduced ? " of reduced precision" : "",
+                                         stored.dropped.empty() ? "" : ", without the clusters of ", stored.dropped);
+  writeFrameDescription(mState->staged.path(), frame.detector(), frame.calibration(),
+                        {"clusters", stored.eventNumbers.empty() ? "event.0.dump" : "event.{}.dump", true, remark});
+  commitFrame(mState->staged, mState->folder, mState->maker);
 }
 
 } // namespace gputpc

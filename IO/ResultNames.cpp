@@ -49,7 +49,7 @@ std::vector<std::string> resultNames(std::span<const fs::path> frames)
     if (!folders.insert(folder).second) {
       fail("{}: the frame is named twice", frame.string());
     }
-    namings.push_back({"", folder});
+    namings.push_back({"", folder.extension() == ".gtpc" && fs::is_regular_file(folder) ? fs::path(folder).replace_extension() : folder});
     namings.back().takeParent();
   }
   while (lengthenAlikeNames(namings)) {

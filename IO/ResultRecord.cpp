@@ -148,7 +148,7 @@ ResultRecord recordFromJson(const Json& json)
   }
   if (const std::optional<Json> arrays = json.find("arrays")) {
     for (const std::string& file : arrays->keys()) {
-      record.arrays[checkedFileName("arrays", file)] = (*arrays)[file].integer(0, UINT32_MAX);
+      record.arrays[checkedFileName("arrays", file)] = (*arrays)[file].integer(0, kLargestExactCount);
     }
   }
   for (const Json& file : itemsOf(json, "moreArrays")) {

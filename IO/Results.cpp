@@ -24,7 +24,8 @@ constexpr const char *kTracksFile = "tracks.npy", *kHitsFile = "hits.npy";
 constexpr const char *kExtrasFile = "extras.npy", *kBeamFile = "beam.npy", *kVerticesFile = "vertices.npy";
 constexpr const char* kResidualsFile = "residuals.npy";
 constexpr const char* kClustersFile = "clusters.dump";
-constexpr const char* kStale = ".stale"; // the folder of files that are set aside, and the end of their names
+constexpr const char* kCompressedFile = "clusters.gtpc"; // its length counts bytes
+constexpr const char* kStale = ".stale";                 // the folder of files that are set aside, and the end of their names
 constexpr uint64_t kLargestRecord = 16 << 20;
 
 ResultRecord readRecord(const fs::path& folder)
@@ -47,6 +48,10 @@ void checkLength(const fs::path& file, uint64_t length)
   within(file, [&] {
     if (file.filename() == kClustersFile) {
       rowsOfOwnDump(InputFile(file, kLargestDump), length);
+    } else if (file.filename() == kCompressedFile) {
+      if (const uint64_t bytes = InputFile(file, UINT64_MAX).size(); bytes != length) {
+        fail("it has {} bytes, but {} counts {}", bytes, kRecordFile, length);
+      }
     } else if (const Shape shape = NpyFile(file).shape(); shape != Shape{length}) {
       fail("its shape is {}, but {} counts {}", shapeText(shape), kRecordFile, length);
     }
@@ -70,7 +75,7 @@ bool isFrame(const fs::path& folder) { return !folder.empty() && isFrameFolder(f
 bool isOfAnotherFrame(const Provenance& made, const fs::path& frame)
 {
   std::error_code absent;
-  return isFrame(made.frame) && !fs::equivalent(made.frame, frame, absent);
+  return (isFrame(made.frame) || fs::is_regular_file(made.frame, absent)) && !fs::equivalent(made.frame, frame, absent);
 }
 
 FileNames filesOfResult(const ResultRecord& record)
@@ -110,6 +115,9 @@ FileNames replaceableResultFiles(const fs::path& folder, const Provenance& prove
 {
   if (isFrame(folder)) {
     fail("it is a frame; write the results to another folder");
+  }
+  if (std::error_code absent; fs::equivalent(provenance.frame, folder / kCompressedFile, absent)) {
+    fail("it holds the compressed file that is the input; write the results to another folder");
   }
   if (!fs::exists(folder / kRecordFile)) {
     return {};
@@ -184,6 +192,10 @@ void writeResult(const fs::path& folder, const Tracks& tracks, const Provenance&
   if (!tracks.found.nativeInRow.empty()) {
     writeDump(staged.path() / kClustersFile, tracks.found);
     record.arrays[kClustersFile] = record.provenance.clusters = tracks.found.size();
+  }
+  if (const Bytes compressed = tracks.compressed.bytes; !compressed.empty()) {
+    within(staged.path() / kCompressedFile, [&] { writeFile(staged.path() / kCompressedFile, {compressed}); });
+    record.arrays[kCompressedFile] = compressed.size();
   }
   for (const NamedArray& array : moreArrays) {
     writeNamedArray(staged.path(), array);

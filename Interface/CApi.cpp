@@ -13,6 +13,8 @@ struct gputpc_tracker {
   gputpc::Tracks lastTracks{};
   std::vector<gputpc_omission> omissions{}; // these two view those of lastTracks
   std::vector<const char*> warnings{};
+  gputpc::Restored lastRestored{};
+  std::vector<const char*> damage{};
 };
 
 struct gputpc_frame {
@@ -21,6 +23,7 @@ struct gputpc_frame {
   std::vector<const char*> warnings{};
   gputpc::Event lastEvent{};
   gputpc_raw_data raw{}; // views that of lastEvent
+  gputpc::CompressedClusters lastCompressed{};
 };
 
 struct gputpc_loaded_detector {
@@ -165,6 +168,33 @@ gputpc_status process(gputpc_tracker* tracker, const CClusters* clusters, CTrack
   });
 }
 
+gputpc_status submit(gputpc_tracker* tracker, const gputpc_clusters_v2* clusters, uint64_t* ticket)
+{
+  return attempt([&] {
+    required(ticket, "ticket") = 0;
+    *ticket = static_cast<uint64_t>(trackerOf(tracker).submit(fromC(required(clusters, "clusters"))));
+  });
+}
+
+gputpc_status waitFor(gputpc_tracker* tracker, uint64_t ticket, gputpc_tracks_v2* tracks)
+{
+  return attempt([&] {
+    required(tracks, "tracks") = {};
+    keep(required(tracker, "tracker"), {});
+    *tracks = keep(*tracker, tracker->tracker.wait(Ticket{ticket}));
+  });
+}
+
+gputpc_status isFinished(const gputpc_tracker* tracker, uint64_t ticket, int32_t* answer)
+{
+  return attempt([&] { required(answer, "isFinished") = required(tracker, "tracker").tracker.isFinished(Ticket{ticket}) ? 1 : 0; });
+}
+
+gputpc_status setConcurrency(gputpc_tracker* tracker, int32_t framesPerDevice, int32_t allDevices)
+{
+  return attempt([&] { trackerOf(tracker).setConcurrency({framesPerDevice, allDevices != 0}); });
+}
+
 // None unless the tracks are all or a part of `last`.
 std::span<const gputpc_track_extras> extrasOf(std::span<const gputpc_track> tracks, const Tracks& last)
 {
@@ -269,8 +299,12 @@ gputpc_status loadCollisionsForC(const char* file, const int64_t* eventNumber, g
 void describeFrame(gputpc_frame& opened, gputpc_frame_info_v2& info)
 {
   opened.warnings = toC(opened.frame.warnings());
-  info = {toC(opened.frame.detector(), opened.lists), toC(opened.frame.calibration()), opened.frame.eventCount(), opened.warnings.data(),
-          opened.warnings.size()};
+  info = {toC(opened.frame.detector(), opened.lists),
+          toC(opened.frame.calibration()),
+          opened.frame.eventCount(),
+          opened.warnings.data(),
+          opened.warnings.size(),
+          opened.frame.isCompressed() ? 1 : 0};
 }
 
 void describeFrame(gputpc_frame& opened, gputpc_frame_info& info)
@@ -322,6 +356,28 @@ gputpc_status readEvent(gputpc_frame* handle, size_t index, CEvent* event)
   });
 }
 
+gputpc_status readCompressed(gputpc_frame* handle, size_t index, gputpc_compressed* compressed)
+{
+  return attempt([&] {
+    required(compressed, "compressed") = {};
+    required(handle, "frame").lastCompressed = {};
+    handle->lastCompressed = handle->frame.readCompressed(index);
+    *compressed = {handle->lastCompressed.bytes.data(), handle->lastCompressed.bytes.size()};
+  });
+}
+
+gputpc_status decompress(gputpc_tracker* handle, const gputpc_compressed* compressed, gputpc_restored* restored)
+{
+  return attempt([&] {
+    required(restored, "restored") = {};
+    const auto* bytes = static_cast<const std::byte*>(required(compressed, "compressed").bytes);
+    Restored& last = required(handle, "tracker").lastRestored = {}; // so that its memory is used again
+    last = handle->tracker.decompress(arrayOf(bytes, compressed->nBytes, PTRDIFF_MAX, "bytes"));
+    handle->damage = toC(last.damage);
+    *restored = {toC(last.clusters), last.dropped, handle->damage.data(), handle->damage.size()};
+  });
+}
+
 // Each version's table is the start of the next one's.
 constexpr gputpc_api kTable{.version = version,
                             .last_error = []() -> const char* { return lastError().data(); },
@@ -357,7 +413,13 @@ constexpr gputpc_api kTable{.version = version,
                             .carry = carry,
                             .load_collisions = loadCollisionsForC,
                             .release_collisions = release<gputpc_loaded_collisions>,
-                            .read_event_v2 = readEvent<gputpc_event_v2>};
+                            .read_event_v2 = readEvent<gputpc_event_v2>,
+                            .read_compressed = readCompressed,
+                            .decompress = decompress,
+                            .submit = submit,
+                            .wait = waitFor,
+                            .is_finished = isFinished,
+                            .set_concurrency = setConcurrency};
 
 // Hosts step through arrays of these records, so they never grow.
 static_assert(sizeof(gputpc_cluster) == 12 && sizeof(gputpc_space_point) == 32 && sizeof(gputpc_track) == 212);

@@ -285,7 +285,8 @@ gputpc_tracks_v2 toC(const Tracks& tracks, const Statistics& statistics)
           .nVertices = tracks.vertices.size(),
           .residuals = tracks.residuals.data(),
           .nResiduals = tracks.residuals.size(),
-          .found = toC(tracks.found)};
+          .found = toC(tracks.found),
+          .compressed = {tracks.compressed.bytes.data(), tracks.compressed.bytes.size()}};
 }
 
 std::vector<gputpc_omission> toC(const std::vector<Omission>& omissions)

@@ -6,7 +6,9 @@
 #include "IO/checks/Errors.h"
 #include "IO/checks/RecordChecks.h"
 #include "IO/checks/Symptoms.h"
+#include "Interface/Archives.h"
 #include "Interface/Backends.h"
+#include "Interface/Pipeline.h"
 #include "Interface/TrackerAccess.h"
 
 namespace gputpc {
@@ -68,6 +70,8 @@ const char* stepName(gpu::RecoStep step)
       return "refit";
     case gpu::RecoStep::Vertexing:
       return "vertexing";
+    case gpu::RecoStep::Compression:
+      return "compression";
     case gpu::RecoStep::Utility:
       break;
   }
@@ -98,15 +102,37 @@ struct Tracker::State {
   gpu::GPUChainTracking chain;
   Device device;
   Settings settings;
-  std::function<void(const std::string&)> log;
+  Options options;
+  Concurrency concurrency;
+  std::optional<Pipeline> pipeline;
+  std::shared_ptr<const Pipeline::Setup> setup; // a copy of the present one, once a frame is submitted with it
+  uint64_t submitted = 0;
+  std::optional<Statistics> ofLastWait;
 
-  State(const Options& options, const Settings& chosen, int32_t blockSize)
-      : rec(std::make_shared<gpu::GPUReconstruction>(gpu::kernelTable(), backendOptions(options, blockSize))),
-        chain(*rec, kernelSettings(chosen), options.memoryLimit),
+  State(const Options& given, const Settings& chosen, int32_t blockSize)
+      : rec(std::make_shared<gpu::GPUReconstruction>(gpu::kernelTable(), backendOptions(given, blockSize))),
+        chain(*rec, kernelSettings(chosen), given.memoryLimit),
         device(publicDevice(rec->device())),
         settings(chosen),
-        log(options.log)
+        options(given)
   {
+  }
+
+  void resetStatistics() { rec->resetStatistics(), ofLastWait.reset(); }
+
+  void logWarnings(const std::vector<std::string>& warnings) const
+  {
+    for (size_t i = 0; options.log && i < warnings.size(); i++) {
+      options.log(std::string(kWarningPrefix) + warnings[i]);
+    }
+  }
+
+  Pipeline& pipelineOf(Ticket ticket)
+  {
+    if (!pipeline) {
+      refuseTicket(ticket);
+    }
+    return *pipeline;
   }
 
   const Detector& presentDetector() const
@@ -122,8 +148,16 @@ struct Tracker::State {
     if (!clusters.collisions.empty() && settings.get("atBeam") == 0) {
       fail("collisions are given, but only the setting atBeam uses them");
     }
-    rec->resetStatistics();
+    resetStatistics();
     return {clusters.native, clusters.nativeInRow, clusters.points, clusters.collisions};
+  }
+
+  DescriptionSections describeArchive(const Clusters& clusters) const
+  {
+    if (!clusters.raw && clusters.nativeInRow.empty()) {
+      fail("only native clusters can be compressed, but these are space points");
+    }
+    return describeForArchive(presentDetector(), chain.calibration(), ArchiveLosses::of(settings));
   }
 
   // Where even the clusters contradict their description, the tracks' symptoms would only repeat that.
@@ -133,9 +167,7 @@ struct Tracker::State {
     if (warnings.empty()) {
       warnings = findSymptoms(tracks, presentDetector(), chain.calibration(), settings);
     }
-    for (size_t i = 0; log && i < warnings.size(); i++) {
-      log(std::string(kWarningPrefix) + warnings[i]);
-    }
+    logWarnings(warnings);
     return warnings;
   }
 };
@@ -167,6 +199,7 @@ void Tracker::configure(const Detector& detector, const Calibration& calibration
   const bool sameMaps = sameDetector && chain.hasMapsOf(calibration);
   within("calibration", [&] { sameMaps ? checkCalibrationNumbers(calibration) : checkCalibration(calibration, detector); });
   chain.configure(sameDetector ? *chain.detector() : detector, calibration, sameMaps);
+  state().setup.reset();
 }
 
 void Tracker::setCalibration(const Calibration& calibration) { configure(state().presentDetector(), calibration); }
@@ -177,10 +210,57 @@ Tracks Tracker::process(const Clusters& clusters)
   if (!clusters.raw && settings().get("clustersOnly") != 0) {
     fail("the setting clustersOnly needs digits or raw pages, but these are clusters already");
   }
-  const gpu::TrackingInput input = state().startFrame(clusters);
-  Tracks tracks = publicTracks(clusters.raw ? state().chain.process(*clusters.raw, clusters.collisions) : state().chain.process(input));
+  gpu::TrackingInput input = state().startFrame(clusters);
+  const auto description = settings().get("compress") != 0 ? std::optional(state().describeArchive(clusters)) : std::nullopt;
+  input.framing = description ? framingFor(*description) : gpu::Framing{};
+  const gpu::TrackingOutput output =
+      clusters.raw ? state().chain.process(*clusters.raw, clusters.collisions, input.framing) : state().chain.process(input);
+  Tracks tracks = publicTracks(output);
+  if (description && output.compressed) {
+    tracks.compressed = fileOf(*output.compressed, *description);
+  }
   tracks.warnings = state().warnAbout(clusters.raw ? tracks.found : clusters, tracks);
   return tracks;
+}
+
+Ticket Tracker::submit(const Clusters& clusters)
+{
+  State& own = state();
+  if (!own.setup) {
+    own.setup = std::make_shared<Pipeline::Setup>(Pipeline::Setup{own.presentDetector(), own.chain.calibration()});
+  }
+  Pipeline& pipeline =
+      own.pipeline ? *own.pipeline : own.pipeline.emplace(lanesFor(own.options, own.device, own.concurrency), own.settings);
+  const Ticket ticket{++own.submitted};
+  pipeline.submit(ticket, own.setup, clusters);
+  return ticket;
+}
+
+Tracks Tracker::wait(Ticket ticket)
+{
+  Pipeline::Finished finished = state().pipelineOf(ticket).wait(ticket);
+  state().ofLastWait = std::move(finished.statistics);
+  state().logWarnings(finished.tracks.warnings);
+  return std::move(finished.tracks);
+}
+
+bool Tracker::isFinished(Ticket ticket) const { return state().pipelineOf(ticket).isFinished(ticket); }
+
+void Tracker::setConcurrency(const Concurrency& concurrency)
+{
+  State& own = state();
+  checkRange("framesPerDevice", concurrency.framesPerDevice, 0, kMostThreads);
+  if (own.pipeline && !own.pipeline->isEmpty()) {
+    fail("frames are in flight; wait for them first");
+  }
+  own.pipeline.reset();
+  own.concurrency = concurrency;
+}
+
+Restored Tracker::decompress(std::span<const std::byte> bytes)
+{
+  state().resetStatistics();
+  return restore(state().chain, bytes);
 }
 
 std::vector<gputpc_digit> Tracker::decode(const RawData& raw, int32_t sector)
@@ -188,7 +268,7 @@ std::vector<gputpc_digit> Tracker::decode(const RawData& raw, int32_t sector)
   const Detector& detector = state().presentDetector();
   checkClusters({.raw = raw}, detector, state().chain.calibration());
   checkRange("sector", sector, 0, static_cast<double>(sectorCount(detector) - 1));
-  state().rec->resetStatistics();
+  state().resetStatistics();
   return state().chain.decode(raw, sector);
 }
 
@@ -209,6 +289,7 @@ Tracks Tracker::refit(const Clusters& input, const Tracks& given, const RefitOpt
   refitted.sliceBins = given.sliceBins; // the slices in which they were found
   refitted.omissions = given.omissions;
   refitted.warnings = given.warnings;
+  refitted.compressed = given.compressed;
   if (input.raw) {
     // A copy, or a chain of refits would keep all its earlier results alive.
     const auto kept = std::make_shared<std::tuple<std::vector<gputpc_cluster>, std::vector<uint32_t>, std::shared_ptr<const void>>>(
@@ -224,7 +305,7 @@ std::vector<gputpc_state> Tracker::carry(std::span<const gputpc_state> states, s
 {
   state().presentDetector();
   checkCarry(states, targets);
-  state().rec->resetStatistics();
+  state().resetStatistics();
   return state().chain.carry(states, targets);
 }
 
@@ -249,6 +330,9 @@ std::shared_ptr<const void> Tracker::pin(const void* memory, size_t bytes)
 
 Statistics Tracker::statistics() const
 {
+  if (const std::optional<Statistics>& ofLastWait = state().ofLastWait) {
+    return *ofLastWait;
+  }
   Statistics statistics{state().rec->peakArenaBytes(), {}};
   for (const gpu::KernelTime& time : state().rec->kernelTimes()) {
     statistics.kernels.push_back({time.name, stepName(time.step), time.launches, time.milliseconds});

@@ -1,2 +1,3 @@
 add_subdirectory(Simulation)
 add_subdirectory(Program)
+add_subdirectory(Stream)

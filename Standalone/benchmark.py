@@ -6,14 +6,16 @@ Frames are simulated once and kept in --work. A row that fails is reported, and 
 
 import argparse
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import cycle, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,8 @@ LineWatcher = Callable[[int], None]
 
 WITHOUT_DEDX = ("--dEdx", "0")  # as in O2's figures
 CLUSTERS_ONLY = ("--clustersOnly", "1")
+CHANGING_FRAMES = [f"pbpb us={us} seed={us}" for us in (300, 60, 400, 140, 220, 100, 340, 180)]
+COMPRESS = ("--compress", "--precision", "reduced")
 
 
 @dataclass
@@ -48,25 +52,40 @@ class Bench:
             subprocess.run([self.args.gputpc, "simulate", case, folder, *changes], check=True, stdout=sys.stderr)
         return folder
 
-    def series(self, recipes: list[str], events: int) -> Path:
-        """One frame of many events, which are links to those of the recipes in turn."""
-        frames = [self.frame(recipe).resolve() for recipe in recipes]
+    def frames(self, recipes: list[str]) -> list[Path]:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(self.frame, recipes))
+
+    def series(self, recipes: list[str]) -> Path:
+        """One frame whose events are links to those of the recipes, which are all triggered."""
+        frames = self.frames(recipes)
         folder = self.scratch / "series"
-        folder.mkdir(parents=True)
+        folder.mkdir()
         description = json.loads((frames[0] / "frame.json").read_text())
         (folder / "frame.json").write_text(json.dumps({**description, "clusters": "event.{}.dump"}))
-        for number in range(events):
-            (folder / f"event.{number}.dump").symlink_to(frames[number % len(frames)] / "event.0.dump")
+        for number, frame in enumerate(frames):
+            (folder / f"event.{number}.dump").symlink_to(frame.resolve() / "event.0.dump")
         return folder
 
-    def run(self, frame: Path, *flags: str | Path, after_event: LineWatcher | None = None) -> Report:
+    def recalibrated(self, frames: list[Path]) -> list[Path]:
+        """For each, a frame with a link to its clusters, and a drift velocity of its own."""
+        folders = [self.scratch / f"frame-{number}" for number in range(len(frames))]
+        for number, (frame, folder) in enumerate(zip(frames, folders, strict=True)):
+            folder.mkdir()
+            description = json.loads((frame / "frame.json").read_text())
+            description["driftPerBin"] *= 1 + 1e-6 * number
+            (folder / "frame.json").write_text(json.dumps(description))
+            (folder / "event.0.dump").symlink_to(frame.resolve() / "event.0.dump")
+        return folders
+
+    def run(self, frames: list[Path], *flags: str | Path, after_event: LineWatcher | None = None) -> Report:
         """`after_event` gets the program's process id whenever it has finished an event."""
         report = self.scratch / "report.json"
         backend = [] if "-c" in flags else ["--gpuType", self.args.gpuType]
-        command = [self.args.gputpc, "run", frame, "--report", report, *backend, *flags]
+        command = [self.args.gputpc, "run", *frames, "--report", report, *backend, *flags]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             for line in process.stdout or []:
-                if after_event and line.startswith(f"{frame.name}/"):
+                if after_event and line.startswith("frame-"):
                     after_event(process.pid)
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, command)
@@ -75,7 +94,7 @@ class Bench:
 
     def time(self, recipe: str, *flags: str) -> Report:
         runs = min(self.args.runs, 3) if "-c" in flags else self.args.runs
-        return self.run(self.frame(recipe), "--runs", str(runs), "--runsInit", "1", *flags)
+        return self.run([self.frame(recipe)], "--runs", str(runs), "--runsInit", "1", *flags)
 
 
 def timing(bench: Bench, recipe: str, flags: tuple[str, ...], note: str = "", o2: str = "") -> Result:
@@ -89,6 +108,17 @@ def timing(bench: Bench, recipe: str, flags: tuple[str, ...], note: str = "", o2
     return Result(f"`{recipe}`, {frame['backend']}{note}", measured, report, o2)
 
 
+def compression(bench: Bench, recipe: str) -> Result:
+    without = bench.time(recipe, *WITHOUT_DEDX)["frames"][0]["medianMs"]
+    report = bench.time(recipe, *WITHOUT_DEDX, *COMPRESS, "--output", str(bench.scratch / "tracks"))
+    frame, file = report["frames"][0], next(bench.scratch.glob("tracks/*/clusters.gtpc"))
+    command = [bench.args.gputpc, "decompress", file, "--gpuType", bench.args.gpuType, "--runs", str(max(bench.args.runs, 2))]
+    restored = re.findall(r"in ([\d.]+) ms", subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout)[0]
+    measured = f"{8 * file.stat().st_size / frame['clusters']:.2f} bits a cluster; adds {frame['medianMs'] - without:,.1f} ms"
+    measured += f"; restored in {float(restored):,.1f} ms"
+    return Result(f"`{recipe}`, {frame['backend']}, compressed", measured, report, "adds 3,486 ms; restored in 6,988 ms")
+
+
 def kernels(bench: Bench, recipe: str) -> Result:
     report = bench.time(recipe, *WITHOUT_DEDX, "--debug", "1")
     frame = report["frames"][0]
@@ -100,22 +130,39 @@ def kernels(bench: Bench, recipe: str) -> Result:
     return Result(f"`{recipe}`, {frame['backend']}, kernels one by one", f"{total:,.1f} ms", report, below="\n".join(lines))
 
 
-def stream(bench: Bench, recipes: list[str], events: int, name: str, write: bool, instances: int) -> Result:
+def from_files(bench: Bench, frames: list[Path], name: str, write: bool, instances: int) -> Result:
     output = ["--output", str(bench.scratch / "tracks")] if write else []
-    report = bench.run(bench.series(recipes, events), *WITHOUT_DEDX, "--instances", str(instances), *output)
+    report = bench.run(frames, *WITHOUT_DEDX, "--instances", str(instances), *output)
     summary = report["summary"]
-    work = f"{events:,} {name} of {summary['clusters'] // events:,} clusters, {report['frames'][0]['backend']}"
+    work = (
+        f"{summary['done']:,} {name}, of {summary['clusters'] // summary['done']:,} clusters on average, {report['frames'][0]['backend']}"
+    )
     measured = f"{summary['eventsPerSecond']:,.1f} a second, {summary['clustersPerSecond'] / 1e6:,.1f} M clusters a second"
     work += f", {instances} instances"
     return Result(work + (", from file to file" if write else ", from files to memory"), measured, report)
 
 
+def from_memory(bench: Bench, frames: list[Path], events: int, name: str, in_flight: int) -> Result:
+    """Through submit and wait, with a new drift velocity for each."""
+    program = Path(shutil.which(bench.args.gputpc) or bench.args.gputpc).with_name("gputpc-stream")
+    command = [program, bench.args.gpuType, str(in_flight), str(events), *frames]
+    found = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    work = f"{events:,} {name}, {found['different']:,} different ones, {bench.args.gpuType}, {in_flight} in flight, from memory"
+    measured = f"{events / found['seconds']:,.1f} a second, {found['clusters'] / found['seconds'] / 1e6:,.1f} M clusters a second"
+    return Result(work, measured, {"frames": [found]})
+
+
+def small_series(bench: Bench) -> list[Path]:
+    return [bench.series([f"tiny dNdEta=15 seed={seed + 1}" for seed in range(bench.args.events)])]
+
+
 def small_events(bench: Bench, write: bool) -> Result:
-    return stream(bench, [f"tiny dNdEta=15 seed={seed}" for seed in range(1, 11)], bench.args.events, "events", write, instances=8)
+    return from_files(bench, small_series(bench), "different events", write, instances=8)
 
 
 def sustained(bench: Bench, write: bool) -> Result:
-    return stream(bench, ["pbpb"], bench.args.frames, "`pbpb` frames", write, instances=2)
+    frames = bench.recalibrated(list(islice(cycle(bench.frames(CHANGING_FRAMES)), bench.args.frames)))
+    return from_files(bench, frames, f"`pbpb` frames, {len(CHANGING_FRAMES)} different ones", write, instances=2)
 
 
 def soak(bench: Bench) -> Result:
@@ -129,8 +176,10 @@ def soak(bench: Bench) -> Result:
         edges = [len(values) * quarter // 4 for quarter in range(5)]
         return ", ".join(f"{max(values[a:b]) / 1e6:.1f}" for a, b in pairwise(edges) if a < b)
 
-    frame = bench.series([f"tiny dNdEta={density}" for density in (60, 5, 30, 15, 45)], bench.args.events)
-    report = bench.run(frame, "--instances", "1", "--output", bench.scratch / "tracks", after_event=sample)
+    # The sizes span a factor of 100, which forces new layouts, and the drift velocity changes each time.
+    kinds = bench.frames([f"tiny dNdEta={density}" for density in (500, 5, 60, 250, 15, 120, 30)])
+    frames = bench.recalibrated(list(islice(cycle(kinds), bench.args.events)))
+    report = bench.run(frames, "--instances", "1", after_event=sample)
     device = [event["peakDeviceBytes"] for event in report["frames"]]
     work = f"{len(device):,} frames through one instance, {report['frames'][0]['backend']}"
     return Result(work, f"most MB in each quarter: host {largest_in_quarters(resident)}; device {largest_in_quarters(device)}", report)
@@ -148,10 +197,14 @@ ROWS: dict[str, Callable[[Bench], Result]] = {
     "pages-cpu": partial(
         timing, recipe="pbpb pages=4", flags=(*CLUSTERS_ONLY, "-c", "--omp", "16"), note=", to clusters, 16 threads", o2="3,764 ms"
     ),
+    "compression": partial(compression, recipe="timeframe"),
+    "chain": partial(timing, recipe="timeframe pages=4", flags=COMPRESS, note=", to tracks and the file", o2="2,112 ms uncoded, 7.8 GB"),
     "small": partial(small_events, write=False),
     "small-written": partial(small_events, write=True),
     "sustained": partial(sustained, write=False),
     "sustained-written": partial(sustained, write=True),
+    "small-memory": lambda bench: from_memory(bench, small_series(bench), bench.args.events, "small events", in_flight=12),
+    "stream": lambda bench: from_memory(bench, bench.frames(CHANGING_FRAMES), 4 * bench.args.frames, "`pbpb` frames", in_flight=3),
     "soak": soak,
     "kernels": partial(kernels, recipe="timeframe"),
     "kernels-pbpb": partial(kernels, recipe="pbpb"),
@@ -165,8 +218,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--gpuType", default="CUDA", help="the back end of all rows but those of the CPU")
     parser.add_argument("--work", type=Path, default=Path("build/benchmark"), help="where the frames are kept")
     parser.add_argument("--runs", type=int, default=9, help="timed runs after one warm-up; at most 3 in the CPU's rows")
-    parser.add_argument("--events", type=int, default=1000, help="of the rows small and soak")
-    parser.add_argument("--frames", type=int, default=60, help="of the row sustained")
+    parser.add_argument("--events", type=int, default=1000, help="of the rows small and soak; small simulates as many")
+    parser.add_argument("--frames", type=int, default=60, help="of the row sustained; stream takes four times as many")
     parser.add_argument("--simulate", action="append", default=[], metavar="NAME=VALUE", help="changes every frame, as in us=1000")
     parser.add_argument("--json", type=Path, help="also keep each row's whole report in this file")
     args = parser.parse_args()
@@ -185,6 +238,7 @@ def main() -> int:
     print("| work | gputpc | O2 on an H100 and its host |\n|---|---|---|", flush=True)
     for row in rows:
         try:
+            bench.scratch.mkdir(parents=True, exist_ok=True)
             result = results[row] = ROWS[row](bench)
             print(f"| {result.work} | {result.measured} | {result.o2} |", flush=True)
         except (subprocess.CalledProcessError, OSError) as error:

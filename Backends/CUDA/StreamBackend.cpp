@@ -1,4 +1,5 @@
-// The back end of CUDA and of HIP: a stream, and one for copies aside. They wait for no others, so that instances overlap their work.
+// The back end of CUDA and of HIP: a stream, and one for each direction of copies aside. They wait for no others, so that instances overlap
+// their work.
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -65,7 +66,7 @@ class StreamBackend final : public Backend {
   {
     const Entered entered(*this);
     prepareKernels(options.blockSize);
-    for (Stream* stream : {&mStream, &mAside}) {
+    for (Stream* stream : {&mStream, &mAside, &mOutward}) {
       GPU_API(Stream_t) created = nullptr;
       check(GPU_API(StreamCreateWithFlags)(&created, GPU_API(StreamNonBlocking)));
       stream->reset(created);
@@ -81,6 +82,7 @@ class StreamBackend final : public Backend {
     mScanScratch.reset();
     mStream.reset();
     mAside.reset();
+    mOutward.reset();
     runtime::restoreContext(before);
   }
 
@@ -156,6 +158,7 @@ class StreamBackend final : public Backend {
   void synchronize() override
   {
     check(GPU_API(StreamSynchronize)(mAside.get()));
+    check(GPU_API(StreamSynchronize)(mOutward.get()));
     check(GPU_API(StreamSynchronize)(mStream.get()));
   }
   void copyToDeviceAside(void* to, const void* from, size_t bytes) override
@@ -164,6 +167,11 @@ class StreamBackend final : public Backend {
     check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyHostToDevice), mAside.get()));
   }
   void awaitAside() override { makeWait(mStream.get(), mAside.get()); }
+  void copyToHostAside(void* to, const void* from, size_t bytes) override
+  {
+    makeWait(mOutward.get(), mStream.get());
+    check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyDeviceToHost), mOutward.get()));
+  }
 
   bool beginRecording() override
   {
@@ -234,7 +242,7 @@ class StreamBackend final : public Backend {
 
   PluginOptions mOptions;
   std::vector<Kernel> mKernels;
-  Stream mStream, mAside;
+  Stream mStream, mAside, mOutward;
   std::unique_ptr<void, FreeMemory> mScanScratch;
   size_t mScanBytes = 0;
   std::mutex mNotPinnedMutex; // a pin is released by whichever thread held it last

@@ -2,8 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <optional>
 #include <span>
+#include <string>
 
 #include "gputpc/records.h"
 
@@ -28,6 +31,15 @@ struct Clusters {
 
   // 0 for raw data.
   size_t size() const { return native.size() + points.size(); }
+};
+
+// The native clusters of one event, for Tracker::decompress(). Those of a tracker are a whole file, with the detector and the calibration.
+struct CompressedClusters {
+  std::span<const std::byte> bytes{};
+  std::shared_ptr<const void> storage{}; // keeps them alive
+  // These two only from a tracker: the clusters that the settings left out, and about how many bits per cluster each field takes.
+  uint64_t dropped = 0;
+  std::map<std::string, double> bitsOfFields{};
 };
 
 } // namespace gputpc

@@ -1,4 +1,4 @@
-// Reads and writes a folder with a frame.json, and reads ALICE O2's dump folders.
+// Reads and writes a folder with a frame.json, and reads ALICE O2's dump folders and compressed files.
 // Bad input throws Error, with the file, the place and the cause.
 #pragma once
 
@@ -18,6 +18,10 @@
 #include "gputpc/export.h"
 
 namespace gputpc {
+
+namespace internal {
+struct FrameAccess;
+}
 
 // `source` is a JSON file that describes a detector, "alice-run3", or one of the approximate "sphenix", "ild" and "cepc".
 GPUTPC_API Detector loadDetector(const std::filesystem::path& source);
@@ -47,11 +51,11 @@ class GPUTPC_API Frame {
   // Gives at least that many bytes, aligned to 4: Tracker::allocatePinned, or a buffer that the caller reuses.
   using Allocator = std::function<std::shared_ptr<std::byte[]>(size_t bytes)>;
 
-  // Takes the folder or its frame.json. Reads the description, the maps and a CSV now, and dumps only in read().
+  // Takes the folder, its frame.json or a compressed file. Reads the description, the maps and a CSV now, and dumps only in read().
   // The values of a calibration folder replace the frame's; give the tracker its settings too, with Settings().load(calibrationFolder).
   explicit Frame(const std::filesystem::path& folder, const std::filesystem::path& calibrationFolder = {});
 
-  const std::filesystem::path& folder() const;            // absolute
+  const std::filesystem::path& folder() const;            // absolute; or the compressed file
   const std::filesystem::path& calibrationFolder() const; // likewise; empty for none
   const Detector& detector() const;
   const Calibration& calibration() const;
@@ -65,9 +69,15 @@ class GPUTPC_API Frame {
   // From a dump's name or a CSV's `event` column. A frame of one unnumbered event has none.
   std::optional<int64_t> eventNumber(size_t index) const;
   // The records of a dump or a .npy file go straight into the memory from `allocate`, which is called at most once.
+  // A compressed event is decoded on the CPU, without `allocate`, and throws if it is damaged.
   Event read(size_t index = 0, const Allocator& allocate = {}) const;
 
+  bool isCompressed() const;
+  // For Tracker::decompress(), which may run on a GPU, and restores what is left of a damaged event.
+  CompressedClusters readCompressed(size_t index = 0, const Allocator& allocate = {}) const;
+
  private:
+  friend struct internal::FrameAccess;
   struct State;
   std::shared_ptr<const State> mState;
 };

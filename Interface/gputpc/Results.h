@@ -41,8 +41,12 @@ struct StoredResult {
   std::vector<gputpc_residual> residuals{};
   std::vector<gputpc_cluster> found{}; // in raw data
   std::vector<uint32_t> foundInRow{};
+  std::vector<std::byte> compressed{}; // for writing: readResult() leaves clusters.gtpc to Frame
 
-  Tracks view() const { return {tracks, hits, sliceBins, {}, omissions, warnings, extras, beam, vertices, residuals, {found, foundInRow}}; }
+  Tracks view() const
+  {
+    return {tracks, hits, sliceBins, {}, omissions, warnings, extras, beam, vertices, residuals, {found, foundInRow}, {compressed}};
+  }
 };
 
 // These three read all clusters, at some GB/s. They may run in another thread while the tracker works.

@@ -36,6 +36,15 @@ struct Options {
   std::function<void(const std::string&)> log{}; // gets each message as one line; the library never prints
 };
 
+// How many frames submit() works on at once. Each has device memory of its own, within Options::memoryLimit.
+struct Concurrency {
+  int32_t framesPerDevice = 0; // 0: three on a GPU, one on a CPU, whose threads are shared out among them
+  bool allDevices = false;     // all GPUs of the tracker's back end
+};
+
+// Names a frame in flight.
+enum class Ticket : uint64_t {};
+
 inline constexpr std::string_view kWarningPrefix = "warning: ";
 
 // A place where the tracker bounded its work, and so may have lost tracks.
@@ -61,11 +70,19 @@ struct Tracks {
   std::span<const gputpc_vertex> vertices{};     // likewise; in the order of time
   std::span<const gputpc_residual> residuals{};  // by entry of `hits`, with the setting residuals
   Clusters found{};                              // the native clusters that were found in raw data; else it has no nativeInRow
+  CompressedClusters compressed{};               // with the setting compress
 
   // In flight order.
   std::span<const uint32_t> hitsOf(const gputpc_track& track) const { return hits.subspan(track.firstHit, track.nHits); }
   // For Tracker::carry(): each track at its first cluster, or at its last, with its fitted mass and charge.
   GPUTPC_API std::vector<gputpc_state> states(bool outer = false) const;
+};
+
+struct Restored {
+  Clusters clusters{};                   // each row by time and pad
+  std::shared_ptr<const void> storage{}; // keeps them alive
+  uint64_t dropped = 0;                  // clusters that were left out on purpose when the file was written
+  std::vector<std::string> damage{};     // one line for each block that is lost
 };
 
 struct RefitOptions {
@@ -78,12 +95,12 @@ struct RefitOptions {
 
 struct KernelTime {
   std::string name; // copies, fills and scans have lines too
-  std::string step; // decoding, clustering, conversion, sector tracking, merging, fit, refit, vertexing or utility
+  std::string step; // decoding, clustering, conversion, sector tracking, merging, fit, refit, vertexing, compression or utility
   uint32_t launches = 0;
   double milliseconds = 0;
 };
 
-// Of the last process(), refit() or carry().
+// Of the last process(), wait(), decompress(), refit() or carry().
 struct Statistics {
   size_t peakDeviceBytes = 0;
   std::vector<KernelTime> kernels; // needs Options::timeKernels
@@ -109,8 +126,22 @@ class GPUTPC_API Tracker {
   // The clusters are read where they lie, and are not needed after the call.
   // In raw data it first finds the clusters, and with the setting clustersOnly it stops there.
   Tracks process(const Clusters& clusters);
+
+  // Queues a frame with the present detector and calibration, and returns at once. The clusters must stay until wait() has returned,
+  // or the tracker has ended. Frames begin in the order of the calls.
+  Ticket submit(const Clusters& clusters);
+  // Gives, or throws, what process() would have. Each ticket serves once, in any order.
+  Tracks wait(Ticket ticket);
+  // Whether wait() would return at once.
+  bool isFinished(Ticket ticket) const;
+  // Only while no frame is in flight.
+  void setConcurrency(const Concurrency& concurrency);
+
   // The digits of one sector, in whole ADC counts, by row, time and pad. It skips broken pages, which process() counts.
   std::vector<gputpc_digit> decode(const RawData& raw, int32_t sector);
+
+  // Takes the bytes of one event, or of a file that has one. It needs no configure(). Damaged blocks are left out and named.
+  Restored decompress(std::span<const std::byte> bytes);
 
   // Fits tracks again from their clusters, with the present calibration. They may be this tracker's last output.
   // A track whose fit fails keeps its values and loses GPUTPC_TRACK_OK. It reads only `tracks`, `hits` and, if it is there, `extras`,

@@ -178,7 +178,7 @@ typedef struct gputpc_clusters_v2 {
   const gputpc_raw_data* raw; /* in place of `base`, to find the clusters in; or NULL */
 } gputpc_clusters_v2;
 
-/* In the tracker's memory, until its next process, refit or destroy. */
+/* In the tracker's memory, until its next process, wait, refit or destroy. */
 typedef struct gputpc_tracks {
   const gputpc_track* tracks;
   size_t nTracks;
@@ -188,7 +188,13 @@ typedef struct gputpc_tracks {
   size_t peakDeviceBytes;
 } gputpc_tracks;
 
-/* Likewise. An array that was not asked for has a count of 0. */
+/* The native clusters of one event. Those of a tracker are a whole file, with the detector and the calibration. */
+typedef struct gputpc_compressed {
+  const void* bytes;
+  size_t nBytes;
+} gputpc_compressed;
+
+/* As gputpc_tracks. An array that was not asked for has a count of 0. */
 typedef struct gputpc_tracks_v2 {
   gputpc_tracks base;
   const gputpc_track_extras* extras; /* by track */
@@ -199,8 +205,17 @@ typedef struct gputpc_tracks_v2 {
   size_t nVertices;
   const gputpc_residual* residuals; /* by entry of the hits, with the setting residuals */
   size_t nResiduals;
-  gputpc_clusters found; /* in raw data; the hits count in these, and a refit takes them */
+  gputpc_clusters found;        /* in raw data; the hits count in these, and a refit takes them */
+  gputpc_compressed compressed; /* with the setting compress */
 } gputpc_tracks_v2;
+
+/* In the tracker's memory, until its next decompress or destroy. */
+typedef struct gputpc_restored {
+  gputpc_clusters clusters;  /* each row by time and pad */
+  uint64_t dropped;          /* clusters that were left out on purpose when the file was written */
+  const char* const* damage; /* one line for each block that is lost */
+  size_t nDamage;
+} gputpc_restored;
 
 /* A place where the tracker bounded its work, and so may have lost tracks. */
 typedef struct gputpc_omission {
@@ -231,9 +246,10 @@ typedef struct gputpc_frame_info_v2 {
   size_t nEvents;
   const char* const* warnings; /* doubts about how the files were read; one line each */
   size_t nWarnings;
+  int32_t isCompressed;
 } gputpc_frame_info_v2;
 
-/* In the frame's memory, until its next read_event or close_frame. */
+/* In the frame's memory, until its next read_event, read_compressed or close_frame. */
 typedef struct gputpc_event {
   gputpc_clusters clusters;
   int32_t hasNumber;
@@ -322,6 +338,19 @@ typedef struct gputpc_api {
 
   /* Also for digits and raw pages, which read_event refuses. */
   gputpc_status (*read_event_v2)(gputpc_frame* frame, size_t index, gputpc_event_v2* event);
+
+  /* For a frame that is a compressed file. read_event decodes those too, but on the CPU, and fails if the event is damaged. */
+  gputpc_status (*read_compressed)(gputpc_frame* frame, size_t index, gputpc_compressed* compressed);
+  /* Takes one event, or a file that has one. It needs no configure. Damaged blocks are left out and named. */
+  gputpc_status (*decompress)(gputpc_tracker* tracker, const gputpc_compressed* compressed, gputpc_restored* restored);
+
+  /* Queues a frame with the present calibration, and returns at once. Its arrays must stay until wait or destroy has returned. */
+  gputpc_status (*submit)(gputpc_tracker* tracker, const gputpc_clusters_v2* clusters, uint64_t* ticket);
+  /* Gives what process_v2 would have. Each ticket serves once, in any order. */
+  gputpc_status (*wait)(gputpc_tracker* tracker, uint64_t ticket, gputpc_tracks_v2* tracks);
+  gputpc_status (*is_finished)(const gputpc_tracker* tracker, uint64_t ticket, int32_t* isFinished);
+  /* How many frames submit works on at once, with 0 for the default, and whether on all GPUs of the tracker's back end. */
+  gputpc_status (*set_concurrency)(gputpc_tracker* tracker, int32_t framesPerDevice, int32_t allDevices);
 } gputpc_api;
 
 /* NULL for a version that this library does not have. */

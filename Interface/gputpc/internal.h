@@ -28,12 +28,49 @@ inline constexpr const char* kCalibrationFile = "calibration.json";
 // That file of a calibration folder; it may be named in the folder's place.
 GPUTPC_API std::filesystem::path calibrationFile(const std::filesystem::path& folder);
 
+inline bool isFaultOfInput(std::string_view omission)
+{
+  return omission == "brokenPages" || omission == "cutBlocks" || omission == "straySamples";
+}
 // Whether an omission is worth a warning. Each count concerns one cluster, so a smaller share costs less than a thousandth of the hits.
-// A fault of raw pages always is.
 inline bool isNotableOmission(std::string_view name, uint64_t count, uint64_t clusters)
 {
-  return count > clusters / 1000 || name == "brokenPages" || name == "cutBlocks" || name == "straySamples";
+  return count > clusters / 1000 || isFaultOfInput(name);
 }
+
+// Writes a compressed file of a frame's events. It appears, or replaces an earlier one, only with commit().
+class GPUTPC_API ArchiveWriter {
+ public:
+  // `eventNumbers` is empty for one event without a number.
+  ArchiveWriter(const std::filesystem::path& file, const Frame& frame, const Settings& settings, std::span<const int64_t> eventNumbers);
+  ~ArchiveWriter();
+
+  // Tracks::compressed of the next event.
+  void add(std::span<const std::byte> compressed);
+  void commit();
+
+ private:
+  struct State;
+  std::unique_ptr<State> mState;
+};
+
+// Writes the frame of a compressed file as a folder, by the rules of FrameWriter. It appears only with commit().
+class GPUTPC_API RestoredFrameWriter {
+ public:
+  RestoredFrameWriter(const std::filesystem::path& folder, std::string maker, const Frame& compressed);
+  ~RestoredFrameWriter();
+
+  void add(size_t index, const Clusters& clusters);
+  void commit();
+
+ private:
+  struct State;
+  std::unique_ptr<State> mState;
+};
+
+// Both for the frame of a compressed file. The second throws unless restored clusters suit its detector.
+GPUTPC_API bool hasLostMaps(const Frame& frame);
+GPUTPC_API void checkRestored(const Frame& frame, const Clusters& clusters);
 
 // One name for each frame's results: its folder's, with parent folders in front ("a/run1" -> "a-run1") where two are alike.
 // Reads no file. Throws if a frame is named twice.

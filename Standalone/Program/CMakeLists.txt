@@ -5,7 +5,7 @@ find_package(nlohmann_json REQUIRED)
 
 # All but main() and the command line, so that tests can link it.
 add_library(gputpc_program STATIC
-  Console.cpp GivenCollisions.cpp HandOver.cpp Listings.cpp Simulate.cpp
+  Compress.cpp Console.cpp GivenCollisions.cpp HandOver.cpp Listings.cpp Simulate.cpp
   compare/CommonPlane.cpp compare/Compare.cpp compare/StageComparison.cpp compare/TrackComparison.cpp
   run/EarlierResults.cpp run/EventQueue.cpp run/Instances.cpp run/Interruption.cpp run/Launcher.cpp run/Outcome.cpp run/Placement.cpp
   run/Ranks.cpp run/Report.cpp run/Run.cpp run/Worker.cpp)

@@ -14,7 +14,7 @@ namespace gputpc::program {
 
 enum ExitCode {
   kSuccess = 0,
-  kFailure = 1, // a frame failed, or a comparison found a difference
+  kFailure = 1, // a frame failed, a file was damaged, or a comparison found a difference
   kTrouble = 2  // the command could not do its work
 };
 
@@ -50,6 +50,18 @@ struct CompareRequest {
   Settings otherSettings;        // for all back ends but the first
 };
 
+struct CompressRequest {
+  Task task;
+  std::filesystem::path output;
+  bool force = false;
+};
+
+struct DecompressRequest {
+  std::filesystem::path file, output; // the second is empty to check the file only
+  Options options;
+  int runs = 1;
+};
+
 struct SimulateRequest {
   std::string caseName;
   std::filesystem::path folder;
@@ -58,6 +70,8 @@ struct SimulateRequest {
 
 ExitCode run(RunRequest request);
 ExitCode compare(const CompareRequest& request);
+ExitCode compress(const CompressRequest& request);
+ExitCode decompress(const DecompressRequest& request);
 ExitCode simulate(const SimulateRequest& request);
 ExitCode printDevices();
 ExitCode printSettings();

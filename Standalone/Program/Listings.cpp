@@ -12,7 +12,7 @@ constexpr const char* kSettingsIntroduction = R"(# Settings
 
 Every setting is a flag of `gputpc run` and `gputpc compare`, a key of a settings file, and a name in the C, C++ and
 Python APIs. Flags win over the file. A value outside its range, or an unknown name, is an error.
-The flags `--atBeam` and `--residuals` take no value.
+The flags `--atBeam`, `--residuals` and `--compress` take no value.
 
     gputpc run FRAME --dEdx 0
     echo '{"dEdx": 0, "mass": 0.938}' > protons.json

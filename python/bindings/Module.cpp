@@ -23,9 +23,10 @@ using Records = ArrayIn<uint8_t>;
 using RawArrays = std::tuple<Records, Records, ArrayIn<uint32_t>, Records, std::optional<uint32_t>>;
 using ClusterArrays = std::tuple<Records, std::optional<ArrayIn<uint32_t>>, std::optional<RawArrays>>; // space points have no counts
 using Omissions = std::vector<std::tuple<std::string, std::string, uint64_t>>;
-// Records, hits, sliceBins, omissions and warnings; then extras, beam, vertices and residuals; then the found clusters and their counts.
+// Records, hits, sliceBins, omissions and warnings; then extras, beam, vertices and residuals; then the found clusters and their counts;
+// then the compressed file.
 using TrackArrays = std::tuple<Records, ArrayIn<uint32_t>, uint32_t, Omissions, std::vector<std::string>, std::array<Records, 4>, Records,
-                               ArrayIn<uint32_t>>;
+                               ArrayIn<uint32_t>, Records>;
 
 auto withoutGil(auto&& work)
 {
@@ -56,7 +57,7 @@ Clusters viewOf(const ClusterArrays& arrays, const Records& collisions)
 
 Tracks viewOf(const TrackArrays& arrays)
 {
-  const auto& [records, hits, sliceBins, omissions, warnings, optional, found, foundInRow] = arrays;
+  const auto& [records, hits, sliceBins, omissions, warnings, optional, found, foundInRow, compressed] = arrays;
   const auto& [extras, beam, vertices, residuals] = optional;
   Tracks tracks{.tracks = spanOf<gputpc_track>(records),
                 .hits = spanOf<uint32_t>(hits),
@@ -66,7 +67,8 @@ Tracks viewOf(const TrackArrays& arrays)
                 .beam = spanOf<gputpc_beam_track>(beam),
                 .vertices = spanOf<gputpc_vertex>(vertices),
                 .residuals = spanOf<gputpc_residual>(residuals),
-                .found = {spanOf<gputpc_cluster>(found), spanOf<uint32_t>(foundInRow)}};
+                .found = {spanOf<gputpc_cluster>(found), spanOf<uint32_t>(foundInRow)},
+                .compressed = {spanOf<std::byte>(compressed)}};
   for (const auto& [name, meaning, count] : omissions) {
     tracks.omissions.push_back({name, meaning, count});
   }
@@ -96,7 +98,8 @@ nb::tuple arraysOf(const Tracks& tracks, const Owner& owner)
   const auto bytesOf = [&](auto records) { return arrayOf<const uint8_t>(records, owner); };
   const std::array optional{bytesOf(tracks.extras), bytesOf(tracks.beam), bytesOf(tracks.vertices), bytesOf(tracks.residuals)};
   return nb::make_tuple(bytesOf(tracks.tracks), arrayOf<const uint32_t>(tracks.hits, owner), tracks.sliceBins, omissions, tracks.warnings,
-                        optional, bytesOf(tracks.found.native), arrayOf<const uint32_t>(tracks.found.nativeInRow, owner));
+                        optional, bytesOf(tracks.found.native), arrayOf<const uint32_t>(tracks.found.nativeInRow, owner),
+                        bytesOf(tracks.compressed.bytes));
 }
 
 nb::tuple arraysOf(const Tracks& tracks) { return arraysOf(tracks, tracks.storage); }
@@ -216,6 +219,12 @@ void bindSettings(nb::module_& module)
       .def("get", [](const Settings& self, const std::string& name) { return self.get(name); });
 }
 
+ArrayOut<const uint8_t> readCompressed(const Frame& frame, size_t index)
+{
+  const CompressedClusters event = withoutGil([&] { return frame.readCompressed(index); });
+  return arrayOf<const uint8_t>(event.bytes, event.storage);
+}
+
 void bindFrame(nb::module_& module)
 {
   nb::class_<Frame>(module, "Frame")
@@ -231,6 +240,8 @@ void bindFrame(nb::module_& module)
       .def("scales_correction", &Frame::scalesCorrection)
       .def("warnings", &Frame::warnings)
       .def("input_hash", hashEvent)
+      .def("is_compressed", &Frame::isCompressed)
+      .def("read_compressed", readCompressed)
       .def("event_count", &Frame::eventCount)
       .def("event_number", &Frame::eventNumber)
       .def("read", [](const Frame& self, size_t index) { return arraysOf(withoutGil([&] { return self.read(index); })); });
@@ -260,6 +271,11 @@ nb::tuple process(Tracker& tracker, const ClusterArrays& clusters, const Records
   return arraysOf(withoutGil([&] { return tracker.process(viewOf(clusters, collisions)); }));
 }
 
+uint64_t submit(Tracker& tracker, const ClusterArrays& clusters, const Records& collisions)
+{
+  return static_cast<uint64_t>(withoutGil([&] { return tracker.submit(viewOf(clusters, collisions)); }));
+}
+
 nb::tuple refit(Tracker& tracker, const ClusterArrays& clusters, const Records& collisions, const TrackArrays& tracks,
                 const Records& hypotheses, bool trackParCov, bool outward, bool resetCovariance, bool bothEnds)
 {
@@ -270,6 +286,13 @@ nb::tuple refit(Tracker& tracker, const ClusterArrays& clusters, const Records& 
 ArrayOut<uint8_t> decode(Tracker& tracker, const ClusterArrays& raw, int32_t sector)
 {
   return arrayOf(withoutGil([&] { return tracker.decode(viewOf(raw).raw.value_or(RawData{}), sector); }));
+}
+
+nb::tuple decompress(Tracker& tracker, const Records& bytes)
+{
+  const Restored restored = withoutGil([&] { return tracker.decompress(spanOf<std::byte>(bytes)); });
+  return nb::make_tuple(arrayOf<const uint8_t>(restored.clusters.native, restored.storage),
+                        arrayOf<const uint32_t>(restored.clusters.nativeInRow, restored.storage), restored.dropped, restored.damage);
 }
 
 ArrayOut<uint8_t> carry(Tracker& tracker, const Records& states, const Records& targets)
@@ -290,9 +313,17 @@ void bindTracker(nb::module_& module)
       .def("device", [](const Tracker& self) { return fieldsOf(self.device()); })
       .def("configure", configure)
       .def("process", process)
+      .def("submit", submit, nb::arg().noconvert(), nb::arg().noconvert()) // a converted copy would not outlive the call
+      .def("wait", [](Tracker& self, uint64_t ticket) { return arraysOf(withoutGil([&] { return self.wait(Ticket{ticket}); })); })
+      .def("is_finished", [](const Tracker& self, uint64_t ticket) { return self.isFinished(Ticket{ticket}); })
+      .def("set_concurrency",
+           [](Tracker& self, int32_t frames, bool allDevices) {
+             self.setConcurrency({frames, allDevices});
+           })
       .def("refit", refit, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg("track_par_cov"), nb::arg("outward"),
            nb::arg("reset_covariance"), nb::arg("both_ends"))
       .def("decode", decode)
+      .def("decompress", decompress)
       .def("carry", carry)
       .def("allocate_pinned", allocatePinned)
       .def("write_result", writeArrays);

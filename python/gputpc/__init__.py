@@ -11,7 +11,7 @@ from . import _core
 from ._calibrate.model import Finding
 from ._calibrate.run import Calibrated, calibrate
 from ._calibrations import apply_calibration, combine_corrections
-from ._clusters import NATIVE_CLUSTER, SPACE_POINT, Clusters
+from ._clusters import NATIVE_CLUSTER, SPACE_POINT, Clusters, Restored
 from ._collisions import read_collisions
 from ._core import Error
 from ._detector import Calibration, Detector, FieldMap, MaterialLayer, PadRow, Response
@@ -44,6 +44,7 @@ __all__ = [
     "PadRow",
     "Pages",
     "Response",
+    "Restored",
     "Setting",
     "Species",
     "States",

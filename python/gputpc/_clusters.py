@@ -58,6 +58,18 @@ class Clusters:
         return Clusters(points)
 
 
+@dataclass(frozen=True, eq=False)
+class Restored:
+    """What `Tracker.decompress` gives.
+
+    `dropped` counts the clusters that were left out on purpose when the file was written. `damage` has a line for each lost block.
+    """
+
+    clusters: Clusters
+    dropped: int
+    damage: tuple[str, ...]
+
+
 def fill_column(field: Array, name: str, column: ArrayLike | None) -> None:
     values = np.asarray(column)
     if values.dtype.kind not in "iuf" or np.ma.is_masked(column):

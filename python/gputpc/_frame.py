@@ -18,7 +18,7 @@ MARKS = ("frame.json", "settings.dump")  # of a frame's folder
 
 
 class Frame:
-    """A folder with a frame.json, or one of O2's dump folders: a sequence of at least one event, each read when it is asked for.
+    """A folder with a frame.json, one of O2's dump folders or a compressed file: a sequence of events, each read when it is asked for.
 
     An event is Clusters, Digits or Pages, as the frame holds it.
     `calibration` names a calibration folder, whose values then replace the frame's. Its settings reach a Tracker with `.calibration`.
@@ -35,6 +35,7 @@ class Frame:
         if calibration is not None:
             self.calibration = with_settings_of(calibration, self.calibration)
         self.scales_correction: bool = self._core.scales_correction()
+        self.is_compressed: bool = self._core.is_compressed()
         self.event_numbers: tuple[int | None, ...] = tuple(map(self._core.event_number, range(self._core.event_count())))
         self.warnings: tuple[str, ...] = tuple(self._core.warnings())
         for warning in self.warnings:
@@ -44,9 +45,11 @@ class Frame:
         return len(self.event_numbers)
 
     def __getitem__(self, index: int) -> FrameEvent:
-        if not -len(self) <= index < len(self):
-            raise IndexError(f"there is no index {index} among the frame's {len(self)} event(s)")
-        return read_event(self, range(len(self))[index])[0]
+        return read_event(self, self._checked(index))[0]
+
+    def read_compressed(self, index: int = 0) -> Array:
+        """An event of a compressed file, for `Tracker.decompress`, which may run on a GPU and restores what is left of a damaged one."""
+        return self._core.read_compressed(self._checked(index))
 
     def __iter__(self) -> Iterator[FrameEvent]:
         return (self[index] for index in range(len(self)))
@@ -54,6 +57,11 @@ class Frame:
     def __repr__(self) -> str:
         calibration = f", calibration={str(self.calibration.folder)!r}" if self.calibration.folder else ""
         return f"Frame({str(self.folder)!r}{calibration})"
+
+    def _checked(self, index: int) -> int:
+        if not -len(self) <= index < len(self):
+            raise IndexError(f"there is no index {index} among the frame's {len(self)} event(s)")
+        return range(len(self))[index]
 
 
 def read_event(frame: Frame, index: int) -> tuple[Input, Array]:

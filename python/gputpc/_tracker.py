@@ -2,7 +2,9 @@
 
 import numbers
 import threading
+import weakref
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +14,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
 from ._checks import Array, PathLike, check_type, numbers_for, whole_number
-from ._clusters import Clusters
+from ._clusters import NATIVE_CLUSTER, Clusters, Restored
 from ._collisions import Collisions, collision_records
 from ._detector import Calibration, Detector, SettingValue, check_maps, sectors_and_rows
 from ._log import LOGGER, log
@@ -66,6 +68,7 @@ class Tracker:
     `backend` is "AUTO", "GPU", "CPU", "CUDA", "HIP" or "OCL". `settings` maps names to values, or is a JSON file or a result.
     They win over the calibration's own `settings`.
     `memory_limit` is in bytes on the device. Threads that share a tracker take turns; trackers of their own run side by side.
+    `submit` works on `in_flight` frames per device at once and, with `all_devices`, on all GPUs of the back end.
     """
 
     def __init__(
@@ -79,6 +82,8 @@ class Tracker:
         platform: int | None = None,
         threads: int | None = None,
         memory_limit: int | None = None,
+        in_flight: int | None = None,
+        all_devices: bool = False,
     ) -> None:
         check_type("backend", backend, str)
         self._lock = threading.RLock()
@@ -95,6 +100,10 @@ class Tracker:
             self._settings,
             log,
         )
+        check_type("all_devices", all_devices, bool)
+        self._core.set_concurrency(whole_number("in_flight", in_flight, absent=0, least=1), all_devices)
+        self._submitted: dict[int, _Submitted] = {}
+        weakref.finalize(self, _finish, self._core, self._submitted)
         LOGGER.info("running on %s: %s", self.device.backend, self.device.name)
         self.configure(detector=detector, calibration=calibration)
 
@@ -129,10 +138,27 @@ class Tracker:
         """
         known = collision_records(collisions).view(np.uint8)
         with self._lock:
-            tracks = self._tracks(self._core.process(self._arrays(clusters), known))
-        for omission in notable_omissions(tracks, len(clusters if tracks.found is None else tracks.found)):
-            LOGGER.warning("%s", omission)
-        return tracks
+            return _reported(self._tracks(self._core.process(self._arrays(clusters), known)), clusters)
+
+    def submit(self, clusters: Input, *, collisions: Collisions | None = None) -> int:
+        """Queues a frame with the present calibration, and returns its ticket at once. Leave its arrays unchanged until `wait` returns."""
+        known = collision_records(collisions).view(np.uint8)
+        with self._lock:
+            arrays = self._arrays(clusters)
+            ticket = self._core.submit(arrays, known)
+            self._submitted[ticket] = _Submitted(clusters, (arrays, known), sectors_and_rows(self._detector)[0])
+        return ticket
+
+    def wait(self, ticket: int) -> Tracks:
+        """Gives, or raises, what `process` would have. Each ticket serves once, in any order."""
+        with self._lock:
+            submitted = self._submitted.pop(self._checked(ticket))
+            return _reported(self._tracks(self._core.wait(ticket), submitted.sectors), submitted.clusters)
+
+    def is_finished(self, ticket: int) -> bool:
+        """Whether `wait` would return at once."""
+        with self._lock:
+            return self._core.is_finished(self._checked(ticket))
 
     def decode(self, raw: Digits | Pages, sector: int) -> Digits:
         """The digits of one sector, by row, time and pad. It skips broken pages, which `process` counts."""
@@ -140,6 +166,19 @@ class Tracker:
             raise TypeError(f"raw must be of type Digits or Pages, not {type(raw).__name__}")
         with self._lock:
             return Digits(self._core.decode(input_arrays(raw), whole_number("sector", sector, absent=-1)).view(DIGIT))
+
+    def decompress(self, data: bytes | Array) -> Restored:
+        """Restores `Tracks.compressed`, `Frame.read_compressed()` or the content of a file of one event. It logs any damage.
+
+        The clusters may be those of another detector than the tracker's. Their `in_row` then has one line for all sectors.
+        """
+        with self._lock:
+            records, in_row, dropped, damage = self._core.decompress(np.frombuffer(data, np.uint8))
+            sectors, rows = sectors_and_rows(self._detector)
+        for line in damage:
+            LOGGER.warning("%s", line)
+        clusters = Clusters(records.view(NATIVE_CLUSTER), in_row.reshape(sectors if len(in_row) == sectors * rows else 1, -1))
+        return Restored(clusters, dropped, tuple(damage))
 
     def refit(
         self,
@@ -207,6 +246,12 @@ class Tracker:
         with self._lock:
             return self._core.allocate_pinned(count * record.itemsize).view(record)
 
+    def _checked(self, ticket: int) -> int:
+        check_type("ticket", ticket, int)
+        if ticket not in self._submitted:
+            raise ValueError(f"ticket {ticket} is not one of this tracker's frames in flight")
+        return ticket
+
     def _check_settings_of(self, calibration: Calibration) -> None:
         if calibration.settings == self._calibration_settings:
             return
@@ -222,9 +267,29 @@ class Tracker:
                 raise ValueError(f"in_row must have the detector's shape {shape}, not {clusters.in_row.shape}")
         return input_arrays(clusters)
 
-    def _tracks(self, arrays: "TrackArrays") -> Tracks:
+    def _tracks(self, arrays: "TrackArrays", sectors: int | None = None) -> Tracks:
         asked = [name for name, setting in {"beam": "atBeam", "residuals": "residuals"}.items() if self._settings.get(setting)]
-        return tracks_from(arrays, ["extras", *asked], sectors_and_rows(self._detector)[0])
+        return tracks_from(arrays, ["extras", *asked], sectors or sectors_and_rows(self._detector)[0])
+
+
+@dataclass(frozen=True)
+class _Submitted:
+    clusters: Input
+    arrays: object  # which the library reads meanwhile
+    sectors: int
+
+
+def _finish(core: _core.Tracker, submitted: dict[int, _Submitted]) -> None:
+    """No array may go before its frame has ended."""
+    for ticket in submitted:
+        with suppress(_core.Error):
+            core.wait(ticket)
+
+
+def _reported(tracks: Tracks, given: Input) -> Tracks:
+    for omission in notable_omissions(tracks, len(given if tracks.found is None else tracks.found)):
+        LOGGER.warning("%s", omission)
+    return tracks
 
 
 def _hypotheses(tracks: int, **columns: ArrayLike | None) -> Array:

@@ -45,7 +45,7 @@ class Tracks:
     `extras` and `beam` have a record for each track, `residuals` one for each entry of `hits`, and `beam["vertex"]` counts in
     `vertices`. Each is None where the result lacks it: `beam` and `vertices` need the setting atBeam, `residuals` the setting residuals.
     `found` has the Clusters that were found in digits or pages, in which `hits` then counts. In a result that was read, their `in_row`
-    has one line for all sectors.
+    has one line for all sectors. With the setting compress, `compressed` has the bytes of a file that holds the clusters.
     """
 
     records: Array
@@ -58,6 +58,7 @@ class Tracks:
     vertices: ArrayOrNone = field(default=None, kw_only=True)
     residuals: ArrayOrNone = field(default=None, kw_only=True)
     found: Any = field(default=None, kw_only=True)
+    compressed: ArrayOrNone = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         check_array("records", self.records, TRACK, 1)
@@ -186,26 +187,26 @@ def notable_omissions(tracks: Tracks, clusters: int) -> list[Omission]:
 
 def tracks_from(arrays: "TrackArrays", expected: Collection[str], sectors: int = 1) -> Tracks:
     """The library gives an absent array as an empty one. Where there are no tracks, only `expected` tells the two apart."""
-    records, hits, slice_bins, counted, warnings, optional, found, in_row = arrays
+    records, hits, slice_bins, counted, warnings, optional, found, in_row, compressed = arrays
     views = {name: array.view(dtype) for (name, dtype), array in zip(OPTIONAL_ARRAYS.items(), optional, strict=True)}
     present = {name for name, view in views.items() if len(view)} if len(records) else set(expected)
     present = present | {"vertices"} if "beam" in present else present - {"vertices"}
     omissions = tuple(Omission(*fields) for fields in counted)
     more: dict[str, Any] = {name: views[name] for name in present}
     more["found"] = Clusters(found.view(NATIVE_CLUSTER), in_row.reshape(sectors, -1)) if len(in_row) else None
+    more["compressed"] = compressed if len(compressed) else None
     return Tracks(records.view(TRACK), hits, slice_bins=slice_bins, omissions=omissions, warnings=tuple(warnings), **more)
 
 
 def track_arrays(tracks: Tracks) -> "TrackArrays":
     optional = [np.zeros(0) if (array := getattr(tracks, name)) is None else array for name in OPTIONAL_ARRAYS]
     counted = list(map(astuple, tracks.omissions))
-    found = (
-        (np.zeros(0, np.uint8), np.zeros(0, np.uint32))
-        if tracks.found is None
-        else (tracks.found.records.view(np.uint8), tracks.found.in_row)
-    )
+    found: tuple[Array, Array] = (np.zeros(0, np.uint8), np.zeros(0, np.uint32))
+    if tracks.found is not None:
+        found = tracks.found.records.view(np.uint8), tracks.found.in_row
     as_bytes = [array.view(np.uint8) for array in optional]
-    return tracks.records.view(np.uint8), tracks.hits, tracks.slice_bins, counted, list(tracks.warnings), as_bytes, found[0], found[1]
+    compressed = np.frombuffer(b"" if tracks.compressed is None else tracks.compressed, np.uint8)
+    return tracks.records.view(np.uint8), tracks.hits, tracks.slice_bins, counted, list(tracks.warnings), as_bytes, *found, compressed
 
 
 def _selected(array: Array | None, key: int | slice | list[int] | Array) -> Array | None:

@@ -1,4 +1,5 @@
-// The decoders, the cluster finder and the splines write the same bytes on every back end, for sound and for damaged pages.
+// The decoders, the cluster finder, the splines and the compression write the same bytes on every back end, for sound and for damaged
+// pages.
 #include <fmt/format.h>
 #include <xxhash.h>
 
@@ -42,11 +43,16 @@ std::string describeRawRuns(const BackendOptions& options)
   GPUChainTracking chain(rec, {}, 0);
   chain.configure(frame.detector, frame.calibration);
   const auto describe = [&](const RawData& raw) {
-    const TrackingOutput output = chain.process(raw, {});
+    const TrackingOutput output = chain.process(raw, {}, {.gapBytes = 4, .spareBytes = 0});
     EXPECT_GT(output.tracks.size(), 30);
     const auto hash = [](auto values) { return XXH64(values.data(), values.size_bytes(), 0); };
     std::string line = fmt::format("{} clusters {} {}, {} tracks {}", output.clusters.size(), hash(output.clusters),
                                    hash(output.clustersInRow), output.tracks.size(), hash(output.tracks));
+    const CompressedEvent compressed = output.compressed.value_or(CompressedEvent{});
+    const RestoredEvent restored = chain.decompress(compressed.model, compressed.blocks);
+    EXPECT_EQ(restored.clusters.size(), output.clusters.size());
+    line += fmt::format(", model {}, block {}, restored {}", hash(std::span(compressed.model)), hash(compressed.blocks.at(0).bytes),
+                        hash(restored.clusters));
     for (const Omission& omission : output.omissions) {
       line += fmt::format(", {} {}", omission.name, omission.count);
     }

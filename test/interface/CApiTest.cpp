@@ -76,6 +76,57 @@ TEST_F(CApi, KeepsTheLayoutOfVersion1)
   EXPECT_EQ(sizes, (std::vector<size_t>{72, 40, 16, 184, 64, 48, 48, 256, 64}));
 }
 
+TEST_F(CApi, SubmitsAndWaits)
+{
+  open(smallDetector(), smallCalibration(), HelixEvent().asNative());
+  check(api.process(tracker, &event.clusters, &found));
+  const std::string alone = foundBytes();
+  const gputpc_clusters_v2 clusters{event.clusters, nullptr, 0, nullptr};
+  check(api.set_concurrency(tracker, 2, 0));
+  uint64_t first = 0, second = 0;
+  check(api.submit(tracker, &clusters, &first));
+  check(api.submit(tracker, &clusters, &second));
+  int32_t isFinished = -1;
+  check(api.is_finished(tracker, second, &isFinished));
+  EXPECT_NE(isFinished, -1);
+  gputpc_tracks_v2 tracks{};
+  for (const uint64_t ticket : {second, first}) {
+    check(api.wait(tracker, ticket, &tracks));
+    found = tracks.base;
+    EXPECT_EQ(foundBytes(), alone);
+  }
+  EXPECT_REFUSED(check(api.wait(tracker, first, &tracks)), "in flight");
+}
+
+TEST_F(CApi, CompressesAndRestores)
+{
+  const HelixEvent helices;
+  const gputpc_setting compress{"compress", 1};
+  options.settings = &compress, options.nSettings = 1;
+  open(smallDetector(), smallCalibration(), helices.asNative());
+  const gputpc_clusters_v2 clusters{event.clusters, nullptr, 0, nullptr};
+  gputpc_tracks_v2 tracks{};
+  check(api.process_v2(tracker, &clusters, &tracks));
+  const fs::path file = write("a.gtpc", {static_cast<const char*>(tracks.compressed.bytes), tracks.compressed.nBytes});
+
+  api.close_frame(frame);
+  check(api.open_frame_v2(file.c_str(), nullptr, &frame, &infoV2));
+  EXPECT_EQ(infoV2.isCompressed, 1);
+  gputpc_compressed stored{};
+  gputpc_restored restored{};
+  check(api.read_compressed(frame, 0, &stored));
+  check(api.decompress(tracker, &stored, &restored));
+  EXPECT_EQ(rawBytes(std::span(restored.clusters.native, restored.clusters.nNative)), rawBytes(std::span(helices.native)));
+  EXPECT_EQ(restored.nDamage, 0);
+
+  stored.nBytes--;
+  check(api.decompress(tracker, &stored, &restored));
+  ASSERT_EQ(restored.nDamage, 1);
+  EXPECT_STREQ(restored.damage[0], "the block of sector 11 is missing, and its 60 clusters are lost");
+  stored.nBytes = 3;
+  EXPECT_REFUSED(check(api.decompress(tracker, &stored, &restored)), "no compressed clusters");
+}
+
 TEST_F(CApi, Version1RefusesAFrameThatItWouldMisread)
 {
   const std::vector<void (*)(Detector&)> changes{

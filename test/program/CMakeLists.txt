@@ -8,7 +8,7 @@ if(NOT Python3_FOUND)
   return()
 endif()
 
-set(topics benchmark commands compare faults layout output physics resume run simulate srun)
+set(topics benchmark commands compare compress faults layout output physics resume run simulate srun)
 if(TARGET gputpc_mpi)
   find_program(GPUTPC_MPIRUN mpirun)
 endif()

@@ -16,6 +16,7 @@ class Benchmark(ProgramTest):
         self.assertIn(f"| `pbpb`, CPU | {rows['pbpb']['frames'][0]['medianMs']:,.1f} ms", printed)
         self.assertIn(f"{rows['small']['summary']['eventsPerSecond']:,.1f} a second", printed)
         self.assertRegex(printed, r"8 frames through one instance.*host \d.*device \d")
+        self.assertRegex(printed, r"12 `pbpb` frames, 8 different ones, CPU, 3 in flight.*\| [\d,.]+ a second")
         self.assertIn("| findNeighbours |", printed)
         self.assertEqual([rows[name]["settings"]["dEdx"] for name in ("timeframe", "distorted")], [0, 1])
         self.assertIn("changed by: dNdEta=3 us=20", printed)

@@ -3,7 +3,7 @@ set(maths MathsTest.cpp PackingTest.cpp TrackModelTest.cpp)
 set(kernels KernelTest.cpp StageTest.cpp)
 set(physics PhysicsTest.cpp ConditionsTest.cpp RefitTest.cpp FiguresTest.cpp GeometryTest.cpp WholeTracksTest.cpp)
 set(analysis CarryTest.cpp VertexTest.cpp IdentityTest.cpp)
-set(raw ClusterizerTest.cpp PagesTest.cpp)
+set(raw ClusterizerTest.cpp CompressionTest.cpp PagesTest.cpp)
 set(faults FaultTest.cpp ExtremesTest.cpp SymmetryTest.cpp TimeSliceTest.cpp)
 set(helpers Events.cpp MadeUp.cpp Truth.cpp)
 gputpc_add_test(test_tracking SOURCES ${structure} ${maths} ${kernels} ${physics} ${analysis} ${raw} ${faults} ${helpers}

@@ -135,7 +135,7 @@ TEST(ClusterFinder, TakesGainsDeadPadsAndNoiseFromTheCalibration)
 TEST(ClusterFinder, IgnoresAPadThatFiresAllTheTimeButNotATrackAcrossIt)
 {
   Drawing drawing;
-  for (int bin = 0; bin < 256; bin++) {
+  for (int bin = 0; bin < 300; bin++) {
     drawing.cells[{Drawing::kRow, bin, 80}] = bin % 4 == 3 ? 0 : 6 + bin % 5;
   }
   drawing.add(80, 101, 3000);

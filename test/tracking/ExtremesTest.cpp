@@ -66,6 +66,7 @@ TEST(Extremes, SeveralSettingsAtOnce)
         settings.set(setting.name, random.chance(0.5) ? setting.least : setting.most);
       }
     }
+    settings.set("compress", trial % 2 == 0 ? settings.get("compress") : 0); // space points cannot be
     withTracks += fitAndRefit(frame, trial % 2 == 0 ? frame.view() : Clusters{.points = points}, settings) > 0 ? 1 : 0;
   }
   EXPECT_GT(withTracks, 5);

@@ -49,7 +49,7 @@ TEST(Layout, OnlyTheChainKnowsSeveralStages)
 {
   const Prefixes below{"Base/", "Detector/", "TrackModel/"};
   Prefixes forChain = below;
-  for (const std::string stage : {"Clusterizer", "SectorTracker", "Merger", "Refit", "Vertexer"}) {
+  for (const std::string stage : {"Clusterizer", "SectorTracker", "Merger", "Refit", "Vertexer", "Compression"}) {
     EXPECT_EQ(strayIncludes(stage, below), "");
     forChain.push_back(stage + "/");
   }

@@ -45,6 +45,7 @@ class RawPages : public testing::TestWithParam<int> {
     for (const Omission& omission : tracker.process({.raw = pages.view()}).omissions) {
       counts[omission.name] = omission.count;
     }
+    counts.erase("crowdedPeaks"); // which random digits have
     return counts;
   }
 

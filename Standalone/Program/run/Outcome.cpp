@@ -9,10 +9,11 @@
 
 namespace gputpc::program {
 
-namespace {
-
-std::string kernelTable(const std::vector<KernelTime>& kernels)
+std::string describe(const std::vector<KernelTime>& kernels)
 {
+  if (kernels.empty()) {
+    return {};
+  }
   double total = 0;
   for (const KernelTime& kernel : kernels) {
     total += kernel.milliseconds;
@@ -24,8 +25,6 @@ std::string kernelTable(const std::vector<KernelTime>& kernels)
   }
   return table + fmt::format("\n{:12.3f}{:7.1f}{:29}{}", total, 100., "", "all");
 }
-
-} // namespace
 
 void Outcome::note(const std::vector<Omission>& itsOmissions, const std::vector<std::string>& moreWarnings)
 {
@@ -71,13 +70,16 @@ std::string describe(const Outcome& outcome)
   if (outcome.vertices > 0) {
     text += fmt::format(", {}", counted(outcome.vertices, "collision"));
   }
+  if (outcome.compressedBytes > 0) {
+    text += fmt::format(", compressed to {}", describeBytes(outcome.compressedBytes));
+  }
   if (outcome.sliceBins > 0) {
     text += fmt::format(", in slices of {} time bins", outcome.sliceBins);
   }
   if (outcome.refitMs > 0) {
     text += fmt::format("; refit in {:.2f} ms, {} failed", outcome.refitMs, outcome.refitFailures);
   }
-  return outcome.kernels.empty() ? text : text + kernelTable(outcome.kernels);
+  return text + describe(outcome.kernels);
 }
 
 std::vector<std::string> describeWarnings(const Outcome& outcome)

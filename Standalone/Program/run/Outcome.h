@@ -23,7 +23,7 @@ struct Outcome {
   std::vector<std::string> warnings;
 
   std::string backend, device;
-  size_t clusters = 0, tracks = 0, hits = 0, vertices = 0;
+  size_t clusters = 0, tracks = 0, hits = 0, vertices = 0, compressedBytes = 0;
   uint32_t sliceBins = 0;
   std::vector<double> runsMs; // from clusters in pinned memory to tracks in host memory
   size_t peakDeviceBytes = 0;
@@ -53,6 +53,8 @@ struct Summary {
 std::string eventLabel(const std::string& name, std::optional<int64_t> event);
 
 std::string describe(const Outcome& outcome);
+// A table that begins with a new line, or nothing.
+std::string describe(const std::vector<KernelTime>& kernels);
 // One line for each warning and notable omission.
 std::vector<std::string> describeWarnings(const Outcome& outcome);
 std::string describe(const Summary& summary);

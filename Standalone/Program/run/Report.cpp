@@ -14,7 +14,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Omission, name, meaning, count)
 namespace gputpc::program {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, frame, name, shareOfFrame, rank, status, error, omissions, warnings, backend, device, clusters,
-                                   tracks, hits, vertices, sliceBins, runsMs, peakDeviceBytes, kernels, refitMs, refitFailures)
+                                   tracks, hits, vertices, compressedBytes, sliceBins, runsMs, peakDeviceBytes, kernels, refitMs,
+                                   refitFailures)
 
 namespace {
 
@@ -37,6 +38,9 @@ Json measurementsOf(const Outcome& outcome)
              {"peakDeviceBytes", outcome.peakDeviceBytes}};
   if (!outcome.kernels.empty()) {
     entry["kernels"] = outcome.kernels;
+  }
+  if (outcome.compressedBytes > 0) {
+    entry["compressedBytes"] = outcome.compressedBytes;
   }
   if (outcome.refitMs > 0) {
     entry["refitMs"] = outcome.refitMs;

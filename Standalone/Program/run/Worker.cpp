@@ -39,7 +39,7 @@ Outcome Worker::process(Job job)
 
 void Worker::reconstruct(const Frame& frame, size_t eventIndex, Outcome& outcome)
 {
-  Event event = readPinned(frame, eventIndex);
+  Event event = frame.isCompressed() ? restore(frame, eventIndex, outcome) : readPinned(frame, eventIndex);
   event.clusters.collisions = mRequest.task.collisions.of(frame.eventNumber(eventIndex));
   const bool writes = !mRequest.output.empty();
   const std::filesystem::path folder = internal::resultFolder(mRequest.output, outcome.name, outcome.event);
@@ -81,6 +81,17 @@ Event Worker::readPinned(const Frame& frame, size_t eventIndex)
     event = {{.points = {reinterpret_cast<const gputpc_space_point*>(copy.get()), points.size()}}, copy};
   }
   return event;
+}
+
+Event Worker::restore(const Frame& frame, size_t eventIndex, Outcome& outcome)
+{
+  constexpr size_t kBytesPerCluster = 3;
+  const CompressedClusters compressed = frame.readCompressed(eventIndex, [this](size_t bytes) { return pinned(bytes); });
+  Restored restored;
+  mInstances.run(compressed.bytes.size() / kBytesPerCluster, [&](Tracker& tracker) { restored = tracker.decompress(compressed.bytes); });
+  internal::checkRestored(frame, restored.clusters);
+  outcome.note({}, restored.damage);
+  return {restored.clusters, restored.storage};
 }
 
 // Pinning is slow and stalls a GPU, so there is room for the next event to be somewhat larger.
@@ -128,6 +139,7 @@ Tracks Worker::timedRuns(Tracker& tracker, const Clusters& clusters, Outcome& ou
   outcome.hits = tracks.hits.size();
   outcome.sliceBins = tracks.sliceBins;
   outcome.vertices = tracks.vertices.size();
+  outcome.compressedBytes = tracks.compressed.bytes.size();
   return tracks;
 }
 
@@ -165,6 +177,7 @@ void Worker::keep(const Tracks& tracks)
   mResult.residuals.assign(tracks.residuals.begin(), tracks.residuals.end());
   mResult.found.assign(tracks.found.native.begin(), tracks.found.native.end());
   mResult.foundInRow.assign(tracks.found.nativeInRow.begin(), tracks.found.nativeInRow.end());
+  mResult.compressed.assign(tracks.compressed.bytes.begin(), tracks.compressed.bytes.end());
   mResult.sliceBins = tracks.sliceBins;
   mResult.omissions = tracks.omissions;
   mResult.warnings = tracks.warnings;

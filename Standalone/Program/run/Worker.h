@@ -21,6 +21,7 @@ class Worker {
  private:
   void reconstruct(const Frame& frame, size_t eventIndex, Outcome& outcome);
   Event readPinned(const Frame& frame, size_t eventIndex);
+  Event restore(const Frame& frame, size_t eventIndex, Outcome& outcome);
   std::shared_ptr<std::byte[]> pinned(size_t bytes);
   int warmUps(const Outcome& outcome) const;
   Tracks timedRuns(Tracker& tracker, const Clusters& clusters, Outcome& outcome) const;

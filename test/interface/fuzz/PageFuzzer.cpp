@@ -1,26 +1,22 @@
-// Damages sound pages, and runs the kernels that decode them and find their clusters. Every index into a span is checked.
+// Damages sound pages, and runs the kernels that decode them. Every index into a span is checked.
+#include <numeric>
 #include <vector>
 
-#include "Clusterizer/GPUTPCClusterFinder.h"
-#include "Clusterizer/GPUTPCPageDecoder.h"
-#include "Detector/GPUParamBuilder.h"
+#include "Chain/GPURawFrame.h"
 #include "FuzzInput.h"
 #include "IO/BuiltInDetectors.h"
 #include "Standalone/Simulation/Pages.h"
+#include "test/tracking/Host.h"
 
 using namespace gputpc;
 using namespace gputpc::gpu;
+using test::runOnHost, test::spanOf;
 
 namespace {
 
 constexpr int32_t kTimeBins = 60;
-constexpr Piece kPiece{0, 1, 0, 1};
-
-template <class T>
-Span<T> spanOf(std::vector<T>& values)
-{
-  return {values.data(), static_cast<uint32_t>(values.size()), 0};
-}
+constexpr Piece kPiece{0, 1, 0, 2};
+const GPUParam kNoParam{};
 
 // Those of the first endpoint.
 simulation::Pages soundPages(int version)
@@ -32,24 +28,8 @@ simulation::Pages soundPages(int version)
   }
   simulation::Pages pages = simulation::packPages(internal::aliceRun3(), digits, kTimeBins, version);
   pages.bytes.resize(size_t{pages.inEndpoint[0]} * GPUTPC_PAGE_BYTES);
+  std::fill(pages.inEndpoint.begin() + 1, pages.inEndpoint.end(), 0);
   return pages;
-}
-
-const GPUParam& aliceParam()
-{
-  static GPUParam param{};
-  if (param.detector.nRows == 0) {
-    describeDetector(param, internal::aliceRun3());
-    describeFrame(param, {0.5F, 0}, true);
-  }
-  return param;
-}
-
-template <class Kernel>
-void runOnOneThread(const typename Kernel::Args& args)
-{
-  typename Kernel::GPUSharedMemory smem;
-  Kernel::template Thread<0, NativeFloat>(1, 1, 0, 0, smem, aliceParam(), args);
 }
 
 } // namespace
@@ -61,28 +41,39 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size)
   const uint8_t choice = size > 0 ? data[size - 1] : 0;
   simulation::Pages pages = sound[choice % sound.size()];
   fuzz::damage(std::as_writable_bytes(std::span(pages.bytes)), {data, size}, GPUTPC_PAGE_BYTES);
+  RawFrame raw(pages.view(), alice, {.timeBins = kTimeBins});
 
-  std::vector<RowLayout> rows;
-  int32_t groups = 0;
-  for (const PadRow& row : alice.rows) {
-    rows.push_back({row.pads, groups, (row.pads + kPadsInGroup - 1) / kPadsInGroup});
-    groups += rows.back().groups;
+  const size_t nPages = pages.inEndpoint[0], nBlocks = nPages * GPUTPCPageWalker::kMostBlocks;
+  std::vector<PageBlock> blocks(nBlocks);
+  std::vector<uint8_t> joined(nPages * PageBlock::kMostJoinedBytes), isUsed(kPiece.stripsInImage());
+  std::vector<uint32_t> counter(1), others(1), starts(kTimeBins + 1);
+  std::vector<BinPlace> places(nBlocks, {-1, 0});
+  std::vector<int32_t> items(nBlocks);
+  const Bins byTime{spanOf(starts), spanOf(places), spanOf(items)};
+  const Span<uint32_t> other = spanOf(others);
+  const BlockOrder order{0, kTimeBins};
+  runOnHost<GPUTPCPageWalker, GPUTPCPageWalker::kWalk, GPUTPCPageWalker::kEnlist>(kNoParam,
+                                                                                  {spanOf(pages.bytes),
+                                                                                   spanOf(raw.pageStarts).slice(0, kEndpointsInSector + 1),
+                                                                                   spanOf(blocks),
+                                                                                   spanOf(joined),
+                                                                                   spanOf(counter),
+                                                                                   other,
+                                                                                   byTime,
+                                                                                   {other, other, other},
+                                                                                   order,
+                                                                                   raw.firstOrbit});
+  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+  runOnHost<GPUBinsKernel>(kNoParam, byTime);
+
+  // A GPU's threads share a block's links or rows.
+  static std::vector<uint32_t> words(raw.rowOfColumn.size() * PadImage::kWordsInOctet * kPiece.nBins());
+  const PadImage image{spanOf(words), spanOf(isUsed), spanOf(raw.rows), spanOf(raw.rowOfColumn)};
+  const GPUTPCPagePainter::Args painting{spanOf(pages.bytes),  spanOf(joined), spanOf(blocks), byTime.starts, byTime.items,
+                                         spanOf(raw.channels), image,          other,          kPiece,        order};
+  static GPUTPCPagePainter::GPUSharedMemory line;
+  for (int32_t threads = 1 + choice / 4 % 10, item = 0; item < threads * kTimeBins; item++) {
+    GPUTPCPagePainter::paint(threads, item % threads, line, painting, 0, item / threads);
   }
-  static std::vector<uint32_t> words(static_cast<size_t>(groups) * RowImage::kWordsInGroup * kPiece.nBins());
-  std::vector<uint8_t> isUsed(rows.size() * (kPiece.nStrips + 2));
-  std::vector<uint32_t> starts(kEndpointsInSector + 1, pages.inEndpoint[0]), faults(1);
-  starts[0] = 0;
-  const PadImage image{spanOf(words), spanOf(isUsed), spanOf(rows)};
-  const Span<uint32_t> fault = spanOf(faults);
-  runOnOneThread<GPUTPCPageDecoder>(
-      {spanOf(pages.bytes), spanOf(starts), spanOf(pages.cabling), image, {fault, fault, fault}, kPiece, 0, kTimeBins});
-  if (choice >= 0xF0) { // it takes far longer
-    std::vector<gputpc_cluster> slots(3000);
-    std::vector<FoundInTiles::Slots> slotsOfTile(rows.size());
-    std::vector<uint32_t> slotCounter(1), inTile(rows.size());
-    const FoundInTiles found{spanOf(slots), spanOf(slotCounter), spanOf(slotsOfTile), spanOf(inTile)};
-    runOnOneThread<GPUTPCClusterFinder>({image, {}, found, fault, kPiece, {1, 1}, kTimeBins, {}});
-  }
-  runOnOneThread<GPUPadImageWiper>({image, kPiece});
   return 0;
 }

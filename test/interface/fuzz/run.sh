@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Fuzzes the readers of dumps, .npy and CSV files, and the decoders of raw pages, under ASan and UBSan. Needs clang and its libFuzzer.
+# Fuzzes the readers of dumps, .npy and CSV files, and the decoders of raw pages and compressed files, under ASan and UBSan.
+# Needs clang and its libFuzzer.
 # usage: run.sh BUILD [SECONDS for each, default 5]. The fuzzers, their corpus and what they find go to BUILD/fuzz.
 folder=$(realpath -m "${1:?usage: run.sh BUILD [SECONDS]}/fuzz")
 seconds=${2:-5}
@@ -24,4 +25,5 @@ fuzz DumpFuzzer test/interface/data/*/*.dump
 fuzz NpyFuzzer test/interface/data/*/*.npy
 fuzz CsvFuzzer test/interface/fuzz/*.csv
 fuzz PageFuzzer
+fuzz ArchiveFuzzer test/program/data/*.gtpc
 fuzz TransformFuzzer
