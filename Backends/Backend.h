@@ -48,6 +48,9 @@ class Backend {
   virtual void awaitAside() {}
   // The same the other way. Only synchronize() waits for it.
   virtual void copyToHostAside(void* to, const void* from, size_t bytes) { copyToHost(to, from, bytes); }
+  // Later work waits for what the caller has queued on a stream of its own. Where this succeeds, the host's side of a copy may also
+  // be the caller's memory on the device.
+  virtual void awaitCallersStream(void* stream) { throw std::runtime_error("this back end cannot use the caller's device memory"); }
   // Threads times lanes in such a launch.
   virtual uint32_t workers(uint32_t kernel, PluginGrid grid) = 0;
 

@@ -111,6 +111,7 @@ constexpr PluginTable kTable{
     .copyToDeviceAside = call<&Backend::copyToDeviceAside>,
     .awaitAside = call<&Backend::awaitAside>,
     .copyToHostAside = call<&Backend::copyToHostAside>,
+    .awaitCallersStream = call<&Backend::awaitCallersStream>,
     .beginRecording = ask<&Backend::beginRecording>,
     .endRecording = ask<&Backend::endRecording>,
     .replay = call<&Backend::replay>,

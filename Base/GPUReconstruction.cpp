@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "Base/GPUDeviceChoice.h"
+#include "Base/JobResources.h"
 #include "gputpc/Error.h"
 
 namespace gputpc::gpu {
@@ -24,6 +25,7 @@ struct GPUReconstruction::State {
   KernelTable table;
   BackendOptions options;
   OpenDevice device;
+  int32_t hostThreads = options.threads > 0 ? options.threads : defaultThreads();
   std::array<std::span<std::byte>, kArenas> arenas{};
   size_t peakArenaBytes = 0;
   const GPUParam* param = nullptr;
@@ -239,6 +241,20 @@ void GPUReconstruction::pin(const void* memory, size_t bytes)
 }
 
 void GPUReconstruction::unpin(const void* memory) { mState->call<&PluginTable::unpin>("unpinning memory", memory); }
+
+int32_t GPUReconstruction::hostThreads() const { return mState->hostThreads; }
+
+void GPUReconstruction::awaitCallersStream(void* stream)
+{
+  mState->call<&PluginTable::awaitCallersStream>("waiting for the caller's stream", stream);
+}
+
+void GPUReconstruction::copyForCaller(void* to, const void* from, size_t bytes)
+{
+  if (bytes > 0) {
+    mState->timedCall<&PluginTable::copyToHost>("copyForCaller", RecoStep::Utility, to, from, bytes);
+  }
+}
 
 void GPUReconstruction::copyBytesToDevice(uint32_t arena, void* to, const void* from, size_t bytes, bool aside)
 {

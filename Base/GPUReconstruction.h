@@ -84,6 +84,14 @@ class GPUReconstruction {
   // True where kernels can read host memory as it is, through a span whose arena is kArenas.
   bool sharesHostMemory() const;
 
+  // For the host's own passes over a frame.
+  int32_t hostThreads() const;
+
+  // Later work waits for what the caller has queued on this CUDA or HIP stream. It throws where the back end cannot use the caller's
+  // device memory. Elsewhere, such memory may be the host's side of any copy, or either side of copyForCaller().
+  void awaitCallersStream(void* stream);
+  void copyForCaller(void* to, const void* from, size_t bytes);
+
   // The host's side of a copy must stay alive until synchronize().
   template <class T>
   void copyToDevice(Span<T> to, const T* from, size_t count)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "gputpc/Error.h"
 
@@ -21,7 +22,7 @@ constexpr const char* kClusters = "clusters";
 Schedule::Schedule(const GPUReconstruction& rec, const KernelTable& kernels, Capacities capacities)
     : mRec(&rec), mKernels(kernels), mCapacities(std::move(capacities)), mStages{"start"}
 {
-  mCounters = fill(result<uint32_t>("counters", kMostCounters), 0);
+  mCounters = fill(result<uint32_t>("counters", size_t{kMostCounters} * mCapacities.events), 0);
 }
 
 void Schedule::beginStage(std::string name) { mStages.push_back(std::move(name)); }
@@ -54,12 +55,12 @@ void Schedule::listBins(const Bins& bins)
   launch<GPUBinsKernel>(threadPerItem(bins.places.size), bins);
 }
 
-Span<uint32_t> Schedule::counter()
+Span<uint32_t> Schedule::counter(uint32_t count)
 {
-  if (mUsedCounters == kMostCounters) {
+  if (mUsedCounters + count > mCounters.size) {
     throw Error(fmt::format("stage {} asks for more than {} counters", mStages.back(), kMostCounters));
   }
-  return mCounters.slice(mUsedCounters++, 1);
+  return mCounters.slice(std::exchange(mUsedCounters, mUsedCounters + count), count);
 }
 
 Growing Schedule::growingFrom(const std::string& name, double firstGuess)
@@ -94,7 +95,7 @@ bool Schedule::grow(Capacities& capacities, std::span<const uint32_t> counters) 
 Span<uint32_t> Schedule::omission(std::string name, std::string meaning)
 {
   mOmissions.push_back({std::move(name), std::move(meaning), mUsedCounters, 0});
-  return counter();
+  return counter(mCapacities.events);
 }
 
 uint32_t Schedule::idOf(const void* tag) const

@@ -17,9 +17,12 @@ namespace gputpc::gpu {
 
 // How much room a frame's buffers get.
 struct Capacities {
+  static constexpr uint32_t kMostEvents = 256;
+
   uint32_t clusters = 0;
   double headroom = 1;                   // scales the first guesses
   std::map<std::string, uint32_t> known; // replaces the first guess of a growing buffer
+  uint32_t events = 1;                   // of a batch
 
   bool operator==(const Capacities&) const = default;
 };
@@ -40,7 +43,7 @@ class Schedule {
   enum class Readers { OwnStage, LaterStages, Host };
   static constexpr int32_t kBeforeRun = -1, kNever = INT32_MAX; // in place of a command's index
 
-  static constexpr uint32_t kMostCounters = 64;
+  static constexpr uint32_t kMostCounters = 64; // for each event
 
   struct Buffer {
     std::string name;
@@ -104,6 +107,14 @@ class Schedule {
     mBuffers.back().isUploaded = true;
     return span;
   }
+  // The same, but the host uploads it in parts from several places. It therefore has memory of its own on any device.
+  template <class T>
+  Span<const T> inputInParts(std::string name, size_t count)
+  {
+    const Span<const T> span = input<T>(std::move(name), count);
+    mBuffers.back().isUploaded = false;
+    return span;
+  }
   // An input that is uploaded only at this point, or from here on beside the work, up to awaitAside(). The schedule then serves one frame.
   template <class T>
   Span<const T> upload(std::string name, std::span<const T> source, bool isAside = false)
@@ -143,14 +154,14 @@ class Schedule {
   void listBins(const Bins& bins);
 
   // Counters start as zeros. Any stage may add to them, and the host gets them all.
-  Span<uint32_t> counter();
+  Span<uint32_t> counter(uint32_t count = 1);
   Growing growing(const std::string& name, double perCluster) { return growingFrom(name, perCluster * mCapacities.clusters); }
   Growing growingFrom(const std::string& name, double firstGuess);
   // For a stage that makes the clusters: Capacities::clusters grows to what it counts.
   Span<uint32_t> clusterCounter();
   // After a run: makes room for what the counters show. Returns false if all had found room.
   bool grow(Capacities& capacities, std::span<const uint32_t> counters) const;
-  // Counts what a bound on the work leaves out. `meaning` is a phrase that follows the number.
+  // Counts what a bound on the work leaves out, by event. `meaning` is a phrase that follows the number.
   Span<uint32_t> omission(std::string name, std::string meaning);
 
   template <class Kernel, int iKernel = 0>

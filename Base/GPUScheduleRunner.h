@@ -25,6 +25,15 @@ class ScheduleRunner {
   {
     uploadBytes(Schedule::untyped(to), std::as_bytes(from), std::min(asideFrom, from.size()) * sizeof(T));
   }
+  // For Schedule::inputInParts(), from its element `first` on.
+  template <class T>
+  void uploadPart(Span<const T> to, size_t first, std::span<const T> from)
+  {
+    if (!from.empty()) {
+      const Span<std::byte> span = placed(Schedule::untyped(to));
+      mRec.copyBytesToDevice(span.arena, span.data + first * sizeof(T), from.data(), from.size_bytes());
+    }
+  }
 
   // Before the run: where the parts of a result go that the schedule delivers. It has room for the whole buffer.
   template <class T>

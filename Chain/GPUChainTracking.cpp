@@ -3,14 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
-#include <numeric>
 #include <utility>
 
 #include "Chain/GPUArchivePasses.h"
 #include "Chain/GPUConditions.h"
 #include "Chain/GPUDEdxScale.h"
-#include "Chain/GPUOmissions.h"
+#include "Chain/GPUEventBatch.h"
 #include "Chain/GPURawFrame.h"
 #include "Chain/GPURawPasses.h"
 #include "Chain/GPUTimeSlices.h"
@@ -18,56 +16,28 @@
 #include "Detector/GPUParamBuilder.h"
 
 namespace gputpc::gpu {
-namespace {
-
-constexpr uint32_t kFewestClusters = 1 << 16, kManyClusters = 1 << 21;
-
-} // namespace
 
 struct GPUChainTracking::State {
-  // What travels with each frame, in pinned memory.
-  struct Message {
-    GPUParam param;
-    std::array<uint32_t, (1 << (kSectorBits + kRowBits)) + 1> rowStarts;
-    std::array<uint32_t, Schedule::kMostCounters> counters;
-  };
-  // A schedule in its memory. It is kept from frame to frame, so that the device replays its graph.
-  struct Ready {
-    Stages::Tracking work;
-    ScheduleRunner runner;
-    uint64_t layout;
-
-    Ready(Stages::Tracking tracking, Workspace& workspace)
-        : work(std::move(tracking)), runner(workspace.place(work.schedule)), layout(workspace.layout())
-    {
-    }
-  };
-
   GPUReconstruction& rec;
   GPUSettings settings;
   Workspace workspace;
-  GPUReconstruction::PinnedMemory messageMemory = rec.allocatePinned(sizeof(Message));
-  Message& message = *new (messageMemory.get()) Message();
-  GPUParam& param = message.param;
+  GPUReconstruction::PinnedMemory paramMemory = rec.allocatePinned(sizeof(GPUParam));
+  GPUParam& param = *new (paramMemory.get()) GPUParam();
   Conditions conditions{workspace, param};
-  FrameShape learnt; // of the last frame
-  std::optional<Ready> ready;
-  ResultBlocks results;
+  ResultBlocks results, clustersFromDevice;
+  TimeSlices::Memory sliceMemory;
   StageObserver observer;
   PassRunner passRunner{rec, workspace, settings, param, observer};
+  TrackingPass tracking{passRunner};
   TrackPasses passes{passRunner};
   RawPasses rawPasses{passRunner};
   ArchivePasses archivePasses{passRunner};
-  std::map<std::string, uint32_t> forcedCapacities;
 
   State(GPUReconstruction& dispatcher, const GPUSettings& chosen, size_t memoryLimit)
       : rec(dispatcher), settings(chosen), workspace(rec, memoryLimit)
   {
     param.settings = settings;
   }
-
-  Stages stages() const { return passRunner.stages(); }
-  bool fits(const FrameShape& shape) const { return workspace.fits(stages().scheduleTracking(shape).schedule); }
 
   void startFrame(bool nativeClusters)
   {
@@ -77,116 +47,79 @@ struct GPUChainTracking::State {
     param.frame.dEdxOfMip = conditions.detector().value().response.dEdxOfMip.value_or(FrameParam::kUnknownScale);
   }
 
-  FrameShape exactShape(uint32_t nClusters) const
+  Resident fetch(const TrackingPass::Found& found, TrackingOutput& output, const Buffers& into)
   {
-    const bool native = param.frame.nativeClusters != 0;
-    return {{.clusters = nClusters, .known{}}, native, native && std::cmp_greater(nClusters, settings.overlapCopyClusters)};
+    const FittedTracks& fitted = found.work.output;
+    return fetchTracks(rec, found.runner, fitted, found.counted(fitted.trackCounter), found.counted(fitted.clusterCounter), results, output,
+                       into);
   }
 
-  // Room to spare lets the next frames replay the same launches. Far too much would make them slow.
-  FrameShape shapeFor(uint32_t nClusters) const
-  {
-    const FrameShape exact = exactShape(nClusters);
-    const uint32_t room = learnt.capacities.clusters;
-    const bool sameKind = learnt.nativeClusters == exact.nativeClusters && learnt.sideAfterSide == exact.sideAfterSide;
-    if (sameKind && nClusters <= room && room / 4 <= std::max(nClusters, kFewestClusters)) {
-      return learnt;
-    }
-    FrameShape roomy = exact;
-    roomy.capacities.clusters =
-        nClusters < kManyClusters ? std::bit_ceil(std::max(nClusters, kFewestClusters)) : nClusters + nClusters / 64;
-    return roomy;
-  }
-
-  // The size that it names has room to spare, as the counts of a frame show only once it runs.
-  [[noreturn]] void refuse(FrameShape shape) const
-  {
-    constexpr double kHeadroom = 3;
-    const uint32_t nClusters = shape.capacities.clusters;
-    shape.capacities.headroom = kHeadroom;
-    for (auto& [name, capacity] : shape.capacities.known) {
-      capacity = static_cast<uint32_t>(std::min<double>(kHeadroom * capacity, INT32_MAX));
-    }
-    if (const size_t bytes = workspace.bytesFor(stages().scheduleTracking(shape).schedule); bytes > workspace.limit()) {
-      throw NotEnoughMemory(fmt::format("not enough memory: up to {} bytes are needed for {} clusters, but the limit is {}", bytes,
-                                        nClusters, workspace.limit()));
-    }
-    throw NotEnoughMemory(
-        fmt::format("{} clusters are too many for one piece: only tracking in a continuous frame can be cut, with sliceBins", nClusters));
-  }
-
-  // Where memory is short, `shape` gives up its room to spare.
-  Ready& prepare(FrameShape& shape, uint32_t nClusters)
-  {
-    if (ready && ready->layout == workspace.layout() && shape == learnt) {
-      return *ready;
-    }
-    if (!fits(shape)) {
-      shape.capacities.clusters = nClusters;
-      if (shape.capacities.known == learnt.capacities.known && nClusters != learnt.capacities.clusters) {
-        shape.capacities.known.clear(); // they were those of a larger frame
-      }
-      if (!fits(shape)) {
-        refuse(shape);
-      }
-    }
-    ready.emplace(stages().scheduleTracking(shape), workspace);
-    learnt = shape;
-    return *ready;
-  }
-
-  void upload(ScheduleRunner& runner, const ClusterInput& to, const TrackingInput& input, bool sideAfterSide)
-  {
-    param.frame.nClusters = input.size();
-    workspace.sendFrameParam(param);
-    if (input.points.empty()) {
-      std::partial_sum(input.clustersInRow.begin(), input.clustersInRow.end(), message.rowStarts.begin() + 1);
-      runner.upload(to.rowStarts, {message.rowStarts.data(), to.rowStarts.size});
-      runner.upload(to.clusters, input.clusters, sideAfterSide ? message.rowStarts[input.clustersInRow.size() / 2] : SIZE_MAX);
-    } else {
-      runner.upload(to.points, input.points);
-    }
-  }
-
-  // Runs the stages once. The counters then tell whether all found room.
-  const Schedule& attempt(const TrackingInput& input, FrameShape& shape, const StageObserver& watcher)
-  {
-    auto& [work, runner, layout] = prepare(shape, input.size());
-    upload(runner, work.input, input, shape.sideAfterSide);
-    runner.run(watcher);
-    runner.fetch(std::span<uint32_t>(message.counters), work.schedule.allCounters());
-    rec.synchronize();
-    return work.schedule;
-  }
-
-  TrackingOutput processWhole(const TrackingInput& input, TickRange filled, TickRange wanted, DEdxScale* scale = nullptr)
+  TrackingOutput processWhole(const TrackingInput& input, TickRange filled, TickRange wanted, const Buffers& into,
+                              DEdxScale* scale = nullptr)
   {
     param.frame.filled = filled;
     param.frame.wanted = wanted;
-    FrameShape shape = shapeFor(input.size());
-    for (const auto& [name, elements] : std::exchange(forcedCapacities, {})) {
-      shape.capacities.known[name] = elements;
-    }
-    while (attempt(input, shape, {}).grow(shape.capacities, message.counters)) {
-    }
-    // What a run without enough room leaves behind is not the same everywhere, so an observer gets a run of its own.
-    if (observer) {
-      attempt(input, shape, observer);
-    }
-    auto& [work, runner, layout] = prepare(shape, input.size());
-    const uint32_t nTracks = message.counters[Schedule::indexOf(work.output.trackCounter)];
-    const uint32_t nHits = message.counters[Schedule::indexOf(work.output.clusterCounter)];
-    TrackingOutput output{.omissions = omissionsOf(work.schedule, message.counters)};
-    Resident resident = fetchTracks(rec, runner, work.output, nTracks, nHits, results, output);
+    const TrackingPass::Found found = tracking.run({&input, 1});
+    TrackingOutput output{.omissions = omissionsOf(found.work.schedule, found.counters)};
+    Resident resident = fetch(found, output, into);
     if (input.framing.gapBytes > 0) {
-      resident.clusters = runner.resident(work.input.clusters, input.size());
+      resident.clusters = found.runner.resident(found.work.input.clusters, input.size());
       archivePasses.compressResident(input, conditions.calibration(), resident, output);
     }
     rec.synchronize();
     if (scale != nullptr) {
-      scale->add(rec, runner, work.output.dEdxHistogram);
+      scale->add(rec, found.runner, found.work.output.dEdxHistogram);
     }
     return output;
+  }
+
+  // None for an event that is left to be tracked alone.
+  std::vector<std::optional<TrackingOutput>> processTogether(const EventBatch& batch)
+  {
+    batch.describe(param.frame);
+    const TrackingPass::Found found = tracking.run(batch.events());
+    TrackingOutput all;
+    fetch(found, all, {});
+    rec.synchronize();
+    return batch.shareOut(found, all, rec.hostThreads());
+  }
+
+  // Takes as many of the first events as go into one batch, and at least one.
+  std::vector<std::optional<TrackingOutput>> processFirstOf(std::span<const TrackingInput> events)
+  {
+    const bool native = events.front().points.empty();
+    const auto isAlike = [&](const TrackingInput& event) { return event.size() > 0 && event.points.empty() == native; };
+    while (!conditions.calibration().continuous) {
+      startFrame(native);
+      EventBatch batch(param, settings, conditions.calibration().timeBins);
+      for (size_t i = 0; i < events.size() && isAlike(events[i]) && batch.add(events[i]); i++) {
+      }
+      if (batch.events().size() < 2) {
+        break;
+      }
+      try {
+        return processTogether(batch);
+      } catch (const NotEnoughMemory&) {
+        events = events.first(batch.events().size() / 2);
+      }
+    }
+    return {std::nullopt};
+  }
+
+  // For the work that reads clusters on the host. `block` holds the copy.
+  TrackingInput bringToHost(TrackingInput input, ResultBlock& block)
+  {
+    const auto bring = [&]<class T>(std::span<const T>& clusters) {
+      const std::span<T> copy = block.next<T>(clusters.size());
+      rec.copyForCaller(copy.data(), clusters.data(), clusters.size_bytes());
+      clusters = copy;
+    };
+    if (std::exchange(input.isOnDevice, false)) {
+      block = clustersFromDevice.take(rec, input.clusters.size_bytes() + input.points.size_bytes());
+      bring(input.clusters), bring(input.points);
+      rec.synchronize();
+    }
+    return input;
   }
 
   TrackingOutput processInSlices(const TimeSlices& slices, uint32_t sliceBins)
@@ -196,10 +129,10 @@ struct GPUChainTracking::State {
       output = {};
       output = slices.process(sliceBins, [&](const TrackingInput& slice, TickRange filled, TickRange wanted) {
         try {
-          return processWhole(slice, filled, wanted, &scale);
+          return processWhole(slice, filled, wanted, {}, &scale);
         } catch (const NotEnoughMemory&) {
-          if (const FrameShape fullest = exactShape(slices.mostClustersInSlice(sliceBins)); !fits(fullest)) {
-            refuse(fullest); // a size that suits only this slice would fail at a later one
+          if (const uint32_t fullest = slices.mostClustersInSlice(sliceBins); !tracking.mayFit(fullest)) {
+            tracking.refuse(fullest); // a size that suits only this slice would fail at a later one
           }
           throw;
         }
@@ -214,7 +147,7 @@ struct GPUChainTracking::State {
     for (uint32_t count = 2;; count += count / 8 + 1) {
       const uint32_t sliceBins = slices.frameBins() / count + 1;
       const bool isLastResort = sliceBins <= slices.shortestUsefulBins();
-      if (isLastResort || fits(exactShape(slices.mostClustersInSlice(sliceBins)))) {
+      if (isLastResort || tracking.mayFit(slices.mostClustersInSlice(sliceBins))) {
         try {
           return processInSlices(slices, sliceBins);
         } catch (const NotEnoughMemory&) {
@@ -226,21 +159,22 @@ struct GPUChainTracking::State {
     }
   }
 
-  TrackingOutput findTracks(const TrackingInput& input)
+  TrackingOutput findTracks(const TrackingInput& input, const Buffers& into = {})
   {
     const Calibration& calibration = conditions.calibration();
     const TickRange ticks = ticksOf(input, param, calibration.timeBins);
-    if (calibration.continuous && settings.sliceBins > 0) {
-      return processInSlices(TimeSlices(input, param, ticks), settings.sliceBins);
-    }
-    try {
-      return processWhole(input, ticks, {INT32_MIN, INT32_MAX});
-    } catch (const NotEnoughMemory&) {
-      if (!calibration.continuous) {
-        throw;
+    if (!calibration.continuous || settings.sliceBins == 0) {
+      try {
+        return processWhole(input, ticks, {INT32_MIN, INT32_MAX}, into);
+      } catch (const NotEnoughMemory&) {
+        if (!calibration.continuous) {
+          throw;
+        }
       }
     }
-    return processInFittingSlices(TimeSlices(input, param, ticks));
+    ResultBlock copy;
+    const TimeSlices slices(rec, sliceMemory, bringToHost(input, copy), param, ticks);
+    return settings.sliceBins > 0 ? processInSlices(slices, settings.sliceBins) : processInFittingSlices(slices);
   }
 
   // Slices are cut on the host, so for them the clusters take the way there and back.
@@ -249,7 +183,7 @@ struct GPUChainTracking::State {
     const Calibration& calibration = conditions.calibration();
     if (!calibration.continuous || settings.sliceBins == 0) {
       try {
-        param.frame.filled = ticksOf({}, param, calibration.timeBins);
+        param.frame.filled = ticksOfNative(param, calibration.timeBins);
         return rawPasses.findTracks(raw, [&](const Resident& resident, TrackingOutput& output) {
           if (framing.gapBytes > 0) {
             archivePasses.compressResident({output.clusters, output.clustersInRow, {}, {}, framing}, calibration, resident, output);
@@ -296,16 +230,39 @@ const Calibration& GPUChainTracking::calibration() const { return mState->condit
 
 bool GPUChainTracking::hasMapsOf(const Calibration& calibration) const { return mState->conditions.hasMapsOf(calibration); }
 
-TrackingOutput GPUChainTracking::process(const TrackingInput& input)
+TrackingOutput GPUChainTracking::process(const TrackingInput& given, const Buffers& into)
 {
   State& state = *mState;
-  if (input.size() == 0 && input.framing.gapBytes == 0) {
+  if (given.size() == 0 && given.framing.gapBytes == 0) {
     return {};
   }
+  // The later passes start from the host's memory. So does the search for the times of a continuous frame's points.
+  const bool hasLaterPasses = given.framing.gapBytes > 0 || findsVertices(state.settings) || state.settings.residuals != 0;
+  ResultBlock copy;
+  const TrackingInput input =
+      hasLaterPasses || (calibration().continuous && !given.points.empty()) ? state.bringToHost(given, copy) : given;
   state.startFrame(input.points.empty());
-  TrackingOutput output = input.size() > 0 ? state.findTracks(input) : TrackingOutput{};
+  TrackingOutput output = input.size() > 0 ? state.findTracks(input, hasLaterPasses ? Buffers{} : into) : TrackingOutput{};
   state.finish(input, output);
   return output;
+}
+
+std::vector<TrackingOutput> GPUChainTracking::processBatch(std::span<const TrackingInput> events)
+{
+  State& state = *mState;
+  std::vector<TrackingOutput> outputs;
+  while (outputs.size() < events.size()) {
+    for (std::optional<TrackingOutput>& found : state.processFirstOf(events.subspan(outputs.size()))) {
+      const TrackingInput& event = events[outputs.size()];
+      if (found) {
+        state.startFrame(event.points.empty());
+        state.finish(event, outputs.emplace_back(*std::move(found)));
+      } else {
+        outputs.push_back(process(event));
+      }
+    }
+  }
+  return outputs;
 }
 
 TrackingOutput GPUChainTracking::process(const RawData& raw, std::span<const gputpc_collision> collisions, Framing framing)
@@ -360,7 +317,7 @@ void GPUChainTracking::observeStages(StageObserver observer) { mState->observer 
 
 std::vector<std::string> GPUChainTracking::growingBuffers() const
 {
-  const Stages::Tracking work = mState->stages().scheduleTracking({{.clusters = 1, .known{}}});
+  const Stages::Tracking work = mState->passRunner.stages().scheduleTracking({{.clusters = 1, .known{}}});
   std::vector<std::string> names;
   std::ranges::transform(work.schedule.growingCounters(), std::back_inserter(names), &Schedule::Counter::name);
   return names;
@@ -371,7 +328,7 @@ void GPUChainTracking::setCapacity(std::string_view buffer, uint32_t elements)
   if (std::ranges::count(growingBuffers(), buffer) == 0) {
     throw Error(fmt::format("there is no growing buffer named {}", buffer));
   }
-  mState->forcedCapacities[std::string(buffer)] = std::max(elements, 1U);
+  mState->tracking.forceCapacity(std::string(buffer), std::max(elements, 1U));
 }
 
 } // namespace gputpc::gpu

@@ -26,7 +26,10 @@ class GPUChainTracking {
   bool hasMapsOf(const Calibration& calibration) const;
 
   // With a framing that has gaps, and the setting compress, they also compress the clusters.
-  TrackingOutput process(const TrackingInput& input);
+  // The tracks go into the buffers where that saves a copy; moveInto() does the rest.
+  TrackingOutput process(const TrackingInput& given, const Buffers& into = {});
+  // Gives what process() would for each, but tracks small triggered events together. They lie in the host's memory.
+  std::vector<TrackingOutput> processBatch(std::span<const TrackingInput> events);
   TrackingOutput process(const RawData& raw, std::span<const gputpc_collision> collisions, Framing framing = {});
   std::vector<gputpc_digit> decode(const RawData& raw, int32_t sector);
 

@@ -1,4 +1,4 @@
-// What goes into the chain and what comes out, in the host's memory.
+// What goes into the chain and what comes out.
 #pragma once
 
 #include <memory>
@@ -24,6 +24,7 @@ struct TrackingInput {
   std::span<const gputpc_space_point> points;
   std::span<const gputpc_collision> collisions{};
   Framing framing{};
+  bool isOnDevice = false; // the clusters or the points
 
   uint32_t size() const { return static_cast<uint32_t>(clusters.size() + points.size()); }
 };

@@ -17,7 +17,7 @@ GPUTPC_KERNEL(shareCharge, GPUTPCChargeSharer, 0)
 GPUTPC_KERNEL(makeClusters, GPUTPCClusterMaker, 0)
 GPUTPC_KERNEL(collectClusters, GPUTPCClusterCollector, 0)
 
-GPUTPC_KERNEL(sortPoints, GPUTPCPointSorter, 0)
+GPUTPC_KERNEL(sortByRow, GPUTPCRowSorter, 0)
 GPUTPC_KERNEL(convertClusters, GPUTPCConvertClusters, 0)
 GPUTPC_KERNEL(convertPoints, GPUTPCConvertPoints, 0)
 GPUTPC_KERNEL(findNeighbours, GPUTPCNeighboursFinder, 0)

@@ -8,12 +8,12 @@
 
 namespace gputpc::gpu {
 
-inline std::vector<Omission> omissionsOf(const Schedule& schedule, std::span<const uint32_t> counters)
+inline std::vector<Omission> omissionsOf(const Schedule& schedule, std::span<const uint32_t> counters, size_t event = 0)
 {
   std::vector<Omission> omissions;
   for (const Schedule::Counter& omission : schedule.omissionCounters()) {
-    if (counters[omission.index] > 0) {
-      omissions.push_back({omission.name, omission.meaning, counters[omission.index]});
+    if (const uint32_t count = counters[omission.index + event]; count > 0) {
+      omissions.push_back({omission.name, omission.meaning, count});
     }
   }
   return omissions;

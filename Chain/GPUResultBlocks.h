@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "Base/GPUScheduleRunner.h"
-#include "Chain/GPUFrameData.h"
+#include "Chain/GPUCallersBuffers.h"
 #include "Definitions/GPUTrackRecords.h"
 
 namespace gputpc::gpu {
@@ -62,14 +62,21 @@ struct Resident {
   Span<const uint32_t> hits;
 };
 
-// Queues the copy of the tracks and their lists of clusters, beside any work that follows.
+// Queues the copy of the tracks and their lists of clusters, beside any work that follows. What has no buffer in `into` goes to a block.
 inline Resident fetchTracks(GPUReconstruction& rec, ScheduleRunner& runner, const FittedTracks& fitted, uint32_t nTracks, uint32_t nHits,
-                            ResultBlocks& blocks, TrackingOutput& output)
+                            ResultBlocks& blocks, TrackingOutput& output, const Buffers& into = {})
 {
-  ResultBlock block = blocks.take(rec, nTracks * (sizeof(gputpc_track) + sizeof(gputpc_track_extras)) + nHits * sizeof(uint32_t));
-  output.tracks = block.fetch(runner, fitted.tracks, nTracks, true);
-  output.extras = block.fetch(runner, fitted.extras, nTracks, true);
-  output.hits = block.fetch(runner, fitted.clusters, nHits, true);
+  checkRoomIn(into, nTracks, nHits);
+  const auto bytesFor = []<class T>(std::span<T> buffer, size_t count) { return buffer.empty() ? count * sizeof(T) : 0; };
+  ResultBlock block = blocks.take(rec, bytesFor(into.tracks, nTracks) + bytesFor(into.extras, nTracks) + bytesFor(into.hits, nHits));
+  const auto fetch = [&]<class T>(std::span<T> buffer, Span<const T> from, size_t count) {
+    const std::span<T> to = buffer.empty() ? block.next<T>(count) : buffer.first(count);
+    runner.fetch(to, from, true);
+    return to;
+  };
+  output.tracks = fetch(into.tracks, fitted.tracks, nTracks);
+  output.extras = fetch(into.extras, fitted.extras, nTracks);
+  output.hits = fetch(into.hits, fitted.clusters, nHits);
   output.storage.hits = output.storage.tracks = block.storage;
   return {{}, runner.resident(fitted.tracks, nTracks), runner.resident(fitted.extras, nTracks), runner.resident(fitted.clusters, nHits)};
 }

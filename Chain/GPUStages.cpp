@@ -10,10 +10,21 @@ namespace gputpc::gpu {
 
 ClusterInput Stages::declareInput(Schedule& schedule, bool nativeClusters, size_t count) const
 {
+  const size_t nEvents = schedule.capacities().events;
+  const auto declare = [&]<class T>(Span<const T>& span, const char* name) {
+    span = nEvents > 1 ? schedule.inputInParts<T>(name, count) : schedule.input<T>(name, count);
+  };
+  ClusterInput input{{}, {}, {}, maps, {}};
   if (nativeClusters) {
-    return {schedule.input<gputpc_cluster>("clusters", count), schedule.input<uint32_t>("row starts", detector.sectorRows() + 1), {}, maps};
+    declare(input.clusters, "clusters");
+    input.rowStarts = schedule.input<uint32_t>("row starts", nEvents * detector.sectorRows() + 1);
+  } else {
+    declare(input.points, "space points");
   }
-  return {{}, {}, schedule.input<gputpc_space_point>("space points", count), maps};
+  if (nEvents > 1) {
+    input.eventStarts = schedule.input<uint32_t>("event starts", nEvents + 1);
+  }
+  return input;
 }
 
 FittedTracks Stages::queueTracking(Schedule& schedule, const ClusterInput& input, bool sideAfterSide) const
@@ -38,7 +49,7 @@ Stages::FromRawData Stages::scheduleFromRawData(const Capacities& capacities, co
 {
   Schedule schedule(rec, kernelTable(), capacities);
   const FoundClusters found = queueClusterizer(schedule, settings, maps, task);
-  const FittedTracks fitted = tracks ? queueTracking(schedule, {found.clusters, found.rowStarts, {}, maps}, false) : FittedTracks{};
+  const FittedTracks fitted = tracks ? queueTracking(schedule, {found.clusters, found.rowStarts, {}, maps, {}}, false) : FittedTracks{};
   return {std::move(schedule), found, fitted};
 }
 

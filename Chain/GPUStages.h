@@ -17,6 +17,7 @@ struct FrameShape {
   bool nativeClusters = true;
   bool sideAfterSide = false;
 
+  bool isBatch() const { return capacities.events > 1; }
   bool operator==(const FrameShape&) const = default;
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "Base/HostThreads.h"
 #include "Chain/GPUOmissions.h"
 #include "Detector/GPUGeometry.h"
 
@@ -11,7 +12,7 @@ namespace gputpc::gpu {
 namespace {
 
 // To within a tick of what the conversion finds.
-int32_t tickOfPoint(const GPUParam& param, const gputpc_space_point& point)
+int32_t roughTickOf(const GPUParam& param, const gputpc_space_point& point)
 {
   const DetectorParam& detector = param.detector;
   const bool onSideA = point.sector >= 0        ? point.sector < detector.sectorsPerSide
@@ -20,51 +21,102 @@ int32_t tickOfPoint(const GPUParam& param, const gputpc_space_point& point)
   return ticksIn(param, detector.halfLength - (onSideA ? point.z : -point.z));
 }
 
+template <class T>
+std::span<T> stretchOf(std::vector<T>& values, size_t first, size_t count)
+{
+  values.resize(std::max(values.size(), first + count));
+  return std::span(values).subspan(first, count);
+}
+
 } // namespace
+
+TickRange ticksOfNative(const GPUParam& param, uint32_t timeBins)
+{
+  return {0, static_cast<int32_t>(std::lround((timeBins + 1.) / param.frame.binsPerTick))};
+}
 
 TickRange ticksOf(const TrackingInput& frame, const GPUParam& param, uint32_t timeBins)
 {
   if (frame.points.empty()) {
-    return {0, static_cast<int32_t>(std::lround((timeBins + 1.) / param.frame.binsPerTick))};
+    return ticksOfNative(param, timeBins);
   }
   TickRange ticks{0, ticksIn(param, param.detector.halfLength) + 1};
+  if (param.calibration.continuous == 0) {
+    return ticks; // the few that lie outside the gas are not worth a pass
+  }
   for (const gputpc_space_point& point : frame.points) {
-    const int32_t tick = tickOfPoint(param, point);
+    const int32_t tick = roughTickOf(param, point);
     ticks = {std::min(ticks.first, tick), std::max(ticks.end, tick + 1)};
   }
   return ticks;
 }
 
 struct TimeSlices::Slice {
-  std::vector<uint32_t> placeInFrame, clustersInRow;
-  std::vector<gputpc_cluster> clusters;
-  std::vector<gputpc_space_point> points;
+  std::shared_ptr<std::byte[]> memory;
+  TrackingInput input{};
+  std::span<uint32_t> placeInFrame{};
+  std::vector<uint32_t> clustersInRow{};
+  TrackingOutput found{};
 };
 
-TimeSlices::TimeSlices(const TrackingInput& frame, const GPUParam& param, TickRange ticks)
-    : mFrame(frame), mFirstTick(ticks.first), mTicksPerBin(1. / param.frame.binsPerTick)
+TimeSlices::TimeSlices(GPUReconstruction& rec, Memory& memory, const TrackingInput& frame, const GPUParam& param, TickRange ticks)
+    : mRec(rec), mMemory(memory), mFrame(frame), mParam(param), mFirstTick(ticks.first)
 {
   constexpr double kDriftsOfOverlap = 1.1, kMostBins = 1e7; // the second bounds the memory for space points far apart
-  mTicksPerBin = std::max(mTicksPerBin, (ticks.end - ticks.first) / kMostBins);
+  mTicksPerBin = std::max(1. / param.frame.binsPerTick, (ticks.end - ticks.first) / kMostBins);
+  mBinsPerTick = 1 / mTicksPerBin;
   mOverlap = static_cast<uint32_t>(kDriftsOfOverlap * ticksIn(param, param.detector.halfLength) / mTicksPerBin) + 1;
-  const double binsPerTick = 1 / mTicksPerBin;
-  mBinOf.reserve(frame.size());
-  for (const gputpc_cluster& cluster : frame.clusters) {
-    mBinOf.push_back(static_cast<uint32_t>((cluster.timeAndFlags & 0xFFFFFF) * binsPerTick));
+  const auto clustersPerBin = static_cast<size_t>(frame.size() / ((ticks.end - ticks.first) * mBinsPerTick + 1));
+  divide(std::min(threadsFor(frame.size(), rec.hostThreads()), clustersPerBin + 1));
+
+  forEachOnHost(mParts.size(), mParts.size(), [&](size_t index) {
+    Part& part = mParts[index];
+    const auto count = [&](auto clusters) {
+      for (const auto& cluster : clusters.subspan(part.first, part.end - part.first)) {
+        stretchOf(part.before, binOf(cluster) + 1, 1).front()++;
+      }
+    };
+    frame.points.empty() ? count(frame.clusters) : count(frame.points);
+  });
+  const size_t length = std::ranges::max_element(mParts, {}, [](const Part& part) { return part.before.size(); })->before.size();
+  for (Part& part : mParts) {
+    part.before.resize(length);
+    std::partial_sum(part.before.begin(), part.before.end(), part.before.begin());
   }
-  for (const gputpc_space_point& point : frame.points) {
-    mBinOf.push_back(static_cast<uint32_t>((tickOfPoint(param, point) - mFirstTick) * binsPerTick));
+}
+
+void TimeSlices::divide(size_t nParts)
+{
+  Part part{0, 0, 0, 0};
+  for (size_t i = 1; i <= nParts; i++) {
+    const auto wantedEnd = static_cast<uint32_t>(mFrame.size() * i / nParts);
+    part = {part.end, mFrame.points.empty() ? part.end : wantedEnd, part.endRow, part.endRow};
+    while (part.end < wantedEnd) {
+      part.end += mFrame.clustersInRow[part.endRow++];
+    }
+    mParts.push_back(part);
   }
-  mBefore.resize(std::ranges::max(mBinOf) + 2);
-  for (const uint32_t bin : mBinOf) {
-    mBefore[bin + 1]++;
-  }
-  std::partial_sum(mBefore.begin(), mBefore.end(), mBefore.begin());
+}
+
+uint32_t TimeSlices::binOf(const gputpc_cluster& cluster) const
+{
+  return static_cast<uint32_t>((cluster.timeAndFlags & 0xFFFFFF) * mBinsPerTick);
+}
+
+uint32_t TimeSlices::binOf(const gputpc_space_point& point) const
+{
+  return static_cast<uint32_t>((roughTickOf(mParam, point) - mFirstTick) * mBinsPerTick);
+}
+
+uint32_t TimeSlices::clustersBetween(const Part& part, int64_t firstBin, int64_t endBin) const
+{
+  return part.before[std::min<int64_t>(endBin, frameBins())] - part.before[std::max<int64_t>(firstBin, 0)];
 }
 
 uint32_t TimeSlices::clustersBetween(int64_t firstBin, int64_t endBin) const
 {
-  return mBefore[std::min<int64_t>(endBin, frameBins())] - mBefore[std::max<int64_t>(firstBin, 0)];
+  return std::transform_reduce(mParts.begin(), mParts.end(), 0U, std::plus(),
+                               [&](const Part& part) { return clustersBetween(part, firstBin, endBin); });
 }
 
 int32_t TimeSlices::tickAt(int64_t bin) const
@@ -81,57 +133,105 @@ uint32_t TimeSlices::mostClustersInSlice(uint32_t sliceBins) const
   return most;
 }
 
-TimeSlices::Slice TimeSlices::cut(int64_t firstBin, int64_t endBin) const
+template <class Cluster>
+std::span<const Cluster> TimeSlices::cut(std::span<const Cluster> all, int64_t firstBin, int64_t endBin, Slice& slice) const
 {
-  Slice slice;
-  slice.placeInFrame.reserve(clustersBetween(firstBin, endBin));
-  slice.clusters.reserve(mFrame.points.empty() ? slice.placeInFrame.capacity() : 0);
-  const auto takeFrom = [&](auto from, uint32_t first, uint32_t count, auto& to) {
-    const size_t before = to.size();
-    for (uint32_t i = first; i < first + count; i++) {
-      if (mBinOf[i] >= firstBin && mBinOf[i] < endBin) {
-        slice.placeInFrame.push_back(i);
-        to.push_back(from[i]);
-      }
-    }
-    return static_cast<uint32_t>(to.size() - before);
-  };
-  uint32_t first = 0;
-  for (const uint32_t count : mFrame.clustersInRow) {
-    slice.clustersInRow.push_back(takeFrom(mFrame.clusters, first, count, slice.clusters));
-    first += count;
+  ResultBlock block{slice.memory};
+  const std::span<Cluster> clusters = block.next<Cluster>(clustersBetween(firstBin, endBin));
+  const std::span<uint32_t> places = slice.placeInFrame = block.next<uint32_t>(clusters.size());
+  slice.clustersInRow.assign(mFrame.clustersInRow.size(), 0);
+  std::vector<uint32_t> starts{0};
+  for (const Part& part : mParts) {
+    starts.push_back(starts.back() + clustersBetween(part, firstBin, endBin));
   }
-  takeFrom(mFrame.points, 0, mFrame.points.size(), slice.points);
-  return slice;
+  forEachOnHost(mParts.size(), mParts.size(), [&](size_t index) {
+    const Part& part = mParts[index];
+    uint32_t from = part.first, to = starts[index];
+    // Each is written, and only a wanted one is not overwritten: a branch would be mispredicted where they come in no order of time.
+    const auto takeUpTo = [&, last = starts[index + 1]](uint32_t end) {
+      const uint32_t before = to;
+      for (; from < end && to < last; from++) {
+        const int64_t bin = binOf(all[from]);
+        clusters[to] = all[from], places[to] = from;
+        to += static_cast<uint64_t>(bin - firstBin) < static_cast<uint64_t>(endBin - firstBin) ? 1 : 0;
+      }
+      return to - before;
+    };
+    for (size_t row = part.firstRow; row < part.endRow; row++) {
+      slice.clustersInRow[row] = takeUpTo(from + mFrame.clustersInRow[row]);
+    }
+    takeUpTo(part.end); // space points
+  });
+  return clusters;
+}
+
+void TimeSlices::cut(int64_t firstBin, int64_t endBin, Slice& slice) const
+{
+  if (mFrame.points.empty()) {
+    slice.input = {cut(mFrame.clusters, firstBin, endBin, slice), slice.clustersInRow, {}};
+  } else {
+    slice.input = {{}, {}, cut(mFrame.points, firstBin, endBin, slice)};
+  }
+}
+
+void TimeSlices::join(Slice& slice, TrackingOutput& output) const
+{
+  const TrackingOutput found = std::exchange(slice.found, {});
+  Joined& joined = *mMemory.joined;
+  const size_t tracksBefore = output.tracks.size(), hitsBefore = output.hits.size(), nParts = mParts.size();
+  const auto tracks = stretchOf(joined.tracks, tracksBefore, found.tracks.size());
+  const auto extras = stretchOf(joined.extras, tracksBefore, found.tracks.size());
+  const auto hits = stretchOf(joined.hits, hitsBefore, found.hits.size());
+  forEachOnHost(nParts, threadsFor(hits.size(), mRec.hostThreads()), [&](size_t part) {
+    for (size_t i = tracks.size() * part / nParts; i < tracks.size() * (part + 1) / nParts; i++) {
+      tracks[i] = found.tracks[i], extras[i] = found.extras[i];
+      tracks[i].firstHit += static_cast<uint32_t>(hitsBefore);
+    }
+    for (size_t i = hits.size() * part / nParts, end = hits.size() * (part + 1) / nParts; i < end; i++) {
+      hits[i] = slice.placeInFrame[found.hits[i]];
+    }
+  });
+  output.tracks = std::span(joined.tracks).first(tracksBefore + tracks.size());
+  output.extras = std::span(joined.extras).first(tracksBefore + tracks.size());
+  output.hits = std::span(joined.hits).first(hitsBefore + hits.size());
+  addOmissions(output.omissions, found.omissions);
 }
 
 TrackingOutput TimeSlices::process(uint32_t sliceBins, const Process& processSlice) const
 {
-  struct Kept {
-    std::vector<gputpc_track> tracks;
-    std::vector<gputpc_track_extras> extras;
-    std::vector<uint32_t> hits;
-  };
-  const auto kept = std::make_shared<Kept>();
-  std::vector<Omission> omissions;
+  std::vector<int64_t> cores;
   for (int64_t core = 0; core < frameBins(); core += sliceBins) {
-    const int64_t end = core + sliceBins;
-    if (clustersBetween(core - mOverlap, end) == 0 || clustersBetween(core, end + mOverlap) == 0) {
-      continue; // a track has clusters before its middle and after it
+    // A track has clusters before its middle and after it.
+    if (clustersBetween(core - mOverlap, core + sliceBins) > 0 && clustersBetween(core, core + sliceBins + mOverlap) > 0) {
+      cores.push_back(core);
     }
-    const Slice slice = cut(core - mOverlap, end + mOverlap);
-    const TickRange wanted{core == 0 ? INT32_MIN : tickAt(core), end >= frameBins() ? INT32_MAX : tickAt(end)};
-    const TrackingOutput found =
-        processSlice({slice.clusters, slice.clustersInRow, slice.points}, {tickAt(core - mOverlap), tickAt(end + mOverlap) + 1}, wanted);
-    for (gputpc_track track : found.tracks) {
-      track.firstHit += static_cast<uint32_t>(kept->hits.size());
-      kept->tracks.push_back(track);
-    }
-    kept->extras.insert(kept->extras.end(), found.extras.begin(), found.extras.end());
-    std::ranges::transform(found.hits, std::back_inserter(kept->hits), [&](uint32_t hit) { return slice.placeInFrame[hit]; });
-    addOmissions(omissions, found.omissions);
   }
-  return {kept->tracks, kept->extras, kept->hits, sliceBins, {kept, kept, {}}, std::move(omissions)};
+  if (mMemory.joined.use_count() != 1) {
+    mMemory.joined = std::make_shared<Joined>();
+  }
+  TrackingOutput output{.sliceBins = sliceBins, .storage{mMemory.joined, mMemory.joined, {}}};
+
+  // Two slices take turns. A CPU has no threads to spare while it tracks, so there one is enough.
+  const bool worksBeside = !mRec.sharesHostMemory();
+  const size_t bytes = mostClustersInSlice(sliceBins) * ((mFrame.points.empty() ? sizeof(gputpc_cluster) : sizeof(gputpc_space_point)) + 4);
+  std::array<Slice, 2> slices{{{mMemory.slices.take(mRec, bytes).storage}}};
+  slices[1].memory = worksBeside ? mMemory.slices.take(mRec, bytes).storage : slices[0].memory;
+  const auto cutSlice = [&](size_t index) {
+    if (index < cores.size()) {
+      cut(cores[index] - mOverlap, cores[index] + sliceBins + mOverlap, slices[index % 2]);
+    }
+  };
+  cutSlice(0);
+  for (size_t index = 0; index < cores.size(); index++) {
+    Slice &slice = slices[index % 2], &other = slices[1 - index % 2];
+    std::future<void> beside = worksBeside ? std::async([&] { join(other, output), cutSlice(index + 1); }) : std::future<void>();
+    const int64_t core = cores[index], end = core + sliceBins;
+    const TickRange wanted{core == 0 ? INT32_MIN : tickAt(core), end >= frameBins() ? INT32_MAX : tickAt(end)};
+    slice.found = processSlice(slice.input, {tickAt(core - mOverlap), tickAt(end + mOverlap) + 1}, wanted);
+    worksBeside ? beside.get() : (join(slice, output), cutSlice(index + 1));
+  }
+  std::ranges::for_each(slices, [&](Slice& slice) { join(slice, output); });
+  return output;
 }
 
 } // namespace gputpc::gpu

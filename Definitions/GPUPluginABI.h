@@ -7,7 +7,7 @@
 namespace gputpc::gpu {
 
 // Raise it with every change to this file.
-inline constexpr uint32_t kPluginABIVersion = 3;
+inline constexpr uint32_t kPluginABIVersion = 4;
 inline constexpr uint32_t kPluginArenas = 4;
 
 struct PluginDevice {
@@ -79,6 +79,7 @@ struct PluginTable {
   PluginError (*copyToDeviceAside)(PluginInstance*, void* to, const void* from, size_t bytes);
   PluginError (*awaitAside)(PluginInstance*);
   PluginError (*copyToHostAside)(PluginInstance*, void* to, const void* from, size_t bytes);
+  PluginError (*awaitCallersStream)(PluginInstance*, void* stream);
 
   PluginError (*beginRecording)(PluginInstance*, bool* recording);
   PluginError (*endRecording)(PluginInstance*, void** graph);

@@ -31,11 +31,13 @@ GPUhd() inline DetectorKind kindOf(GPUconstantref() const DetectorParam& detecto
 }
 
 // A frame's clusters on the device: native ones with the start of each row, or space points.
+// In a batch they lie event after event, and so do the rows' starts.
 struct ClusterInput {
   Span<const gputpc_cluster> clusters;
   Span<const uint32_t> rowStarts;
   Span<const gputpc_space_point> points;
   Maps maps;
+  Span<const uint32_t> eventStarts; // each event's first cluster, and one more; empty unless it is a batch
 };
 
 // What a track meets on its way.

@@ -1,7 +1,7 @@
 // Rows, sectors and wedges by their numbers, and the way from time to z.
 #pragma once
 
-#include "Detector/GPUParam.h"
+#include "Detector/GPUEventWindows.h"
 
 namespace gputpc::gpu {
 

@@ -20,7 +20,7 @@ struct Grid {
   Span<const uint32_t> rowStarts; // each sector row's first hit, and one more
   Span<const RowGrid<float>> rows;
   Span<const uint32_t> cells;     // each cell's first hit. Inside a cell, hits are in the order of time
-  Span<uint32_t> crowdedSearches; // counts the cells in which a search left hits out
+  Span<uint32_t> crowdedSearches; // by event, the cells in which a search left hits out
 };
 
 // What the conversion hands on.
@@ -82,7 +82,7 @@ GPUdi() int32_t firstHitFrom(Span<const Hit<float>> hits, int32_t first, int32_t
 }
 
 // The hits of a cell within `reachTicks` of `tick`. Of too many it keeps the nearest in time, and counts the case.
-GPUdi() Strip<float> stripInCell(const Grid& grid, Span<const Hit<float>> hits, int32_t cell, int32_t tick, int32_t reachTicks)
+GPUdi() Strip<float> stripInCell(Param param, const Grid& grid, Span<const Hit<float>> hits, int32_t cell, int32_t tick, int32_t reachTicks)
 {
   const auto cellEnd = static_cast<int32_t>(grid.cells[cell + 1]);
   const int32_t first = firstHitFrom(hits, static_cast<int32_t>(grid.cells[cell]), cellEnd, tick - reachTicks);
@@ -90,20 +90,20 @@ GPUdi() Strip<float> stripInCell(const Grid& grid, Span<const Hit<float>> hits, 
   if (end - first <= kMostHitsInStrip) {
     return {first, end - first};
   }
-  fetchAdd(grid.crowdedSearches[0], 1);
+  countOmission(param, grid.crowdedSearches, tick);
   return {clamp(firstHitFrom(hits, first, end, tick) - kMostHitsInStrip / 2, first, end - kMostHitsInStrip), kMostHitsInStrip};
 }
 
 // Calls visit(strip) for strips that hold the window's hits, and others. A long strip is taken cell by cell.
 template <class Visit>
-GPUdi() void forEachStrip(const Grid& grid, Span<const Hit<float>> hits, const GridWindow<float>& window, int32_t tick, int32_t reachTicks,
-                          const Visit& visit)
+GPUdi() void forEachStrip(Param param, const Grid& grid, Span<const Hit<float>> hits, const GridWindow<float>& window, int32_t tick,
+                          int32_t reachTicks, const Visit& visit)
 {
   for (int32_t bin = window.firstBin; bin <= window.lastBin; bin++) {
     const Strip<float> whole = window.stripIn(grid.cells, bin);
     const bool isLong = whole.count > kMostHitsInStrip;
     for (int32_t cell = 0; cell < (isLong ? window.width : 1); cell++) {
-      visit(isLong ? stripInCell(grid, hits, window.cellIn(bin) + cell, tick, reachTicks) : Strip<float>(whole));
+      visit(isLong ? stripInCell(param, grid, hits, window.cellIn(bin) + cell, tick, reachTicks) : Strip<float>(whole));
     }
   }
 }
@@ -156,7 +156,7 @@ GPUdi() Int<F> nearestHit(Param param, const Grid& grid, Span<const Hit<float>> 
   for (const int32_t i : lanesOf(crowded)) {
     NearestHit<float> alone = lane(nearest, i);
     const GridWindow<float> own(grid.rows[lane(sectorRow, i)], lane(halfWidth, i), alone.y, alone.reachY, alone.tick, lane(reachTicks, i));
-    forEachStrip(grid, hits, own, alone.tick, lane(reachTicks, i), [&](Strip<float> strip) {
+    forEachStrip(param, grid, hits, own, alone.tick, lane(reachTicks, i), [&](Strip<float> strip) {
       for (int32_t index = strip.first; index < strip.first + strip.count; index++) {
         alone.consider(param, index, Hit<float>(hits[index]), true);
       }

@@ -109,6 +109,12 @@ struct TickRange {
   int32_t first, end;
 };
 
+// Of GPUEventWindows.h. All are 0 for a lone frame.
+struct EventWindows {
+  int32_t bits, mask; // a window has 2^bits ticks, and the mask clears those bits
+  int32_t trigger;    // from a window's start
+};
+
 struct FrameParam {
   static constexpr float kUnknownScale = -1; // the frame's tracks are to tell it
 
@@ -122,6 +128,7 @@ struct FrameParam {
   Size clusterSize;           // the r.m.s. width of a radial track's cluster after the full drift: the scale of all windows
   float roundness;            // its y over its z
   float dEdxOfMip;            // the scale of dE/dx; 0 if there is none
+  EventWindows windows;
 };
 
 struct GPUParam {

@@ -199,7 +199,8 @@ void describeFrame(GPUParam& param, Clock clock, bool nativeClusters)
                  .clusterSize = {width(detector.gas.diffusionT2, std::max(detector.readout.padWidth2, kLeastResponse2), detector.padWidth),
                                  width(detector.gas.diffusionL2, std::max(detector.readout.timeWidth2, kLeastResponse2), binLength)},
                  .roundness = 0,
-                 .dEdxOfMip = FrameParam::kUnknownScale};
+                 .dEdxOfMip = FrameParam::kUnknownScale,
+                 .windows = {}};
   param.frame.roundness = param.frame.clusterSize.y / param.frame.clusterSize.z;
 }
 

@@ -27,6 +27,7 @@ class ArchiveFile {
 struct FrameAccess {
   // Throws for a frame that is a folder.
   static const ArchiveFile& archiveOf(const Frame& frame);
+  static std::optional<size_t> mostClustersIn(const Frame& frame, size_t index);
 };
 
 } // namespace gputpc::internal

@@ -27,10 +27,11 @@ std::string_view takeLine(std::string_view& text)
   return line;
 }
 
-std::string_view trimmed(std::string_view text, std::string_view blanks = " \t")
+std::string_view trimmed(std::string_view text, char blank = ' ', char otherBlank = '\t')
 {
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
+  const auto isKept = [=](char letter) { return letter != blank && letter != otherBlank; };
+  text.remove_prefix(std::ranges::find_if(text, isKept) - text.begin());
+  return text.substr(0, text.rend() - std::find_if(text.rbegin(), text.rend(), isKept));
 }
 
 // Collects the cells of a row, which spans several lines where a quoted cell does.
@@ -40,6 +41,7 @@ class RowSplitter {
 
   explicit RowSplitter(char delimiter) : mSkipsEmptyCells(delimiter == ' ')
   {
+    mText.reserve(kLongestLine + 1);
     csv_init(&mParser, CSV_STRICT | CSV_REPALL_NL);
     csv_set_delim(&mParser, delimiter);
   }
@@ -51,6 +53,7 @@ class RowSplitter {
   {
     if (mComplete) {
       mCells.clear();
+      mText.clear();
       mBytes = 0;
       mComplete = false;
     }
@@ -64,7 +67,7 @@ class RowSplitter {
     return mComplete ? State::Complete : State::Open;
   }
 
-  const std::vector<std::string>& cells() const { return mCells; }
+  const std::vector<std::string_view>& cells() const { return mCells; }
 
  private:
   bool parse(std::string_view text)
@@ -72,7 +75,9 @@ class RowSplitter {
     const auto endCell = [](void* cell, size_t bytes, void* splitter) {
       auto& self = *static_cast<RowSplitter*>(splitter);
       if (bytes > 0 || !self.mSkipsEmptyCells) {
-        self.mCells.emplace_back(trimmed({static_cast<const char*>(cell), bytes}));
+        const std::string_view text = trimmed({static_cast<const char*>(cell), bytes});
+        self.mCells.emplace_back(self.mText.data() + self.mText.size(), text.size());
+        self.mText.append(text);
       }
     };
     const auto endRow = [](int, void* splitter) { static_cast<RowSplitter*>(splitter)->mComplete = true; };
@@ -80,7 +85,8 @@ class RowSplitter {
   }
 
   csv_parser mParser{};
-  std::vector<std::string> mCells;
+  std::string mText; // of all cells. It has room for the longest row, so it never moves
+  std::vector<std::string_view> mCells;
   size_t mBytes = 0;
   bool mSkipsEmptyCells, mComplete = false;
 };
@@ -90,7 +96,9 @@ bool isHeadingOf(std::string_view heading, const CsvColumn& column) { return pla
 // "cm" of "x [cm]" or "x (cm)".
 std::string unitOf(std::string_view heading)
 {
-  return lowerCase(trimmed(heading.substr(std::min(heading.find_first_of("(["), heading.size())), " ()[]"));
+  const std::string_view bracket = heading.substr(std::min(heading.find_first_of("(["), heading.size()));
+  const size_t first = std::min(bracket.find_first_not_of(" ()[]"), bracket.size());
+  return lowerCase(bracket.substr(first, bracket.find_last_not_of(" ()[]") + 1 - first));
 }
 
 // "time bins" may also be "bins" or "time_bin", and a momentum may leave out the c.
@@ -103,18 +111,18 @@ bool isSpellingOf(std::string_view stated, std::string_view unit)
   return stated == lowerCase(unit) || (unit == "GeV/c" && stated == "gev");
 }
 
-size_t cellsWithoutTrailingEmpty(const std::vector<std::string>& cells)
+size_t cellsWithoutTrailingEmpty(Cells cells)
 {
-  return cells.rend() - std::find_if(cells.rbegin(), cells.rend(), [](const std::string& cell) { return !cell.empty(); });
+  return cells.rend() - std::find_if(cells.rbegin(), cells.rend(), [](std::string_view cell) { return !cell.empty(); });
 }
 
 // The required columns that a line lacks.
-std::vector<std::string_view> missingFrom(const std::vector<std::string>& header, std::span<const CsvColumn> wanted)
+std::vector<std::string_view> missingFrom(Cells header, std::span<const CsvColumn> wanted)
 {
   std::vector<std::string_view> missing;
   for (const CsvColumn& column : wanted) {
     if (column.required &&
-        std::none_of(header.begin(), header.end(), [&](const std::string& heading) { return isHeadingOf(heading, column); })) {
+        std::none_of(header.begin(), header.end(), [&](std::string_view heading) { return isHeadingOf(heading, column); })) {
       missing.push_back(column.name);
     }
   }
@@ -152,7 +160,7 @@ CsvTable::CsvTable(std::string_view text, std::span<const CsvColumn> wanted) : m
     fail("{}", closestMiss);
   }
   const std::vector<std::string_view> required = missingFrom({}, wanted);
-  fail("no header names the columns {}; line 1 is {}", fmt::join(required, ", "), inQuotes(trimmed(takeLine(text), "\r\n")));
+  fail("no header names the columns {}; line 1 is {}", fmt::join(required, ", "), inQuotes(trimmed(takeLine(text), '\r', '\n')));
 }
 
 bool CsvTable::findHeader(char delimiter, std::string& closestMiss)
@@ -160,7 +168,7 @@ bool CsvTable::findHeader(char delimiter, std::string& closestMiss)
   std::string_view text = mText;
   for (size_t line = 1; line <= kLastHeaderLine && !text.empty(); line++) {
     RowSplitter splitter(delimiter);
-    const std::string_view content = trimmed(takeLine(text), "# "); // numpy.savetxt writes the header as a comment
+    const std::string_view content = trimmed(takeLine(text), '#', ' '); // numpy.savetxt writes the header as a comment
     if (content.size() > kLongestLine || splitter.add(content) != RowSplitter::State::Complete) {
       continue;
     }
@@ -179,9 +187,9 @@ bool CsvTable::findHeader(char delimiter, std::string& closestMiss)
   return false;
 }
 
-void CsvTable::placeColumns(const std::vector<std::string>& header)
+void CsvTable::placeColumns(Cells header)
 {
-  mHeader = header;
+  mHeader.assign(header.begin(), header.end());
   mNamedCells = cellsWithoutTrailingEmpty(header);
   for (size_t place = 0; place < header.size(); place++) {
     const auto column =
@@ -198,7 +206,7 @@ void CsvTable::placeColumns(const std::vector<std::string>& header)
   }
 }
 
-bool CsvTable::isData(const std::vector<std::string>& cells) const
+bool CsvTable::isData(Cells cells) const
 {
   const size_t filled = cellsWithoutTrailingEmpty(cells);
   if (filled == 0) {
@@ -240,8 +248,6 @@ void CsvTable::forEachRow(const std::function<void()>& visit)
   }
 }
 
-std::string_view CsvTable::cell(size_t column) const { return has(column) ? (*mRow)[*mPlaces[column]] : std::string_view(); }
-
 // 1,234 is 1.234 or 1234. Only a table that keeps to one mark leaves no doubt.
 void CsvTable::noteDecimalMark(char mark, size_t column)
 {
@@ -254,9 +260,13 @@ void CsvTable::noteDecimalMark(char mark, size_t column)
 
 double CsvTable::number(size_t column)
 {
-  std::string text(cell(column));
-  if (const size_t mark = text.find_first_of(".,"); mark != std::string::npos) {
-    noteDecimalMark(std::exchange(text[mark], '.'), column);
+  std::string_view text = cell(column);
+  std::string withPoint;
+  if (const auto* mark = std::ranges::find_if(text, [](char letter) { return letter == '.' || letter == ','; }); mark != text.end()) {
+    noteDecimalMark(*mark, column);
+    if (*mark == ',') {
+      text = withPoint.assign(text).replace(mark - text.begin(), 1, ".");
+    }
   }
   double value = 0;
   if (!parseWhole(text, value) || !std::isfinite(value)) {

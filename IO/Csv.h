@@ -11,6 +11,8 @@
 
 namespace gputpc::internal {
 
+using Cells = std::span<const std::string_view>;
+
 struct CsvColumn {
   std::string_view name; // matched whatever its case, spaces and underscores
   std::string_view unit; // the only one that a header such as "x [cm]" may state; empty for any
@@ -31,9 +33,9 @@ class CsvTable {
   // Blank lines and comments are skipped. The functions below read the row that `visit` is called for.
   void forEachRow(const std::function<void()>& visit);
 
-  const std::vector<std::string>& row() const { return *mRow; }
+  Cells row() const { return *mRow; }
   size_t line() const { return mLine; }
-  std::string_view cell(size_t column) const;
+  std::string_view cell(size_t column) const { return has(column) ? (*mRow)[*mPlaces[column]] : std::string_view(); }
   // True too where the table lacks the column.
   bool isEmpty(size_t column) const { return cell(column).empty(); }
   double number(size_t column);
@@ -41,8 +43,8 @@ class CsvTable {
 
  private:
   bool findHeader(char delimiter, std::string& closestMiss);
-  void placeColumns(const std::vector<std::string>& header);
-  bool isData(const std::vector<std::string>& cells) const;
+  void placeColumns(Cells header);
+  bool isData(Cells cells) const;
   void noteDecimalMark(char mark, size_t column);
 
   std::string_view mText; // what follows the header, once that is found
@@ -52,7 +54,7 @@ class CsvTable {
   std::vector<std::string> mHeader;
   char mDelimiter = ',';
   char mDecimalMark = 0; // the first that a number had
-  const std::vector<std::string>* mRow = nullptr;
+  const std::vector<std::string_view>* mRow = nullptr;
 };
 
 } // namespace gputpc::internal

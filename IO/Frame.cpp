@@ -206,6 +206,22 @@ const ArchiveFile& FrameAccess::archiveOf(const Frame& frame)
   return *archive;
 }
 
+std::optional<size_t> FrameAccess::mostClustersIn(const Frame& frame, size_t index)
+{
+  const Frame::State& state = *frame.mState;
+  if (state.description.content == Content::PointTable) {
+    return state.points.events.at(index).points.size();
+  }
+  if (state.description.content != Content::ClusterDumps) {
+    return std::nullopt;
+  }
+  std::error_code unknown; // reading the event will name the cause
+  const uintmax_t bytes = fs::file_size(state.files.at(index).file, unknown);
+  return unknown ? std::nullopt : std::optional(bytes / sizeof(gputpc_cluster));
+}
+
+std::optional<size_t> internal::mostClustersIn(const Frame& frame, size_t index) { return FrameAccess::mostClustersIn(frame, index); }
+
 bool internal::hasLostMaps(const Frame& frame) { return !FrameAccess::archiveOf(frame).description.frame.warnings.empty(); }
 
 void internal::checkRestored(const Frame& frame, const Clusters& clusters)

@@ -7,12 +7,22 @@
 #include "Interface/CStructs.h"
 #include "gputpc/Frame.h"
 
+namespace gputpc::internal {
+// A result with the lists that its remarks view. Moving it leaves their strings in place.
+struct KeptTracks {
+  Tracks tracks{};
+  std::vector<gputpc_omission> omissions = toC(tracks.omissions);
+  std::vector<const char*> warnings = toC(tracks.warnings);
+
+  gputpc_remarks remarks() const { return {omissions.data(), omissions.size(), warnings.data(), warnings.size()}; }
+};
+} // namespace gputpc::internal
+
 // NOLINTBEGIN(readability-identifier-naming)
 struct gputpc_tracker {
   gputpc::Tracker tracker;
-  gputpc::Tracks lastTracks{};
-  std::vector<gputpc_omission> omissions{}; // these two view those of lastTracks
-  std::vector<const char*> warnings{};
+  gputpc::internal::KeptTracks last{};
+  std::vector<gputpc::internal::KeptTracks> lastBatch{};
   gputpc::Restored lastRestored{};
   std::vector<const char*> damage{};
 };
@@ -92,10 +102,8 @@ Tracker& trackerOf(gputpc_tracker* handle) { return required(handle, "tracker").
 gputpc_tracks_v2 keep(gputpc_tracker& handle, Tracks tracks)
 {
   const gputpc_tracks_v2 view = toC(tracks, handle.tracker.statistics());
-  auto omissions = toC(tracks.omissions);
-  handle.warnings = toC(tracks.warnings);
-  handle.omissions = std::move(omissions); // from here on nothing throws, and a vector's move leaves its strings in place
-  handle.lastTracks = std::move(tracks);
+  handle.last = {std::move(tracks)};
+  handle.lastBatch.clear();
   return view;
 }
 
@@ -168,11 +176,45 @@ gputpc_status process(gputpc_tracker* tracker, const CClusters* clusters, CTrack
   });
 }
 
-gputpc_status submit(gputpc_tracker* tracker, const gputpc_clusters_v2* clusters, uint64_t* ticket)
+gputpc_status processInto(gputpc_tracker* tracker, const gputpc_clusters_v2* clusters, const gputpc_buffers* buffers,
+                          gputpc_tracks_v2* tracks)
+{
+  return attempt([&] {
+    required(tracks, "tracks") = {};
+    keep(required(tracker, "tracker"), {});
+    *tracks = keep(*tracker, tracker->tracker.processInto(fromC(required(clusters, "clusters")), fromC(required(buffers, "buffers"))));
+  });
+}
+
+gputpc_status processBatch(gputpc_tracker* tracker, const gputpc_clusters_v2* events, size_t nEvents, gputpc_tracks_v2* tracks,
+                           gputpc_remarks* remarks)
+{
+  return attempt([&] {
+    std::ranges::fill(arrayOf(tracks, nEvents, UINT32_MAX, "tracks"), gputpc_tracks_v2{});
+    keep(required(tracker, "tracker"), {});
+    std::vector<Clusters> batch;
+    for (const gputpc_clusters_v2& event : arrayOf(events, nEvents, UINT32_MAX, "events")) {
+      batch.push_back(fromC(event));
+    }
+    std::vector<Tracks> found = tracker->tracker.processBatch(batch);
+    const Statistics statistics = tracker->tracker.statistics();
+    tracker->lastBatch.reserve(nEvents);
+    for (size_t i = 0; i < nEvents; i++) {
+      const KeptTracks& kept = tracker->lastBatch.emplace_back(KeptTracks{std::move(found[i])});
+      tracks[i] = toC(kept.tracks, statistics);
+      if (remarks != nullptr) {
+        remarks[i] = kept.remarks();
+      }
+    }
+  });
+}
+
+gputpc_status submit(gputpc_tracker* tracker, const gputpc_clusters_v2* clusters, const gputpc_buffers* buffers, uint64_t* ticket)
 {
   return attempt([&] {
     required(ticket, "ticket") = 0;
-    *ticket = static_cast<uint64_t>(trackerOf(tracker).submit(fromC(required(clusters, "clusters"))));
+    *ticket = static_cast<uint64_t>(
+        trackerOf(tracker).submit(fromC(required(clusters, "clusters")), buffers != nullptr ? fromC(*buffers) : Buffers{}));
   });
 }
 
@@ -211,7 +253,7 @@ gputpc_status refit(gputpc_tracker* tracker, const gputpc_clusters* clusters, ui
   return attempt([&] {
     const RefitOptions options = refitOptionsFromC(flags);
     Tracks given = fromC(required(tracks, "tracks"));
-    given.extras = extrasOf(given.tracks, required(tracker, "tracker").lastTracks);
+    given.extras = extrasOf(given.tracks, required(tracker, "tracker").last.tracks);
     *tracks = keep(*tracker, tracker->tracker.refit(fromC(required(clusters, "clusters")), given, options)).base;
   });
 }
@@ -250,8 +292,7 @@ gputpc_status getRemarks(const gputpc_tracker* tracker, gputpc_remarks* remarks)
 {
   return attempt([&] {
     required(remarks, "remarks") = {};
-    const gputpc_tracker& last = required(tracker, "tracker");
-    *remarks = {last.omissions.data(), last.omissions.size(), last.warnings.data(), last.warnings.size()};
+    *remarks = required(tracker, "tracker").last.remarks();
   });
 }
 
@@ -419,7 +460,9 @@ constexpr gputpc_api kTable{.version = version,
                             .submit = submit,
                             .wait = waitFor,
                             .is_finished = isFinished,
-                            .set_concurrency = setConcurrency};
+                            .set_concurrency = setConcurrency,
+                            .process_into = processInto,
+                            .process_batch = processBatch};
 
 // Hosts step through arrays of these records, so they never grow.
 static_assert(sizeof(gputpc_cluster) == 12 && sizeof(gputpc_space_point) == 32 && sizeof(gputpc_track) == 212);

@@ -174,6 +174,16 @@ Clusters fromC(const gputpc_clusters_v2& clusters)
   return result;
 }
 
+Buffers fromC(const gputpc_buffers& buffers)
+{
+  return {arrayOf(buffers.tracks, buffers.nTracks, UINT32_MAX, "the buffer for tracks"),
+          arrayOf(buffers.extras, buffers.nExtras, UINT32_MAX, "the buffer for extras"),
+          arrayOf(buffers.hits, buffers.nHits, UINT32_MAX, "the buffer for hits"),
+          buffers.onDevice != 0,
+          buffers.clustersOnDevice != 0,
+          buffers.stream};
+}
+
 Tracks fromC(const gputpc_tracks& tracks)
 {
   return {arrayOf(tracks.tracks, tracks.nTracks, UINT32_MAX, "tracks"), arrayOf(tracks.hits, tracks.nHits, UINT32_MAX, "hits"),

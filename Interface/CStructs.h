@@ -17,7 +17,7 @@ T& required(T* pointer, const char* name)
 }
 
 template <class T>
-std::span<const T> arrayOf(const T* first, size_t count, size_t most, const char* name)
+std::span<T> arrayOf(T* first, size_t count, size_t most, const char* name)
 {
   if (count > most) {
     fail("{} has {} elements, but the limit is {}", name, count, most);
@@ -25,7 +25,7 @@ std::span<const T> arrayOf(const T* first, size_t count, size_t most, const char
   if (reinterpret_cast<uintptr_t>(first) % alignof(T) != 0) {
     fail("{} is not aligned to {} bytes", name, alignof(T));
   }
-  return count == 0 ? std::span<const T>() : std::span(&required(first, name), count);
+  return count == 0 ? std::span<T>() : std::span(&required(first, name), count);
 }
 
 // What a gputpc_detector_v2 points into, beside its Detector.
@@ -42,6 +42,7 @@ Calibration fromC(const gputpc_calibration& calibration);
 Calibration fromC(const gputpc_calibration_v2& calibration);
 Clusters fromC(const gputpc_clusters& clusters);
 Clusters fromC(const gputpc_clusters_v2& clusters);
+Buffers fromC(const gputpc_buffers& buffers);
 Tracks fromC(const gputpc_tracks& tracks);
 // Only what a refit reads.
 Tracks fromC(const gputpc_tracks_v2& tracks);

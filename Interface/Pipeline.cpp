@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "IO/checks/Errors.h"
+#include "gputpc/internal.h"
 
 namespace gputpc::internal {
 
@@ -52,14 +53,14 @@ Pipeline::~Pipeline()
   mShared->lanes.clear();
 }
 
-void Pipeline::submit(Ticket ticket, std::shared_ptr<const Setup> setup, const Clusters& clusters)
+void Pipeline::submit(Ticket ticket, std::shared_ptr<const Setup> setup, const Clusters& clusters, const Buffers& buffers)
 {
-  std::packaged_task<Finished(Shared::Lane&)> frame([setup = std::move(setup), clusters](Shared::Lane& lane) {
+  std::packaged_task<Finished(Shared::Lane&)> frame([setup = std::move(setup), clusters, buffers](Shared::Lane& lane) {
     if (lane.setup != setup) {
       lane.tracker.configure(setup->detector, setup->calibration);
       lane.setup = setup;
     }
-    return Finished{lane.tracker.process(clusters), lane.tracker.statistics()};
+    return Finished{lane.tracker.processInto(clusters, buffers), lane.tracker.statistics()};
   });
   const std::scoped_lock lock(mShared->mutex);
   if (const auto lane = std::ranges::find(mShared->lanes, false, &Shared::Lane::isBusy); lane != mShared->lanes.end()) {
@@ -97,7 +98,7 @@ std::vector<Options> lanesFor(const Options& options, const Device& device, cons
     devices = std::ranges::find(backends, device.backend, &BackendStatus::backend)->devices;
     std::erase_if(devices, [&](const Device& other) { return !other.isGPU || other.platform != device.platform; });
   }
-  const int32_t threads = options.threads > 0 ? options.threads : hostResources().coresOfProcess;
+  const int32_t threads = hostThreads(options);
   std::vector<Options> lanes;
   for (int32_t round = 0; round < perDevice; round++) {
     for (const Device& one : devices) {

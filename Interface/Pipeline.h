@@ -26,7 +26,7 @@ class Pipeline {
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
 
-  void submit(Ticket ticket, std::shared_ptr<const Setup> setup, const Clusters& clusters);
+  void submit(Ticket ticket, std::shared_ptr<const Setup> setup, const Clusters& clusters, const Buffers& buffers);
   // Throws what the frame's process() has thrown.
   Finished wait(Ticket ticket);
   bool isFinished(Ticket ticket) const;

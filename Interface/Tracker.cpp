@@ -1,5 +1,10 @@
 #include "gputpc/Tracker.h"
 
+#include <numeric>
+
+#include "Base/HostThreads.h"
+#include "Base/JobResources.h"
+#include "Chain/GPUCallersBuffers.h"
 #include "Chain/GPUKernelTable.h"
 #include "IO/checks/Contradictions.h"
 #include "IO/checks/DetectorChecks.h"
@@ -10,6 +15,7 @@
 #include "Interface/Backends.h"
 #include "Interface/Pipeline.h"
 #include "Interface/TrackerAccess.h"
+#include "gputpc/internal.h"
 
 namespace gputpc {
 using namespace internal;
@@ -97,6 +103,8 @@ Tracks publicTracks(const gpu::TrackingOutput& output)
 
 const char* version() { return GPUTPC_VERSION; }
 
+int32_t internal::hostThreads(const Options& options) { return options.threads > 0 ? options.threads : gpu::defaultThreads(); }
+
 struct Tracker::State {
   std::shared_ptr<gpu::GPUReconstruction> rec; // shared with the handles of pinned memory
   gpu::GPUChainTracking chain;
@@ -143,13 +151,26 @@ struct Tracker::State {
     return *chain.detector();
   }
 
-  gpu::TrackingInput startFrame(const Clusters& clusters)
+  gpu::TrackingInput inputOf(const Clusters& clusters) const
   {
     if (!clusters.collisions.empty() && settings.get("atBeam") == 0) {
       fail("collisions are given, but only the setting atBeam uses them");
     }
-    resetStatistics();
     return {clusters.native, clusters.nativeInRow, clusters.points, clusters.collisions};
+  }
+
+  gpu::TrackingInput checkedInputOf(const Clusters& clusters, bool isOnDevice = false) const
+  {
+    if (clusters.raw && isOnDevice) {
+      fail("raw data must lie in the host's memory");
+    }
+    (isOnDevice ? checkAllButPoints : checkClusters)(clusters, presentDetector(), chain.calibration());
+    if (!clusters.raw && settings.get("clustersOnly") != 0) {
+      fail("the setting clustersOnly needs digits or raw pages, but these are clusters already");
+    }
+    gpu::TrackingInput input = inputOf(clusters);
+    input.isOnDevice = isOnDevice;
+    return input;
   }
 
   DescriptionSections describeArchive(const Clusters& clusters) const
@@ -160,15 +181,32 @@ struct Tracker::State {
     return describeForArchive(presentDetector(), chain.calibration(), ArchiveLosses::of(settings));
   }
 
-  // Where even the clusters contradict their description, the tracks' symptoms would only repeat that.
-  std::vector<std::string> warnAbout(const Clusters& clusters, const Tracks& tracks) const
+  // Where even the clusters contradict their description, the tracks' symptoms would only repeat that. Device memory is not looked at.
+  std::vector<std::string> warningsAbout(const Clusters& clusters, const Tracks& tracks, const Buffers& buffers = {}) const
   {
-    std::vector<std::string> warnings = findContradictions(clusters, presentDetector(), chain.calibration());
-    if (warnings.empty()) {
+    std::vector<std::string> warnings;
+    if (!buffers.clustersOnDevice) {
+      warnings = findContradictions(clusters.raw ? tracks.found : clusters, presentDetector(), chain.calibration());
+    }
+    if (warnings.empty() && !(buffers.onDevice && buffers.tracks.size() + buffers.extras.size() > 0)) {
       warnings = findSymptoms(tracks, presentDetector(), chain.calibration(), settings);
     }
-    logWarnings(warnings);
     return warnings;
+  }
+
+  Tracks process(const Clusters& clusters, gpu::TrackingInput input, const Buffers& buffers)
+  {
+    const auto description = settings.get("compress") != 0 ? std::optional(describeArchive(clusters)) : std::nullopt;
+    input.framing = description ? framingFor(*description) : gpu::Framing{};
+    gpu::TrackingOutput output =
+        clusters.raw ? chain.process(*clusters.raw, clusters.collisions, input.framing) : chain.process(input, buffers);
+    gpu::moveInto(buffers, *rec, output);
+    Tracks tracks = publicTracks(output);
+    if (description && output.compressed) {
+      tracks.compressed = fileOf(*output.compressed, *description);
+    }
+    tracks.warnings = warningsAbout(clusters, tracks, buffers);
+    return tracks;
   }
 };
 
@@ -204,35 +242,62 @@ void Tracker::configure(const Detector& detector, const Calibration& calibration
 
 void Tracker::setCalibration(const Calibration& calibration) { configure(state().presentDetector(), calibration); }
 
-Tracks Tracker::process(const Clusters& clusters)
+Tracks Tracker::process(const Clusters& clusters) { return processInto(clusters, {}); }
+
+Tracks Tracker::processInto(const Clusters& clusters, const Buffers& buffers)
 {
-  checkClusters(clusters, state().presentDetector(), state().chain.calibration());
-  if (!clusters.raw && settings().get("clustersOnly") != 0) {
-    fail("the setting clustersOnly needs digits or raw pages, but these are clusters already");
+  State& own = state();
+  const gpu::TrackingInput input = own.checkedInputOf(clusters, buffers.clustersOnDevice);
+  own.resetStatistics();
+  if (buffers.onDevice || buffers.clustersOnDevice) {
+    own.rec->awaitCallersStream(buffers.stream);
   }
-  gpu::TrackingInput input = state().startFrame(clusters);
-  const auto description = settings().get("compress") != 0 ? std::optional(state().describeArchive(clusters)) : std::nullopt;
-  input.framing = description ? framingFor(*description) : gpu::Framing{};
-  const gpu::TrackingOutput output =
-      clusters.raw ? state().chain.process(*clusters.raw, clusters.collisions, input.framing) : state().chain.process(input);
-  Tracks tracks = publicTracks(output);
-  if (description && output.compressed) {
-    tracks.compressed = fileOf(*output.compressed, *description);
-  }
-  tracks.warnings = state().warnAbout(clusters.raw ? tracks.found : clusters, tracks);
+  Tracks tracks = own.process(clusters, input, buffers);
+  own.logWarnings(tracks.warnings);
   return tracks;
 }
 
-Ticket Tracker::submit(const Clusters& clusters)
+std::vector<Tracks> Tracker::processBatch(std::span<const Clusters> events)
 {
   State& own = state();
+  const size_t nClusters = std::transform_reduce(events.begin(), events.end(), size_t{0}, std::plus(), std::mem_fn(&Clusters::size));
+  const auto forEachEvent = [&](size_t threads, const auto& work) {
+    gpu::forEachOnHost(events.size(), threads, [&](size_t i) { within(fmt::format("event {}", i), [&] { work(i); }); });
+  };
+  const size_t threads = gpu::threadsFor(nClusters, own.rec->hostThreads());
+  std::vector<gpu::TrackingInput> inputs(events.size());
+  forEachEvent(threads, [&](size_t i) { inputs[i] = own.checkedInputOf(events[i]); });
+  own.resetStatistics();
+  std::vector<Tracks> all(events.size());
+  if (settings().get("compress") != 0 || std::ranges::any_of(events, [](const Clusters& event) { return event.raw.has_value(); })) {
+    forEachEvent(1, [&](size_t i) { all[i] = own.process(events[i], inputs[i], {}); });
+  } else {
+    std::ranges::transform(own.chain.processBatch(inputs), all.begin(), publicTracks);
+    forEachEvent(threads, [&](size_t i) { all[i].warnings = own.warningsAbout(events[i], all[i]); });
+  }
+  for (const Tracks& tracks : all) {
+    own.logWarnings(tracks.warnings);
+  }
+  return all;
+}
+
+Ticket Tracker::submit(const Clusters& clusters, const Buffers& buffers)
+{
+  constexpr uintptr_t kStreamOfThread = 2; // cudaStreamPerThread, hipStreamPerThread
+  State& own = state();
+  if ((buffers.onDevice || buffers.clustersOnDevice) && own.concurrency.allDevices) {
+    fail("device memory belongs to one GPU, but the frames are shared among all");
+  }
+  if (reinterpret_cast<uintptr_t>(buffers.stream) == kStreamOfThread) {
+    fail("a frame in flight runs in another thread, and cannot wait for this thread's default stream");
+  }
   if (!own.setup) {
     own.setup = std::make_shared<Pipeline::Setup>(Pipeline::Setup{own.presentDetector(), own.chain.calibration()});
   }
   Pipeline& pipeline =
       own.pipeline ? *own.pipeline : own.pipeline.emplace(lanesFor(own.options, own.device, own.concurrency), own.settings);
   const Ticket ticket{++own.submitted};
-  pipeline.submit(ticket, own.setup, clusters);
+  pipeline.submit(ticket, own.setup, clusters, buffers);
   return ticket;
 }
 
@@ -285,7 +350,8 @@ Tracks Tracker::refit(const Clusters& input, const Tracks& given, const RefitOpt
   checkTracks(tracks, clusters.size());
   checkHypotheses(options.hypotheses, tracks.tracks.size());
   checkUsedClusters(clusters, tracks.hits, state().presentDetector(), state().chain.calibration());
-  Tracks refitted = publicTracks(state().chain.refit(state().startFrame(clusters), tracks, options));
+  state().resetStatistics();
+  Tracks refitted = publicTracks(state().chain.refit(state().inputOf(clusters), tracks, options));
   refitted.sliceBins = given.sliceBins; // the slices in which they were found
   refitted.omissions = given.omissions;
   refitted.warnings = given.warnings;

@@ -136,7 +136,7 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
     const LabEnd& a = seeker.inLab;
     const float gap = param.detector.rows[b.firstRow].x - param.detector.rows[a.lastRow].x;
     if (b.firstRow <= a.firstRow || b.lastRow <= a.lastRow || a.lastRow - b.firstRow > args.settings.mergeMaxOverlap ||
-        gap > seeker.maxGap) {
+        gap > seeker.maxGap || !inOneEvent(param, a.tick, b.tick)) {
       return 1;
     }
     constexpr float kRightAngle = 0.5F;      // the squared mean of two directions 90 degrees apart; ends further apart are no pair

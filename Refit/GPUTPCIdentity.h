@@ -57,7 +57,7 @@ struct ScaleHistogram {
   {
     constexpr uint32_t kFewestTracks = 10;
     constexpr float kNeighbourhood = 1.15F; // about two resolutions
-    if (below[kBins] < kFewestTracks) {
+    if (below[kBins] - below[0] < kFewestTracks) {
       return 0;
     }
     float value = medianOf(0, kBins);
@@ -85,7 +85,7 @@ struct GPUTPCIdentity : GPUKernelTemplate {
   enum { kSample, kChooseMass, kJudge };
   struct Args {
     TrackTable table;
-    Span<uint32_t> histogram;
+    Span<uint32_t> histogram;        // [events, bins], and one more
     Span<const FitRequest> requests; // how each track was fitted
     Span<FitRequest> changes;        // out: what kChooseMass asks for
     FitSettings settings;
@@ -97,12 +97,18 @@ struct GPUTPCIdentity : GPUKernelTemplate {
   {
     const Param param(all);
     const bool measuresScale = param.frame.dEdxOfMip == FrameParam::kUnknownScale;
-    const float scale = iKernel != kSample && measuresScale ? ScaleHistogram{args.histogram}.peak() : param.frame.dEdxOfMip;
+    float scale = param.frame.dEdxOfMip;
+    int32_t eventOfScale = -1;
     for (const uint32_t i : GPUitems(args.table.count())) {
       const Evidence track(param, args.table.tracks[i], args.table.extras[i]);
+      const int32_t event = eventAt(param, args.requests[i].time0);
+      const Span<uint32_t> histogram = args.histogram.slice(event * ScaleHistogram::kBins, ScaleHistogram::kBins + 1);
+      if (iKernel != kSample && measuresScale && event != eventOfScale) {
+        scale = ScaleHistogram{histogram}.peak(), eventOfScale = event;
+      }
       if constexpr (iKernel == kSample) {
         if (measuresScale && track.exists && tellsScale(param, track)) {
-          fetchAdd(args.histogram[ScaleHistogram::binOf(track.dEdx / exp(logDEdxOf(param, speciesOf(GPUTPC_PION), track.rigidity)))], 1);
+          fetchAdd(histogram[ScaleHistogram::binOf(track.dEdx / exp(logDEdxOf(param, speciesOf(GPUTPC_PION), track.rigidity)))], 1);
         }
       } else if constexpr (iKernel == kChooseMass) {
         chooseMass(param, args, i, track, scale);

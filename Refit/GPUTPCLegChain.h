@@ -22,7 +22,7 @@ struct LegChain {
   GPUdi() LegChain(Param param, const LinkedLegs& linked, int32_t lowestLeg)
       : lowest(lowestLeg), highest(lowestLeg), earliestTick(linked.legs.records[lowestLeg].innerTick), latestTick(earliestTick), flags(0)
   {
-    int32_t crossingTime0 = 0;
+    int32_t crossingTime0 = triggerOf(param, earliestTick);
     for (int32_t index = lowest; index >= 0; index = linked.links.next(index)) {
       const Leg leg = linked.legs.records[index];
       earliestTick = min(earliestTick, min(leg.innerTick, leg.outerTick));

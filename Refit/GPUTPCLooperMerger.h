@@ -126,7 +126,7 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
     const float reach = sqrt(sec2) * (sizeOf(param, args.settings.legMaxDistance).z + deviation * unseenPath);
     // Across the electrode the drift is mirrored. At an unknown time, the electrode may lie anywhere between the legs.
     const bool timeIsFree = across && param.calibration.continuous;
-    const int32_t tick = across && !timeIsFree ? 2 * electrodeTick(param) - point.tick : point.tick;
+    const int32_t tick = across && !timeIsFree ? 2 * electrodeTick(param, point) - point.tick : point.tick;
     const int32_t reachTicks = ticksIn(param, reach + (timeIsFree ? abs(point.tgl) * unseenPath : 0));
     const bool skipsPrimaries = point.mayStartThere || across; // two that fly back to back are no pair
     const EndSearch search{-point.tgl, deviation * sec2, tick - reachTicks, tick + reachTicks, skipsPrimaries};
@@ -146,7 +146,10 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
 
   static constexpr float kAnglePerDeviation = 2; // both legs add to the difference in direction
 
-  GPUdi() static int32_t electrodeTick(Param param) { return tickOf<float>(param, 0, 1, 0); }
+  GPUdi() static int32_t electrodeTick(Param param, const TurningPoint& point)
+  {
+    return tickOf<float>(param, 0, 1, triggerOf(param, point.earliestTick));
+  }
 
   // Legs are ordered by their side, and on one side by their mean z. A chain rises in that order, and so cannot close.
   GPUdi() static bool isHigher(const TurningPoint& lower, const TurningPoint& upper)
@@ -162,7 +165,7 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
         !fitInOneDrift(param, min(a.earliestTick, b.earliestTick), max(a.latestTick, b.latestTick))) {
       return 1;
     }
-    float dz = toFloat(across && !param.calibration.continuous ? a.tick + b.tick - 2 * electrodeTick(param) : a.tick - b.tick) *
+    float dz = toFloat(across && !param.calibration.continuous ? a.tick + b.tick - 2 * electrodeTick(param, a) : a.tick - b.tick) *
                param.frame.driftPerTick;
     if (across && param.calibration.continuous) {
       dz = max(max(0.5F * dz - abs(a.tgl) * a.path, -0.5F * dz - abs(b.tgl) * b.path), 0.F); // by which an end would lie on the wrong side

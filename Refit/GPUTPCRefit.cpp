@@ -91,8 +91,9 @@ Span<const uint32_t> queueIdentity(Schedule& schedule, const DetectorParam& dete
     return {};
   }
   const LaunchGrid grid = threadPerItem(tracks.table.tracks.size);
-  const GPUTPCIdentity::Args args{tracks.table, schedule.fill(schedule.result<uint32_t>("dE/dx histogram", ScaleHistogram::kBins + 1), 0),
-                                  tracks.requests, schedule.scratch<FitRequest>("requests for a mass", grid.items), settings};
+  const size_t nBins = size_t{schedule.capacities().events} * ScaleHistogram::kBins;
+  const GPUTPCIdentity::Args args{tracks.table, schedule.fill(schedule.result<uint32_t>("dE/dx histogram", nBins + 1), 0), tracks.requests,
+                                  schedule.scratch<FitRequest>("requests for a mass", grid.items), settings};
   schedule.launch<GPUTPCIdentity, GPUTPCIdentity::kSample>(grid, args);
   schedule.exclusiveScan(args.histogram);
   if (choosesMass) {

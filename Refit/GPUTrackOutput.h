@@ -33,9 +33,10 @@ GPUdi() FitRequest requestFor(Param param, const Time0<float>& time0, float mass
 GPUdi() void setTime0(Param param, gputpc_track& track, gputpc_track_extras& extras, const Time0<float>& time0,
                       const Time0Range<float>& limits)
 {
-  track.time0 = toFloat(time0.tick) * param.frame.binsPerTick;
-  track.time0Min = toFloat(limits.earliest) * param.frame.binsPerTick;
-  track.time0Max = toFloat(limits.latest) * param.frame.binsPerTick;
+  const int32_t trigger = triggerOf(param, time0.tick);
+  track.time0 = toFloat(time0.tick - trigger) * param.frame.binsPerTick;
+  track.time0Min = toFloat(limits.earliest - trigger) * param.frame.binsPerTick;
+  track.time0Max = toFloat(limits.latest - trigger) * param.frame.binsPerTick;
   extras.time0Error = time0.error / driftPerBin(param);
 }
 

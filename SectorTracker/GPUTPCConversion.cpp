@@ -12,11 +12,12 @@ Conversion::Conversion(Schedule& schedule, const DetectorParam& detector, const 
              .cells = schedule.output<uint32_t>("cells", 2 * (nHits + nRows)),
              .hits = schedule.output<Hit<float>>("hits", nHits + kLanePadding),
              .clusterOfHit = schedule.output<uint32_t>("cluster of hit", nHits)};
-  if (input.points.size > 0) {
+  if (input.points.size > 0 || input.eventStarts.size > 0) {
     const Bins byRow{schedule.fill(schedule.output<uint32_t>("row starts", nRows + 1), 0),
-                     schedule.fill(schedule.scratch<BinPlace>("rows of points", nHits), 0xFF),
-                     schedule.scratch<int32_t>("points by row", nHits)};
-    schedule.launch<GPUTPCPointSorter>(threadPerItem(input.points.size), {input.points, byRow});
+                     schedule.fill(schedule.scratch<BinPlace>("rows of clusters", nHits), 0xFF),
+                     schedule.scratch<int32_t>("clusters by row", nHits)};
+    const auto leftOut = schedule.omission("invalidPoints", "space points were left out for their position, sector or row");
+    schedule.launch<GPUTPCRowSorter>(threadPerItem(nHits), {input, byRow, leftOut});
     schedule.listBins(byRow);
     mInput.rowStarts = byRow.starts;
     mByRow = byRow.items;
@@ -30,9 +31,11 @@ void Conversion::queue(SectorRange sectors) const
 {
   const LaunchGrid rows = blockPerItem(sectors.count * mRows);
   if (mInput.points.size > 0) {
-    mSchedule.launch<GPUTPCConvertPoints>(rows, {mInput.points, mByRow, mInput.rowStarts, mInput.maps, mOutput, sectors});
+    mSchedule.launch<GPUTPCConvertPoints>(rows,
+                                          {mInput.points, mByRow, mInput.rowStarts, mInput.eventStarts, mInput.maps, mOutput, sectors});
   } else {
-    mSchedule.launch<GPUTPCConvertClusters>(rows, {mInput.clusters, {}, mInput.rowStarts, mInput.maps, mOutput, sectors});
+    mSchedule.launch<GPUTPCConvertClusters>(rows,
+                                            {mInput.clusters, mByRow, mInput.rowStarts, mInput.eventStarts, mInput.maps, mOutput, sectors});
   }
   const Span<const uint32_t> converted = mInput.rowStarts.slice((sectors.first + sectors.count) * mRows, 1);
   mSchedule.show(mOutput.hits, converted);

@@ -2,85 +2,14 @@
 //
 //   lay out its cells -> count each cell's hits -> scan -> place the hits -> order each cell by content
 //
-// Space points come in any order, so GPUTPCPointSorter first lists them by row.
+// Unless the clusters come in the order of the rows, GPUTPCRowSorter first lists them so.
 #pragma once
 
-#include "Definitions/GPUBins.h"
 #include "Definitions/GPUScanKernel.h"
 #include "Detector/GPUGrid.h"
+#include "SectorTracker/GPUTPCRowSorter.h"
 
 namespace gputpc::gpu {
-
-GPUdi() float equalised(Param param, const Maps& maps, float charge, int32_t sector, int32_t row)
-{
-  return maps.rowGain.size > 0 ? charge / maps.rowGain[sector * param.detector.nRows + row] : charge;
-}
-
-GPUdi() Hit<float> hitOf(Param param, const Maps& maps, gputpc_cluster cluster, int32_t sector, int32_t iRow)
-{
-  constexpr float kPerPad = 64, kWidthPerPad = 32, kTicksPerWidth = 2; // the units of gputpc_cluster
-  const Row<float> row = param.detector.rows[iRow];
-  const float y = sectorsOf(param).side(sector) * fma(toFloat(cluster.pad) * (1 / kPerPad) + 0.5F, row.padWidth, -row.halfWidth);
-  const bool cutOff =
-      abs(y) > row.halfWidth - param.settings.edgePads * row.padWidth || nearDeadPad<float>(param, maps, sector, iRow, row, y);
-  const int32_t flags = static_cast<int32_t>(cluster.timeAndFlags >> 24 & (kHitCutOff - 1)) | (cutOff ? kHitCutOff : 0);
-  const float widthY = toFloat(cluster.sigmaPad) * (row.padWidth / kWidthPerPad);
-  const float widthZ = toFloat(cluster.sigmaTime) * (kTicksPerWidth * param.frame.driftPerTick);
-  return Hit<float>::pack(sector, iRow, y, static_cast<int32_t>(cluster.timeAndFlags & 0xFFFFFF),
-                          {equalised(param, maps, toFloat(cluster.qTot), sector, iRow), widthY, widthZ, 0, flags});
-}
-
-GPUdi() Hit<float> hitOf(Param param, const Maps& maps, gputpc_space_point point, int32_t sector, int32_t iRow)
-{
-  const Axis<float> axis = param.detector.sectors[sector];
-  const Vector<float> at = axis.fromLab()({point.x, point.y, point.z});
-  const RowSurface<float> surface = surfaceAt<float>(param, iRow);
-  const float drift = param.detector.halfLength - axis.side * at.z;
-  const int32_t tick = ticksIn(param, drift + (drift < 0 ? -0.5F : 0.5F) * param.frame.driftPerTick); // the nearest
-  return Hit<float>::pack(
-      sector, iRow, surface.yOf(at.x, at.y), tick,
-      {equalised(param, maps, point.charge, sector, iRow), point.sigmaY, point.sigmaZ, surface.xOf(at.x, at.y) - surface.row.x, 0});
-}
-
-// A thread for each point. It enlists the point in the bin of its sector and row.
-struct GPUTPCPointSorter : GPUKernelTemplate {
-  static constexpr RecoStep kStep = RecoStep::Conversion;
-  struct Args {
-    Span<const gputpc_space_point> points;
-    Bins byRow;
-  };
-
-  template <int iKernel, class F>
-  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             KernelParam param, const Args& args)
-  {
-    for (const uint32_t i : GPUitems(param.frame.nClusters)) {
-      args.byRow.enlist(i, sectorRowOf(param, args.points[i]));
-    }
-  }
-
-  GPUdi() static int32_t sectorRowOf(Param param, gputpc_space_point point)
-  {
-    const float side = param.detector.onlySide != 0 ? toFloat(param.detector.onlySide) : point.z;
-    const int32_t sector = point.sector >= 0 ? point.sector : memberAround(param, sectorsOf(param), point.x, point.y, side);
-    const Vector<float> at = Axis<float>(param.detector.sectors[sector]).fromLab()({point.x, point.y, point.z});
-    return sector * param.detector.nRows + (point.row >= 0 ? point.row : nearestRow(param, surfaceAt<float>(param, 0).xOf(at.x, at.y)));
-  }
-
-  GPUdi() static int32_t nearestRow(Param param, float x)
-  {
-    int32_t low = 0, high = param.detector.nRows - 1;
-    while (low < high) {
-      const int32_t middle = (low + high) / 2;
-      if (2 * x > param.detector.rows[middle].x + param.detector.rows[middle + 1].x) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
-  }
-};
 
 struct GridOutput {
   Span<RowGrid<float>> rows;
@@ -98,6 +27,7 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
     Span<const Cluster> clusters;
     Span<const int32_t> byRow;      // their indices in the order of the rows; empty if they are in that order
     Span<const uint32_t> rowStarts; // in that order
+    Span<const uint32_t> eventStarts;
     Maps maps;
     GridOutput out;
     SectorRange sectors;
@@ -119,7 +49,8 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
       const auto visitHits = [&](bool place) {
         for (const uint32_t i : GPUitemsInBlock(nHits).from(firstHit)) {
           const uint32_t cluster = args.byRow.size > 0 ? args.byRow[i] : i;
-          const Hit<float> hit = hitOf(param, args.maps, Cluster(args.clusters[cluster]), sector, row);
+          Hit<float> hit = hitOf(param, args.maps, Cluster(args.clusters[cluster]), sector, row);
+          hit.tick = tickInBatch(param, eventOfCluster(args.eventStarts, cluster), hit.tick);
           const GridWindow<float> window(grid, halfWidth, hit.y, 0, hit.tick, 0);
           const uint32_t index = fetchAddInBlock(args.out.cells[window.cellIn(window.firstBin) + 1], 1);
           if (place) {

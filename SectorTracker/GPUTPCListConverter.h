@@ -1,7 +1,7 @@
 // Turns a list of clusters into hits, in its order and without a grid. A thread takes an entry.
 #pragma once
 
-#include "SectorTracker/GPUTPCConvertKernel.h"
+#include "SectorTracker/GPUTPCRowSorter.h"
 
 namespace gputpc::gpu {
 
@@ -23,23 +23,14 @@ struct GPUTPCListConverter : GPUKernelTemplate {
     for (const uint32_t entry : GPUitems(args.listed.size)) {
       const uint32_t place = args.isPicked ? entry : args.listed[entry];
       if (param.frame.nativeClusters) {
-        const int32_t sectorRow = sectorRowOf(input.rowStarts, args.listed[entry]);
+        const int32_t sectorRow = stretchAround(input.rowStarts, args.listed[entry]);
         args.hits[entry] = hitOf(param, input.maps, gputpc_cluster(input.clusters[place]), sectorRow / nRows, sectorRow % nRows);
       } else {
         const gputpc_space_point point = input.points[place];
-        const int32_t sectorRow = GPUTPCPointSorter::sectorRowOf(param, point);
+        const int32_t sectorRow = GPUTPCRowSorter::sectorRowOf(param, point);
         args.hits[entry] = hitOf(param, input.maps, point, sectorRow / nRows, sectorRow % nRows);
       }
     }
-  }
-
-  GPUdi() static int32_t sectorRowOf(Span<const uint32_t> rowStarts, uint32_t cluster)
-  {
-    uint32_t first = 0;
-    for (uint32_t count = rowStarts.size - 1; count > 1; count -= count / 2) {
-      first += rowStarts[first + count / 2] <= cluster ? count / 2 : 0;
-    }
-    return static_cast<int32_t>(first);
   }
 };
 

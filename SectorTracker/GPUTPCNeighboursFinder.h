@@ -90,7 +90,7 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
     Grid grid;
     Span<const uint32_t> owners;    // 0 for a free hit
     Neighbours neighbours;          // out
-    Span<uint32_t> narrowedWindows; // counts the windows that held too many hits
+    Span<uint32_t> narrowedWindows; // by event, the windows that held too many hits
     SeedingRound round;
     SectorTrackerSettings settings;
   };
@@ -109,8 +109,8 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
         GPUbarrierWarp();
         Pair chosen{kNoHit, kNoHit};
         if (row > round.firstRow && row < round.lastRow && args.owners[i] == 0) {
-          const int32_t nAbove = collect(args, args.hits[i], rowAbove, above);
-          const int32_t nBelow = nAbove > 0 ? collect(args, args.hits[i], rowBelow, below) : 0;
+          const int32_t nAbove = collect(param, args, args.hits[i], rowAbove, above);
+          const int32_t nBelow = nAbove > 0 ? collect(param, args, args.hits[i], rowBelow, below) : 0;
           if (nBelow > 0) {
             chosen = choose(param, args, row, above, nAbove, below, nBelow);
           }
@@ -135,7 +135,7 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
 
   // Lists a hit's candidates in another row, and returns their number.
   template <class F>
-  GPUdi() static int32_t collect(const Args& args, const Hit<float> hit, const OtherRow& other, Candidates<F>& found)
+  GPUdi() static int32_t collect(Param param, const Args& args, const Hit<float> hit, const OtherRow& other, Candidates<F>& found)
   {
     const GridWindow<float> cells = other.cellsFor(hit);
     int32_t count = 0, longestStrip = 0;
@@ -145,14 +145,14 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
       count = addFreeHits(args, hit, other, {strip.first, min(strip.count, kMostHitsInStrip)}, found, count);
     }
     if (count > Candidates<F>::kMost || longestStrip > kMostHitsInStrip) {
-      count = collectInCrowd(args, hit, other, found);
+      count = collectInCrowd(param, args, hit, other, found);
     }
     return count;
   }
 
   // While the candidates are too many, the window shrinks around the radial direction, where the stiff tracks are.
   template <class F>
-  GPUdi() static int32_t collectInCrowd(const Args& args, const Hit<float>& hit, OtherRow other, Candidates<F>& found)
+  GPUdi() static int32_t collectInCrowd(Param param, const Args& args, const Hit<float>& hit, OtherRow other, Candidates<F>& found)
   {
     constexpr int32_t kAttempts = 4;
     constexpr float kAim = 0.9F * Candidates<F>::kMost; // a little under, so that the next attempt is likely to fit
@@ -160,10 +160,10 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
     GPUnounroll() for (int32_t attempt = 0; attempt < kAttempts && count > Candidates<F>::kMost; attempt++)
     {
       if (attempt == 1) {
-        fetchAdd(args.narrowedWindows[0], 1);
+        countOmission(param, args.narrowedWindows, hit.tick);
       }
       count = 0;
-      forEachStrip(args.grid, args.hits, other.cellsFor(hit), hit.tick + other.ticksLater, other.reachTicks,
+      forEachStrip(param, args.grid, args.hits, other.cellsFor(hit), hit.tick + other.ticksLater, other.reachTicks,
                    [&](Strip<float> strip) { count = addFreeHits(args, hit, other, strip, found, count); });
       const float scale = sqrt(kAim / max(toFloat(count), kAim));
       other.reachY *= scale;

@@ -87,7 +87,7 @@ class Rounds {
     const uint32_t nHits = schedule.capacities().clusters, words = Bitmap::wordsFor(nHits);
     mSeedCount = schedule.growing("seeds", shortness() / 24);
     mPoolCount = schedule.growing("tracklet hits", 1.3);
-    mNarrowed = schedule.omission("narrowedWindows", "searches for a hit's neighbours met too many and kept the most radial ones");
+    mNarrowed = schedule.omission(kNarrowedWindows, "searches for a hit's neighbours met too many and kept the most radial ones");
     mOwners = schedule.fill(schedule.scratch<uint32_t>("owners", nHits + kLanePadding), 0);
     mNeighbours = {schedule.scratch<int32_t>("neighbours above", nHits), schedule.scratch<int32_t>("neighbours below", nHits)};
     mStarts = {{schedule.scratch<uint32_t>("start hits", words)}, schedule.scratch<uint32_t>("start hits before", words + 1)};
@@ -178,6 +178,17 @@ class Rounds {
 };
 
 } // namespace
+
+float seedingReach(const DetectorParam& detector, const SectorTrackerSettings& settings)
+{
+  float reach = 0;
+  for (const SeedingRound& round : planRounds(detector, settings, {}, 0)) {
+    for (int32_t row = round.firstRow; row + round.rowStep <= round.lastRow; row++) {
+      reach = std::max(reach, (round.meanSlopeZ + round.maxSlopeZ) * (detector.rows[row + round.rowStep].x - detector.rows[row].x));
+    }
+  }
+  return reach;
+}
 
 SectorTrackerOutput queueSectorTracker(Schedule& schedule, const DetectorParam& detector, const SectorTrackerSettings& settings,
                                        const FollowSettings& followSettings, const ClusterInput& input, bool sideAfterSide)

@@ -153,7 +153,7 @@ template <class F>
 GPUdi() Time0<F> estimateTime0(Param param, const Maps& maps, const ThreeHits<F>& hits)
 {
   if (!param.calibration.continuous) {
-    return {0, 0};
+    return {triggerOf(param, hits.first.tick), 0};
   }
   GPUconstantref() const ModelSettings& settings = param.settings;
   const Time0Range<F> range = time0Range<F>(param, hits.first.tick, hits.last.tick);

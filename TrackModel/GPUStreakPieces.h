@@ -57,11 +57,11 @@ GPUdi() StreakPieces otherPiecesOf(Param param, const Grid& grid, Span<const Hit
   const GridWindow<float> window(grid.rows[first.sector() * param.detector.nRows + first.row()], param.detector.rows[first.row()].halfWidth,
                                  streak.y, reachY, streak.tick, reachTicks);
   StreakPieces pieces{};
-  forEachStrip(grid, hits, window, streak.tick, reachTicks, [&](Strip<float> strip) {
+  forEachStrip(param, grid, hits, window, streak.tick, reachTicks, [&](Strip<float> strip) {
     for (int32_t index = strip.first; index < strip.first + strip.count; index++) {
       const Hit<float> hit = hits[index];
       if (index == firstPiece || abs(hit.y - streak.y) > reachY || abs(hit.tick - streak.tick) > reachTicks ||
-          (owners.size > 0 && owners[index] != 0)) {
+          !inOneEvent(param, hit.tick, first.tick) || (owners.size > 0 && owners[index] != 0)) {
         continue;
       }
       const float dy = hit.y - first.y, dz = toFloat(hit.tick - first.tick) * param.frame.driftPerTick;

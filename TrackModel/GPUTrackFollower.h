@@ -130,7 +130,7 @@ struct Follower {
       const RowSurface<F> surface = surfaceAt<F>(param, now.row);
       active = stepToRow(track, now.row, surface, medium, crossing, active);
       const Window<F> window = windowOf(track, surface);
-      const I nearest = nearestHitIn(window, now.row, surface, crossing, active);
+      const I nearest = nearestHitIn(window, now.row, surface, crossing, active && inOneEvent(param, crossing.tick, track.time0));
       const I owner = owners.size > 0 ? I(gather(owners, max(nearest, I(0)))) : I(0);
       Cluster<F> cluster{nearest, gather(chamber.hits, max(nearest, I(0))), 1, false};
       if (trail.hitsPerRow > 1) {

@@ -108,6 +108,7 @@ class CPUBackend final : public Backend {
     mPool.forEach(nBlocks, [&](int32_t iBlock) { runBlock(nBlocks, iBlock, launch.param, launch.args); });
   }
   void synchronize() override {}
+  void awaitCallersStream(void* /*stream*/) override {}
 
  private:
   uint32_t blocksFor(PluginGrid grid) const { return std::clamp(grid.items, 1U, kBlocksPerThread * mPool.threads()); }

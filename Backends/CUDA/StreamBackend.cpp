@@ -133,11 +133,11 @@ class StreamBackend final : public Backend {
 
   void copyToDevice(void* to, const void* from, size_t bytes) override
   {
-    check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyHostToDevice), mStream.get()));
+    check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyDefault), mStream.get()));
   }
   void copyToHost(void* to, const void* from, size_t bytes) override
   {
-    check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyDeviceToHost), mStream.get()));
+    check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyDefault), mStream.get()));
   }
   void fill(void* buffer, uint8_t byte, size_t bytes) override { check(GPU_API(MemsetAsync)(buffer, byte, bytes, mStream.get())); }
   void exclusiveScan(uint32_t* values, uint32_t count) override
@@ -164,14 +164,15 @@ class StreamBackend final : public Backend {
   void copyToDeviceAside(void* to, const void* from, size_t bytes) override
   {
     makeWait(mAside.get(), mStream.get());
-    check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyHostToDevice), mAside.get()));
+    check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyDefault), mAside.get()));
   }
   void awaitAside() override { makeWait(mStream.get(), mAside.get()); }
   void copyToHostAside(void* to, const void* from, size_t bytes) override
   {
     makeWait(mOutward.get(), mStream.get());
-    check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyDeviceToHost), mOutward.get()));
+    check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyDefault), mOutward.get()));
   }
+  void awaitCallersStream(void* stream) override { makeWait(mStream.get(), static_cast<GPU_API(Stream_t)>(stream)); }
 
   bool beginRecording() override
   {

@@ -33,10 +33,10 @@ EventColumns::EventColumns(const std::vector<std::string>& header, std::string_v
   }
 }
 
-void EventColumns::note(const std::vector<std::string>& row, std::optional<int64_t> event)
+void EventColumns::note(std::span<const std::string_view> row, std::optional<int64_t> event)
 {
   for (Suspect& suspect : mSuspects) {
-    const std::string& cell = row[suspect.place];
+    const std::string_view cell = row[suspect.place];
     suspect.varies = suspect.varies || suspect.firstCells.try_emplace(event, cell).first->second != cell;
   }
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,7 +17,7 @@ class EventColumns {
   // `inUse` names the column that parts the table already.
   EventColumns(const std::vector<std::string>& header, std::string_view inUse);
 
-  void note(const std::vector<std::string>& row, std::optional<int64_t> event);
+  void note(std::span<const std::string_view> row, std::optional<int64_t> event);
 
   // The plain name of the first varying column that is just another spelling of "event".
   std::optional<std::string> otherSpelling() const;

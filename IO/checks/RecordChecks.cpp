@@ -91,6 +91,16 @@ class PointPlacement {
 template <class Test>
 void refuseMany(std::span<const gputpc_space_point> points, double allowedShare, const Test& isMisfit, std::string_view where)
 {
+  constexpr size_t kSample = 256; // if far fewer of these are misfits, counting all would only cost time
+  if (points.size() > 4 * kSample) {
+    size_t sampled = 0;
+    for (size_t i = 0; i < kSample; i++) {
+      sampled += isMisfit(points[i * points.size() / kSample]) ? 1 : 0;
+    }
+    if (static_cast<double>(sampled) < allowedShare / 4 * kSample) {
+      return;
+    }
+  }
   const size_t misfits = std::count_if(points.begin(), points.end(), isMisfit);
   if (misfits >= kFewestMisfits && static_cast<double>(misfits) > allowedShare * static_cast<double>(points.size())) {
     const gputpc_space_point& first = *std::find_if(points.begin(), points.end(), isMisfit);
@@ -208,6 +218,8 @@ void checkHits(std::span<const uint32_t> hits, size_t clusters)
   });
 }
 
+} // namespace
+
 void checkAllButPoints(const Clusters& clusters, const Detector& detector, const Calibration& calibration)
 {
   if (clusters.size() > limits::kClusters) {
@@ -230,8 +242,6 @@ void checkAllButPoints(const Clusters& clusters, const Detector& detector, const
   }
   checkEach(clusters.collisions, "collision", checkCollision);
 }
-
-} // namespace
 
 void checkRowCounts(std::span<const uint32_t> clustersInRow, size_t clusters, const Detector& detector)
 {

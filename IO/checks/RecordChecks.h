@@ -18,6 +18,7 @@ void checkCollision(const gputpc_collision& collision);
 
 // Native clusters by their counts, and space points and collisions one by one.
 void checkClusters(const Clusters& clusters, const Detector& detector, const Calibration& calibration);
+void checkAllButPoints(const Clusters& clusters, const Detector& detector, const Calibration& calibration);
 // The same, but of the space points it reads only those that `hits` names.
 void checkUsedClusters(const Clusters& clusters, std::span<const uint32_t> hits, const Detector& detector, const Calibration& calibration);
 

@@ -30,7 +30,7 @@ struct Options {
   Backend backend = Backend::Auto;
   int32_t device = -1;                           // -1: the best one
   int32_t platform = -1;                         // OpenCL only; -1: any
-  int32_t threads = 0;                           // CPU only; 0: OMP_NUM_THREADS, or the job's cores
+  int32_t threads = 0;                           // on the host; 0: OMP_NUM_THREADS, or the job's cores
   size_t memoryLimit = 0;                        // bytes on the device; 0: all that it has
   bool timeKernels = false;                      // fills Statistics::kernels, and waits after each launch
   std::function<void(const std::string&)> log{}; // gets each message as one line; the library never prints
@@ -78,6 +78,18 @@ struct Tracks {
   GPUTPC_API std::vector<gputpc_state> states(bool outer = false) const;
 };
 
+// Memory of the caller's own for one frame. Device memory is that of the tracker's device, and needs the back end CUDA or HIP.
+struct Buffers {
+  // The result fills the start of each, and Tracks then views that. For an empty one the tracker uses its own host memory.
+  std::span<gputpc_track> tracks{};
+  std::span<gputpc_track_extras> extras{};
+  std::span<uint32_t> hits{};
+  bool onDevice = false;         // those three
+  bool clustersOnDevice = false; // Clusters::native or Clusters::points; the counts of the rows stay on the host
+  // With either, the frame begins after the work that is queued on this cudaStream_t or hipStream_t. Null is the default stream.
+  void* stream = nullptr;
+};
+
 struct Restored {
   Clusters clusters{};                   // each row by time and pad
   std::shared_ptr<const void> storage{}; // keeps them alive
@@ -100,7 +112,7 @@ struct KernelTime {
   double milliseconds = 0;
 };
 
-// Of the last process(), wait(), decompress(), refit() or carry().
+// Of the last process(), batch, wait(), decompress(), refit() or carry().
 struct Statistics {
   size_t peakDeviceBytes = 0;
   std::vector<KernelTime> kernels; // needs Options::timeKernels
@@ -126,10 +138,14 @@ class GPUTPC_API Tracker {
   // The clusters are read where they lie, and are not needed after the call.
   // In raw data it first finds the clusters, and with the setting clustersOnly it stops there.
   Tracks process(const Clusters& clusters);
+  // The same with the caller's buffers, which are filled when it returns. It throws if one is too small, and names the sizes.
+  Tracks processInto(const Clusters& clusters, const Buffers& buffers);
+  // Gives for each event what process() would, and tracks small triggered ones in one launch. If one is refused, all are.
+  std::vector<Tracks> processBatch(std::span<const Clusters> events);
 
-  // Queues a frame with the present detector and calibration, and returns at once. The clusters must stay until wait() has returned,
-  // or the tracker has ended. Frames begin in the order of the calls.
-  Ticket submit(const Clusters& clusters);
+  // Queues a frame with the present detector and calibration, and returns at once. The clusters and the buffers must stay until
+  // wait() has returned, or the tracker has ended. Frames begin in the order of the calls.
+  Ticket submit(const Clusters& clusters, const Buffers& buffers = {});
   // Gives, or throws, what process() would have. Each ticket serves once, in any order.
   Tracks wait(Ticket ticket);
   // Whether wait() would return at once.

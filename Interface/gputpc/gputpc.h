@@ -42,7 +42,7 @@ typedef struct gputpc_options {
   const char* backend;            /* AUTO, GPU, CPU, CUDA, HIP or OCL */
   int32_t device;                 /* -1: the best one */
   int32_t platform;               /* OpenCL only; -1: any */
-  int32_t threads;                /* CPU only; 0: OMP_NUM_THREADS, or the job's cores */
+  int32_t threads;                /* on the host; 0: OMP_NUM_THREADS, or the job's cores */
   size_t memoryLimit;             /* bytes on the device; 0: all that it has */
   const char* settingsFile;       /* JSON, a result, a calibration folder, or NULL */
   const gputpc_setting* settings; /* set after those of the file */
@@ -209,6 +209,20 @@ typedef struct gputpc_tracks_v2 {
   gputpc_compressed compressed; /* with the setting compress */
 } gputpc_tracks_v2;
 
+/* Memory of the caller's own for one frame. Device memory is that of the tracker's device, and needs the back end CUDA or HIP.
+ * The result fills the start of each array. For one with a count of 0 the tracker uses its own host memory. */
+typedef struct gputpc_buffers {
+  gputpc_track* tracks;
+  size_t nTracks;
+  gputpc_track_extras* extras;
+  size_t nExtras;
+  uint32_t* hits;
+  size_t nHits;
+  int32_t onDevice;         /* those three */
+  int32_t clustersOnDevice; /* `native` or `points`; the counts of the rows stay on the host */
+  void* stream;             /* with either, the frame begins after the work on this cudaStream_t or hipStream_t */
+} gputpc_buffers;
+
 /* In the tracker's memory, until its next decompress or destroy. */
 typedef struct gputpc_restored {
   gputpc_clusters clusters;  /* each row by time and pad */
@@ -344,13 +358,22 @@ typedef struct gputpc_api {
   /* Takes one event, or a file that has one. It needs no configure. Damaged blocks are left out and named. */
   gputpc_status (*decompress)(gputpc_tracker* tracker, const gputpc_compressed* compressed, gputpc_restored* restored);
 
-  /* Queues a frame with the present calibration, and returns at once. Its arrays must stay until wait or destroy has returned. */
-  gputpc_status (*submit)(gputpc_tracker* tracker, const gputpc_clusters_v2* clusters, uint64_t* ticket);
+  /* Queues a frame with the present calibration, and returns at once. Its arrays must stay until wait or destroy has returned.
+   * `buffers` may be NULL. */
+  gputpc_status (*submit)(gputpc_tracker* tracker, const gputpc_clusters_v2* clusters, const gputpc_buffers* buffers, uint64_t* ticket);
   /* Gives what process_v2 would have. Each ticket serves once, in any order. */
   gputpc_status (*wait)(gputpc_tracker* tracker, uint64_t ticket, gputpc_tracks_v2* tracks);
   gputpc_status (*is_finished)(const gputpc_tracker* tracker, uint64_t ticket, int32_t* isFinished);
   /* How many frames submit works on at once, with 0 for the default, and whether on all GPUs of the tracker's back end. */
   gputpc_status (*set_concurrency)(gputpc_tracker* tracker, int32_t framesPerDevice, int32_t allDevices);
+
+  /* As process_v2. The buffers are filled when it returns. It fails if one is too small, and names the sizes. */
+  gputpc_status (*process_into)(gputpc_tracker* tracker, const gputpc_clusters_v2* clusters, const gputpc_buffers* buffers,
+                                gputpc_tracks_v2* tracks);
+  /* Gives for each event what process_v2 and get_remarks would, and tracks small triggered ones in one launch.
+   * `tracks` has room for nEvents, and so has `remarks` unless it is NULL. If one event is refused, all are. */
+  gputpc_status (*process_batch)(gputpc_tracker* tracker, const gputpc_clusters_v2* events, size_t nEvents, gputpc_tracks_v2* tracks,
+                                 gputpc_remarks* remarks);
 } gputpc_api;
 
 /* NULL for a version that this library does not have. */

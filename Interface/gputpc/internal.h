@@ -30,7 +30,7 @@ GPUTPC_API std::filesystem::path calibrationFile(const std::filesystem::path& fo
 
 inline bool isFaultOfInput(std::string_view omission)
 {
-  return omission == "brokenPages" || omission == "cutBlocks" || omission == "straySamples";
+  return omission == "brokenPages" || omission == "cutBlocks" || omission == "straySamples" || omission == "invalidPoints";
 }
 // Whether an omission is worth a warning. Each count concerns one cluster, so a smaller share costs less than a thousandth of the hits.
 inline bool isNotableOmission(std::string_view name, uint64_t count, uint64_t clusters)
@@ -71,6 +71,12 @@ class GPUTPC_API RestoredFrameWriter {
 // Both for the frame of a compressed file. The second throws unless restored clusters suit its detector.
 GPUTPC_API bool hasLostMaps(const Frame& frame);
 GPUTPC_API void checkRestored(const Frame& frame, const Clusters& clusters);
+
+// Options::threads, or the default for it.
+GPUTPC_API int32_t hostThreads(const Options& options);
+
+// A bound on an event's clusters that costs no reading. None for raw data and compressed files.
+GPUTPC_API std::optional<size_t> mostClustersIn(const Frame& frame, size_t index);
 
 // One name for each frame's results: its folder's, with parent folders in front ("a/run1" -> "a-run1") where two are alike.
 // Reads no file. Throws if a frame is named twice.

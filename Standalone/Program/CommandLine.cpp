@@ -57,6 +57,8 @@ class RunFlags {
     command.add_option("--debug", mDebug, "1: print the time of each kernel")->check(between(0, 1));
     command.add_option("--instances", mRequest.instances, "Events on the device at once; default: 2 on a GPU with room, else 1")
         ->check(between(1, 16));
+    command.add_option("--batch", mRequest.batch, "The most small events that are tracked in one launch; default: 64")
+        ->check(between(1, 256));
     command.add_option("--shareFrames", mRequest.shareFrames, "Under plain srun, 1: all tasks got these frames; 0: each got its own")
         ->type_name("0|1");
     command.footer(kRunExamples);

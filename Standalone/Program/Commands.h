@@ -38,6 +38,7 @@ struct RunRequest {
   int runs = 1;
   std::optional<int> warmUps;
   std::optional<int> instances;
+  int batch = 64;                  // the most small events that are tracked together
   std::optional<bool> shareFrames; // among the tasks of a plain srun
 
   // Then nothing else may run beside the event that is timed.

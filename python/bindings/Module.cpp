@@ -13,6 +13,7 @@
 #include "gputpc/Tracker.h"
 #include "gputpc/internal.h"
 #include "python/bindings/Descriptions.h"
+#include "python/bindings/Stretches.h"
 
 namespace gputpc::python {
 namespace {
@@ -266,14 +267,47 @@ void configure(Tracker& tracker, nb::handle detector, nb::handle calibration)
   withoutGil([&] { tracker.configure(itsDetector, itsCalibration); });
 }
 
-nb::tuple process(Tracker& tracker, const ClusterArrays& clusters, const Records& collisions)
+// The arrays but for those that went into the stretches, and the numbers of tracks and hits.
+nb::tuple resultOf(Tracks tracks, const Stretches& stretches)
 {
-  return arraysOf(withoutGil([&] { return tracker.process(viewOf(clusters, collisions)); }));
+  const size_t nTracks = tracks.tracks.size(), nHits = tracks.hits.size();
+  const auto leaveOut = [](auto& array, const Stretch& buffer) { array = array.first(std::get<1>(buffer) > 0 ? 0 : array.size()); };
+  const auto& [records, forTracks, forExtras, forHits, stream] = stretches;
+  leaveOut(tracks.tracks, forTracks), leaveOut(tracks.extras, forExtras), leaveOut(tracks.hits, forHits);
+  return nb::make_tuple(arraysOf(tracks), nTracks, nHits);
 }
 
-uint64_t submit(Tracker& tracker, const ClusterArrays& clusters, const Records& collisions)
+nb::tuple process(Tracker& tracker, const ClusterArrays& arrays, const Records& collisions, const Stretches& stretches)
 {
-  return static_cast<uint64_t>(withoutGil([&] { return tracker.submit(viewOf(clusters, collisions)); }));
+  Clusters clusters = viewOf(arrays, collisions);
+  const Buffers buffers = buffersOf(stretches, clusters);
+  return resultOf(withoutGil([&] { return tracker.processInto(clusters, buffers); }), stretches);
+}
+
+nb::list processBatch(Tracker& tracker, const std::vector<std::tuple<ClusterArrays, Records>>& given)
+{
+  std::vector<Clusters> events;
+  events.reserve(given.size());
+  for (const auto& [arrays, collisions] : given) {
+    events.push_back(viewOf(arrays, collisions));
+  }
+  nb::list all;
+  for (const Tracks& tracks : withoutGil([&] { return tracker.processBatch(events); })) {
+    all.append(arraysOf(tracks));
+  }
+  return all;
+}
+
+uint64_t submit(Tracker& tracker, const ClusterArrays& arrays, const Records& collisions, const Stretches& stretches)
+{
+  Clusters clusters = viewOf(arrays, collisions);
+  const Buffers buffers = buffersOf(stretches, clusters);
+  return static_cast<uint64_t>(withoutGil([&] { return tracker.submit(clusters, buffers); }));
+}
+
+nb::tuple waitFor(Tracker& tracker, uint64_t ticket, const Stretches& stretches)
+{
+  return resultOf(withoutGil([&] { return tracker.wait(Ticket{ticket}); }), stretches);
 }
 
 nb::tuple refit(Tracker& tracker, const ClusterArrays& clusters, const Records& collisions, const TrackArrays& tracks,
@@ -313,8 +347,9 @@ void bindTracker(nb::module_& module)
       .def("device", [](const Tracker& self) { return fieldsOf(self.device()); })
       .def("configure", configure)
       .def("process", process)
-      .def("submit", submit, nb::arg().noconvert(), nb::arg().noconvert()) // a converted copy would not outlive the call
-      .def("wait", [](Tracker& self, uint64_t ticket) { return arraysOf(withoutGil([&] { return self.wait(Ticket{ticket}); })); })
+      .def("process_batch", processBatch)
+      .def("submit", submit, nb::arg().noconvert(), nb::arg().noconvert(), nb::arg()) // a converted copy would not outlive the call
+      .def("wait", waitFor)
       .def("is_finished", [](const Tracker& self, uint64_t ticket) { return self.isFinished(Ticket{ticket}); })
       .def("set_concurrency",
            [](Tracker& self, int32_t frames, bool allDevices) {
@@ -348,6 +383,8 @@ NB_MODULE(_core, module) // NOLINT(readability-identifier-naming, performance-un
   module.def("read_reference_tracks", referenceTracksFrom);
   module.def("states", [](const TrackArrays& tracks, bool outer) { return arrayOf(viewOf(tracks).states(outer)); });
   module.def("is_notable_omission", internal::isNotableOmission);
+  module.def("stretch", stretchOf<nb::ro>, nb::arg().noconvert());
+  module.def("writable_stretch", stretchOf<>, nb::arg().noconvert());
   module.def("read_result", readArrays);
   module.def("copy_access", internal::copyAccess);
   module.def("result_origin", resultOrigin);

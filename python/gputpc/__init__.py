@@ -8,6 +8,7 @@ The names in `__all__` are public. Modules that start with an underscore are int
 """
 
 from . import _core
+from ._buffers import Buffers, DeviceClusters, Filled
 from ._calibrate.model import Finding
 from ._calibrate.run import Calibrated, calibrate
 from ._calibrations import apply_calibration, combine_corrections
@@ -17,7 +18,7 @@ from ._core import Error
 from ._detector import Calibration, Detector, FieldMap, MaterialLayer, PadRow, Response
 from ._frame import Frame
 from ._raw import DIGIT, Digits, Pages
-from ._records import TRACK, Species, TrackFlag
+from ._records import EXTRAS, TRACK, Species, TrackFlag
 from ._states import States
 from ._tracker import Device, Setting, Tracker, devices, settings
 from ._tracks import Omission, Tracks
@@ -26,17 +27,21 @@ __version__ = _core.version()
 
 __all__ = [
     "DIGIT",
+    "EXTRAS",
     "NATIVE_CLUSTER",
     "SPACE_POINT",
     "TRACK",
+    "Buffers",
     "Calibrated",
     "Calibration",
     "Clusters",
     "Detector",
     "Device",
+    "DeviceClusters",
     "Digits",
     "Error",
     "FieldMap",
+    "Filled",
     "Finding",
     "Frame",
     "MaterialLayer",

@@ -67,7 +67,7 @@ class Event:
         clusters = self.given if isinstance(self.given, Clusters) else self._found_clusters(result, tracks)
         _check_tracks(result, tracks, count, clusters)
         doubts = [] if origin is None or self.is_input_of(origin) else [self._doubt_about(origin)]
-        omissions = map(str, notable_omissions(tracks, len(clusters)))
+        omissions = map(str, notable_omissions(tracks.omissions, len(clusters)))
         return self._frame_for(origin), clusters, tracks, [f"{result}: {doubt}" for doubt in (*doubts, *tracks.warnings, *omissions)]
 
     def _found_clusters(self, result: Path, tracks: Tracks) -> Clusters:

@@ -3,16 +3,18 @@
 import numbers
 import threading
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
+from ._buffers import Buffers, DeviceClusters, Filled, stretches
+from ._call import Call
 from ._checks import Array, PathLike, check_type, numbers_for, whole_number
 from ._clusters import NATIVE_CLUSTER, Clusters, Restored
 from ._collisions import Collisions, collision_records
@@ -21,10 +23,10 @@ from ._log import LOGGER, log
 from ._raw import DIGIT, Digits, Input, Pages, input_arrays
 from ._records import HYPOTHESIS, STATE
 from ._states import States, target_records
-from ._tracks import Tracks, notable_omissions, packed, track_arrays, tracks_from
+from ._tracks import Tracks, packed, track_arrays, tracks_from
 
 if TYPE_CHECKING:
-    from ._core import ClusterArrays, TrackArrays
+    from ._core import ClusterArrays
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +104,10 @@ class Tracker:
         )
         check_type("all_devices", all_devices, bool)
         self._core.set_concurrency(whole_number("in_flight", in_flight, absent=0, least=1), all_devices)
-        self._submitted: dict[int, _Submitted] = {}
+        self._submitted: dict[int, Call] = {}
+        self._device = self._core.device()
+        asked = [name for name, setting in {"beam": "atBeam", "residuals": "residuals"}.items() if self._settings.get(setting)]
+        self._expected_arrays = {"extras", *asked}
         weakref.finalize(self, _finish, self._core, self._submitted)
         LOGGER.info("running on %s: %s", self.device.backend, self.device.name)
         self.configure(detector=detector, calibration=calibration)
@@ -110,7 +115,7 @@ class Tracker:
     @property
     def device(self) -> Device:
         """Where the tracker runs."""
-        return Device(**self._core.device())
+        return Device(**self._device)
 
     @property
     def settings(self) -> dict[str, SettingValue]:
@@ -129,31 +134,62 @@ class Tracker:
             self._core.configure(detector, calibration)
             self._detector, self._calibration = detector, calibration
 
-    def process(self, clusters: Input, *, collisions: Collisions | None = None) -> Tracks:
+    def process(self, clusters: Input | DeviceClusters, *, collisions: Collisions | None = None, stream: int | None = None) -> Tracks:
         """Finds and fits the tracks. Their read-only arrays stay valid beyond later calls and the tracker itself.
 
         In Digits or Pages it first finds the clusters, which become `tracks.found`. With the setting clustersOnly it stops there.
         `collisions` are those that another detector has seen, and need the setting atBeam: a CSV file, or a mapping or a structured
         array with its columns `time0`, `sigmaTime0` and perhaps `z` and `sigmaZ`.
+        With arrays on a GPU it begins after the work on `stream`, the address of a CUDA or HIP stream, or else on the default one.
         """
-        known = collision_records(collisions).view(np.uint8)
         with self._lock:
-            return _reported(self._tracks(self._core.process(self._arrays(clusters), known)), clusters)
+            call = self._call(clusters, collisions, None, stream)
+            return call.tracks(self._core.process(*call.arguments)[0])
 
-    def submit(self, clusters: Input, *, collisions: Collisions | None = None) -> int:
-        """Queues a frame with the present calibration, and returns its ticket at once. Leave its arrays unchanged until `wait` returns."""
-        known = collision_records(collisions).view(np.uint8)
+    def process_into(
+        self, clusters: Input | DeviceClusters, buffers: Buffers, *, collisions: Collisions | None = None, stream: int | None = None
+    ) -> Filled:
+        """As `process`, but the result fills the start of the caller's buffers. If one is too small, the error names the sizes."""
+        check_type("buffers", buffers, Buffers)
         with self._lock:
-            arrays = self._arrays(clusters)
-            ticket = self._core.submit(arrays, known)
-            self._submitted[ticket] = _Submitted(clusters, (arrays, known), sectors_and_rows(self._detector)[0])
+            call = self._call(clusters, collisions, buffers, stream)
+            return call.filled(self._core.process(*call.arguments))
+
+    def process_batch(self, events: Iterable[Input], *, collisions: Sequence[Collisions | None] | None = None) -> list[Tracks]:
+        """Gives for each event what `process` would, and tracks small triggered ones in one launch. If one is refused, all are."""
+        given = list(events)
+        if collisions is not None and len(collisions) != len(given):
+            raise ValueError(f"collisions must have an entry for each of the {len(given)} events, not {len(collisions)}")
+        if any(isinstance(event, DeviceClusters) for event in given):
+            raise TypeError("the events of a batch must be Clusters, Digits or Pages")
+        with self._lock:
+            calls = [self._call(event, None if collisions is None else collisions[i], None, None) for i, event in enumerate(given)]
+            found = self._core.process_batch([call.arguments[:2] for call in calls])
+        return [call.tracks(arrays) for call, arrays in zip(calls, found, strict=True)]
+
+    def submit(
+        self,
+        clusters: Input | DeviceClusters,
+        buffers: Buffers | None = None,
+        *,
+        collisions: Collisions | None = None,
+        stream: int | None = None,
+    ) -> int:
+        """Queues a frame with the present calibration, and returns its ticket at once. Leave its arrays alone until `wait` returns."""
+        if buffers is not None:
+            check_type("buffers", buffers, Buffers)
+        with self._lock:
+            call = self._call(clusters, collisions, buffers, stream)
+            ticket = self._core.submit(*call.arguments)
+            self._submitted[ticket] = call
         return ticket
 
-    def wait(self, ticket: int) -> Tracks:
-        """Gives, or raises, what `process` would have. Each ticket serves once, in any order."""
+    def wait(self, ticket: int) -> Tracks | Any:
+        """Gives, or raises, what `process` would have, or with buffers `process_into`. Each ticket serves once, in any order."""
         with self._lock:
-            submitted = self._submitted.pop(self._checked(ticket))
-            return _reported(self._tracks(self._core.wait(ticket), submitted.sectors), submitted.clusters)
+            call = self._submitted.pop(self._checked(ticket))
+            result = self._core.wait(ticket, call.arguments[2])
+        return call.tracks(result[0]) if call.buffers is None else call.filled(result)
 
     def is_finished(self, ticket: int) -> bool:
         """Whether `wait` would return at once."""
@@ -210,7 +246,8 @@ class Tracker:
         known = collision_records(collisions).view(np.uint8)
         own = track_arrays(packed(replace(tracks, residuals=None)))
         with self._lock:
-            return self._tracks(self._core.refit(self._arrays(clusters), known, own, hypotheses, **switches))
+            refitted = self._core.refit(self._arrays(clusters), known, own, hypotheses, **switches)
+            return tracks_from(refitted, self._expected_arrays, sectors_and_rows(self._detector)[0])
 
     def carry(
         self,
@@ -259,37 +296,33 @@ class Tracker:
         if others := [name for name in settings() if wanted.get(name) != self._settings.get(name)]:
             raise ValueError(f"this calibration comes with other settings than the tracker has ({', '.join(others)}); make a new Tracker")
 
+    def _check_rows(self, in_row: Array | None) -> None:
+        shape = sectors_and_rows(self._detector)
+        if in_row is not None and in_row.shape not in (shape, (1, shape[0] * shape[1])):
+            raise ValueError(f"in_row must have the detector's shape {shape}, not {in_row.shape}")
+
     def _arrays(self, clusters: Input) -> "ClusterArrays":
         if not isinstance(clusters, Digits | Pages):
             check_type("clusters", clusters, Clusters)
-            shape = sectors_and_rows(self._detector)
-            if clusters.in_row is not None and clusters.in_row.shape not in (shape, (1, shape[0] * shape[1])):
-                raise ValueError(f"in_row must have the detector's shape {shape}, not {clusters.in_row.shape}")
+            self._check_rows(clusters.in_row)
         return input_arrays(clusters)
 
-    def _tracks(self, arrays: "TrackArrays", sectors: int | None = None) -> Tracks:
-        asked = [name for name, setting in {"beam": "atBeam", "residuals": "residuals"}.items() if self._settings.get(setting)]
-        return tracks_from(arrays, ["extras", *asked], sectors or sectors_and_rows(self._detector)[0])
+    def _call(self, clusters: Input | DeviceClusters, collisions: Collisions | None, buffers: Buffers | None, stream: int | None) -> Call:
+        if isinstance(clusters, DeviceClusters):
+            self._check_rows(clusters.in_row)
+            arrays: ClusterArrays = (np.zeros(0, np.uint8), clusters.in_row, None)
+        else:
+            arrays = self._arrays(clusters)
+        places = stretches(clusters, buffers, whole_number("stream", stream, absent=0, most=2**64 - 1), self._device)
+        arguments = (arrays, collision_records(collisions).view(np.uint8), places)
+        return Call(clusters, buffers, arguments, self._expected_arrays, sectors_and_rows(self._detector)[0])
 
 
-@dataclass(frozen=True)
-class _Submitted:
-    clusters: Input
-    arrays: object  # which the library reads meanwhile
-    sectors: int
-
-
-def _finish(core: _core.Tracker, submitted: dict[int, _Submitted]) -> None:
+def _finish(core: _core.Tracker, submitted: dict[int, Call]) -> None:
     """No array may go before its frame has ended."""
-    for ticket in submitted:
+    for ticket, call in submitted.items():
         with suppress(_core.Error):
-            core.wait(ticket)
-
-
-def _reported(tracks: Tracks, given: Input) -> Tracks:
-    for omission in notable_omissions(tracks, len(given if tracks.found is None else tracks.found)):
-        LOGGER.warning("%s", omission)
-    return tracks
+            core.wait(ticket, call.arguments[2])
 
 
 def _hypotheses(tracks: int, **columns: ArrayLike | None) -> Array:

@@ -180,14 +180,18 @@ def read_result(folder: Path) -> tuple[Tracks, int | None]:
     return tracks_from(arrays, [name for name in OPTIONAL_ARRAYS if (folder / f"{name}.npy").exists()]), cluster_count
 
 
-def notable_omissions(tracks: Tracks, clusters: int) -> list[Omission]:
+def notable_omissions(omissions: tuple[Omission, ...], clusters: int) -> list[Omission]:
     """Those that are worth a warning, for an event of so many clusters."""
-    return [omission for omission in tracks.omissions if _core.is_notable_omission(omission.name, omission.count, clusters)]
+    return [omission for omission in omissions if _core.is_notable_omission(omission.name, omission.count, clusters)]
 
 
 def tracks_from(arrays: "TrackArrays", expected: Collection[str], sectors: int = 1) -> Tracks:
+    return Tracks(arrays[0].view(TRACK), arrays[1], **further_fields(arrays, expected, sectors))
+
+
+def further_fields(arrays: "TrackArrays", expected: Collection[str], sectors: int) -> dict[str, Any]:
     """The library gives an absent array as an empty one. Where there are no tracks, only `expected` tells the two apart."""
-    records, hits, slice_bins, counted, warnings, optional, found, in_row, compressed = arrays
+    records, _, slice_bins, counted, warnings, optional, found, in_row, compressed = arrays
     views = {name: array.view(dtype) for (name, dtype), array in zip(OPTIONAL_ARRAYS.items(), optional, strict=True)}
     present = {name for name, view in views.items() if len(view)} if len(records) else set(expected)
     present = present | {"vertices"} if "beam" in present else present - {"vertices"}
@@ -195,7 +199,7 @@ def tracks_from(arrays: "TrackArrays", expected: Collection[str], sectors: int =
     more: dict[str, Any] = {name: views[name] for name in present}
     more["found"] = Clusters(found.view(NATIVE_CLUSTER), in_row.reshape(sectors, -1)) if len(in_row) else None
     more["compressed"] = compressed if len(compressed) else None
-    return Tracks(records.view(TRACK), hits, slice_bins=slice_bins, omissions=omissions, warnings=tuple(warnings), **more)
+    return {"slice_bins": slice_bins, "omissions": omissions, "warnings": tuple(warnings), **more}
 
 
 def track_arrays(tracks: Tracks) -> "TrackArrays":

@@ -96,6 +96,21 @@ TEST_P(Chain, WritesTheSameBytesAsTheCPU)
   EXPECT_EQ(hashes.stages, referenceHashes().stages);
 }
 
+TEST_P(Chain, GivesEachEventOfABatchItsOwnBytes)
+{
+  GPUReconstruction rec(kernelTable(), options());
+  const FixedInput input = fixedInputs().front();
+  GPUChainTracking chain(rec, input.settings, 0);
+  chain.configure(input.detector, input.calibration);
+  const std::string alone = describe(input.name, chain.process(input.view()));
+  const std::vector<TrackingOutput> together = chain.processBatch(std::vector(3, input.view()));
+  ASSERT_EQ(together.size(), 3U);
+  for (const TrackingOutput& output : together) {
+    EXPECT_EQ(describe(input.name, output), alone);
+    EXPECT_EQ(output.storage.hits, together[0].storage.hits);
+  }
+}
+
 TEST(StoredHashes, AreThoseOfToday)
 {
   if (std::getenv("GPUTPC_RENEW_HASHES") != nullptr) {

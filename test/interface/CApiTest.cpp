@@ -84,8 +84,8 @@ TEST_F(CApi, SubmitsAndWaits)
   const gputpc_clusters_v2 clusters{event.clusters, nullptr, 0, nullptr};
   check(api.set_concurrency(tracker, 2, 0));
   uint64_t first = 0, second = 0;
-  check(api.submit(tracker, &clusters, &first));
-  check(api.submit(tracker, &clusters, &second));
+  check(api.submit(tracker, &clusters, nullptr, &first));
+  check(api.submit(tracker, &clusters, nullptr, &second));
   int32_t isFinished = -1;
   check(api.is_finished(tracker, second, &isFinished));
   EXPECT_NE(isFinished, -1);
@@ -96,6 +96,30 @@ TEST_F(CApi, SubmitsAndWaits)
     EXPECT_EQ(foundBytes(), alone);
   }
   EXPECT_REFUSED(check(api.wait(tracker, first, &tracks)), "in flight");
+}
+
+TEST_F(CApi, TakesBatchesAndBuffers)
+{
+  const HelixEvent other(-0.5F);
+  open(smallDetector(), smallCalibration(), HelixEvent().asNative());
+  const std::array<gputpc_clusters_v2, 2> events{
+      {{event.clusters, nullptr, 0, nullptr},
+       {{other.native.data(), other.native.size(), other.nativeInRow.data(), other.nativeInRow.size(), nullptr, 0}, nullptr, 0, nullptr}}};
+  std::array<gputpc_tracks_v2, 2> tracks{};
+  std::array<gputpc_remarks, 2> remarks{{{}, {nullptr, 9, nullptr, 9}}};
+  check(api.process_batch(tracker, events.data(), events.size(), tracks.data(), remarks.data()));
+  EXPECT_EQ(remarks[1].nOmissions, 0U);
+  found = tracks[1].base;
+  const std::string inBatch = foundBytes();
+
+  std::vector<gputpc_track> own(HelixEvent::kTracks);
+  gputpc_buffers buffers{};
+  buffers.tracks = own.data(), buffers.nTracks = own.size();
+  check(api.process_into(tracker, &events[1], &buffers, tracks.data()));
+  found = tracks[0].base;
+  EXPECT_EQ(found.tracks, own.data());
+  EXPECT_EQ(foundBytes(), inBatch);
+  EXPECT_REFUSED(check(api.process_batch(tracker, events.data(), 2, nullptr, nullptr)), "tracks is null");
 }
 
 TEST_F(CApi, CompressesAndRestores)

@@ -61,6 +61,23 @@ class Results(ProgramTest):
         self.assertAlmostEqual(summary["clustersPerSecond"] * summary["seconds"], sum(entry["clusters"] for entry in report["frames"]))
         self.assertRegex(printed, r"9 events done.*sustained [\d.]+ events/s")
 
+    def test_small_events_go_in_batches_and_a_bad_one_fails_alone(self):
+        series = self.series("s", {number: number % 3 + 1 for number in range(9)})
+        (series / "event.4.dump").unlink()
+        (series / "event.4.dump").write_bytes(b"broken")
+        self.describe(self.frame("other"), bz=2)
+        for name, flags in {"alone": "--omp 1 --batch 1", "together": "--omp 3"}.items():
+            self.gputpc(f"run s other -c --output {name} --report {name}.json {flags}", code=1)
+        events = self.json("together.json")["frames"]
+        self.assertEqual([event.get("event") for event in events if event["status"] == "failed"], [4])
+        self.assertGreater(events[0]["batch"], 1)
+        self.assertNotIn("batch", events[-1])
+        self.assertFalse(any("batch" in event for event in self.json("alone.json")["frames"]))
+        files = [file.relative_to(self.folder / "alone") for file in (self.folder / "alone").rglob("*.npy")]
+        self.assertEqual(len(files), 9 * 3)
+        for file in files:
+            self.assertEqual((self.folder / "together" / file).read_bytes(), (self.folder / "alone" / file).read_bytes(), file)
+
     def test_frames_with_one_folder_name_keep_their_own_results(self):
         self.frame("monday/run", seed=1)
         self.frame("tuesday/run", seed=2)

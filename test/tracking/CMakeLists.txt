@@ -4,7 +4,7 @@ set(kernels KernelTest.cpp StageTest.cpp)
 set(physics PhysicsTest.cpp ConditionsTest.cpp RefitTest.cpp FiguresTest.cpp GeometryTest.cpp WholeTracksTest.cpp)
 set(analysis CarryTest.cpp VertexTest.cpp IdentityTest.cpp)
 set(raw ClusterizerTest.cpp CompressionTest.cpp PagesTest.cpp)
-set(faults FaultTest.cpp ExtremesTest.cpp SymmetryTest.cpp TimeSliceTest.cpp)
+set(faults FaultTest.cpp ExtremesTest.cpp SymmetryTest.cpp TimeSliceTest.cpp BatchTest.cpp)
 set(helpers Events.cpp MadeUp.cpp Truth.cpp)
 gputpc_add_test(test_tracking SOURCES ${structure} ${maths} ${kernels} ${physics} ${analysis} ${raw} ${faults} ${helpers}
                 LIBRARIES gputpc_core gputpc_simulation)

@@ -24,32 +24,44 @@ std::vector<size_t> chosenEvents(const Frame& frame, const Task& task)
   return chosen;
 }
 
-EventQueue::EventQueue(const RunRequest& request, FrameSource nextFrame)
-    : mRequest(request), mNames(internal::resultNames(request.task.frames)), mNextFrame(std::move(nextFrame))
+EventQueue::EventQueue(const RunRequest& request, FrameSource nextFrame, const BatchPlan& plan)
+    : mRequest(request), mNames(internal::resultNames(request.task.frames)), mNextFrame(std::move(nextFrame)), mPlan(plan)
 {
 }
 
-std::optional<Job> EventQueue::take()
+std::vector<Job> EventQueue::take(bool onlySmall)
 {
+  std::vector<Job> jobs;
   std::unique_lock lock(mMutex);
-  while (mWaiting.empty() && mFramesLeft) {
-    mOpening++;
-    lock.unlock();
-    const std::optional<size_t> frame = mNextFrame();
-    const std::vector<Job> jobs = frame ? open(*frame) : std::vector<Job>{};
-    lock.lock();
-    mOpening--;
-    mFramesLeft = mFramesLeft && frame.has_value();
-    mWaiting.insert(mWaiting.end(), jobs.begin(), jobs.end());
-    mOpened.notify_all();
+  for (size_t clusters = 0; jobs.empty() || (jobs.back().smallSize && jobs.size() < mPlan.mostEvents && clusters < mPlan.mostClusters);) {
+    const bool takesAny = !onlySmall && jobs.empty();
+    if (!mWaiting.empty() && (takesAny || mWaiting.front().smallSize)) {
+      clusters += jobs.emplace_back(std::move(mWaiting.front())).smallSize.value_or(0);
+      mWaiting.pop_front();
+      mChanged.notify_all();
+    } else if (mWaiting.empty() && mFramesLeft && (takesAny || mLastWasSmall)) {
+      openNext(lock);
+    } else if (!jobs.empty() || (mWaiting.empty() && !mFramesLeft && mOpening == 0)) {
+      break;
+    } else {
+      mChanged.wait(lock);
+    }
   }
-  mOpened.wait(lock, [&] { return !mWaiting.empty() || mOpening == 0; });
-  if (mWaiting.empty()) {
-    return std::nullopt;
-  }
-  Job job = std::move(mWaiting.front());
-  mWaiting.pop_front();
-  return job;
+  return jobs;
+}
+
+void EventQueue::openNext(std::unique_lock<std::mutex>& lock)
+{
+  mOpening++;
+  lock.unlock();
+  const std::optional<size_t> frame = mNextFrame();
+  const std::vector<Job> jobs = frame ? open(*frame) : std::vector<Job>{};
+  lock.lock();
+  mOpening--;
+  mFramesLeft = mFramesLeft && frame.has_value();
+  mLastWasSmall = !jobs.empty() && jobs.back().smallSize.has_value();
+  mWaiting.insert(mWaiting.end(), jobs.begin(), jobs.end());
+  mChanged.notify_all();
 }
 
 std::vector<Job> EventQueue::open(size_t frameIndex) const
@@ -66,6 +78,11 @@ std::vector<Job> EventQueue::open(size_t frameIndex) const
       jobs.push_back({outcome, frame, index});
       jobs.back().outcome.event = frame->eventNumber(index);
       jobs.back().outcome.shareOfFrame = 1 / static_cast<double>(events.size());
+      // A lone event is better off with all threads and pinned memory.
+      const bool isAlone = mNames.size() == 1 && events.size() == 1;
+      if (const auto size = isAlone ? std::nullopt : internal::mostClustersIn(*frame, index); size && *size < mPlan.largestEvent) {
+        jobs.back().smallSize = size;
+      }
     }
   } catch (const std::exception& failure) {
     outcome.status = Outcome::Status::Failed;

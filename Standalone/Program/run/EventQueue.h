@@ -19,6 +19,12 @@ struct Job {
   Outcome outcome;            // so far
   std::optional<Frame> frame; // none if it cannot be opened, and the outcome is final
   size_t eventIndex = 0;
+  std::optional<size_t> smallSize{}; // a bound on its clusters, if it is small enough for a batch
+};
+
+// How small events are handed out.
+struct BatchPlan {
+  size_t largestEvent = 0, mostClusters = 0, mostEvents = 1;
 };
 
 // Several threads take jobs from it. One that finds no event waiting opens the next frame, while others may open theirs.
@@ -26,23 +32,26 @@ class EventQueue {
  public:
   using FrameSource = std::function<std::optional<size_t>()>;
 
-  EventQueue(const RunRequest& request, FrameSource nextFrame);
+  EventQueue(const RunRequest& request, FrameSource nextFrame, const BatchPlan& plan);
 
-  // None when all have been given out.
-  std::optional<Job> take();
+  // One job, or several small ones. None when all have been given out.
+  // With `onlySmall` it neither takes a large one nor opens frames among large ones, which would cost memory.
+  std::vector<Job> take(bool onlySmall);
 
  private:
+  void openNext(std::unique_lock<std::mutex>& lock);
   std::vector<Job> open(size_t frameIndex) const;
 
   const RunRequest& mRequest;
   std::vector<std::string> mNames;
   FrameSource mNextFrame;
+  BatchPlan mPlan;
 
   std::mutex mMutex;
-  std::condition_variable mOpened;
+  std::condition_variable mChanged;
   std::deque<Job> mWaiting;
   int mOpening = 0;
-  bool mFramesLeft = true;
+  bool mFramesLeft = true, mLastWasSmall = false;
 };
 
 } // namespace gputpc::program

@@ -76,6 +76,9 @@ std::string describe(const Outcome& outcome)
   if (outcome.sliceBins > 0) {
     text += fmt::format(", in slices of {} time bins", outcome.sliceBins);
   }
+  if (outcome.batch > 1) {
+    text += fmt::format(", in a batch of {}", outcome.batch);
+  }
   if (outcome.refitMs > 0) {
     text += fmt::format("; refit in {:.2f} ms, {} failed", outcome.refitMs, outcome.refitFailures);
   }

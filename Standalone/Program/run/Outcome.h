@@ -25,6 +25,7 @@ struct Outcome {
   std::string backend, device;
   size_t clusters = 0, tracks = 0, hits = 0, vertices = 0, compressedBytes = 0;
   uint32_t sliceBins = 0;
+  size_t batch = 1;           // the events that were tracked together. They share the time by their clusters
   std::vector<double> runsMs; // from clusters in pinned memory to tracks in host memory
   size_t peakDeviceBytes = 0;
   std::vector<KernelTime> kernels; // of the median run, and of the refit

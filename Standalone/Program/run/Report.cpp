@@ -14,7 +14,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Omission, name, meaning, count)
 namespace gputpc::program {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, frame, name, shareOfFrame, rank, status, error, omissions, warnings, backend, device, clusters,
-                                   tracks, hits, vertices, compressedBytes, sliceBins, runsMs, peakDeviceBytes, kernels, refitMs,
+                                   tracks, hits, vertices, compressedBytes, sliceBins, batch, runsMs, peakDeviceBytes, kernels, refitMs,
                                    refitFailures)
 
 namespace {
@@ -41,6 +41,9 @@ Json measurementsOf(const Outcome& outcome)
   }
   if (outcome.compressedBytes > 0) {
     entry["compressedBytes"] = outcome.compressedBytes;
+  }
+  if (outcome.batch > 1) {
+    entry["batch"] = outcome.batch;
   }
   if (outcome.refitMs > 0) {
     entry["refitMs"] = outcome.refitMs;

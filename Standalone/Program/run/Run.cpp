@@ -137,6 +137,28 @@ int workerCount(const RunRequest& request, const RankPlace& place, const Instanc
   return instances.count() + (instances.device().isGPU ? 4 : 2);
 }
 
+// A batch must fill a GPU. On a CPU it must fill the lanes of one core, and stay in its cache.
+BatchPlan batchPlan(const RunRequest& request, const Device& device)
+{
+  if (request.isBenchmark()) {
+    return {};
+  }
+  const auto mostEvents = static_cast<size_t>(request.task.refit ? 1 : request.batch);
+  return device.isGPU ? BatchPlan{500'000, 1'500'000, mostEvents} : BatchPlan{100'000, 100'000, mostEvents};
+}
+
+// Threads gain little from sharing a small event, so each gets an instance of its own.
+std::optional<Instances> instanceForEachThread(const RunRequest& request, Options options, const Instances& instances)
+{
+  const int threads = internal::hostThreads(options);
+  if (instances.device().backend != Backend::CPU || threads == 1 || request.isBenchmark() || request.instances ||
+      request.task.options.memoryLimit > 0) {
+    return std::nullopt;
+  }
+  options.backend = Backend::CPU, options.threads = 1;
+  return std::make_optional<Instances>(options, request.task.settings, [&](const Device&) { return InstancePlan{threads}; });
+}
+
 } // namespace
 
 ExitCode run(RunRequest request)
@@ -147,7 +169,6 @@ ExitCode run(RunRequest request)
   Interruption interruption([&] { ledger.close(true); });
   prepareFolders(request);
   Ranks ranks(request.task.frames, srunPlace);
-  EventQueue queue(request, [&] { return ranks.nextFrame(); });
 
   Placement placement = placeHere(request.task.options, ranks.place());
   placement.options.log = [&](const std::string& message) {
@@ -159,15 +180,22 @@ ExitCode run(RunRequest request)
                       [&](const Device& device) { return instancePlan(request, placement, device); });
   console.print(describeChoice(request, ranks.place(), instances.device()));
 
-  const auto work = [&] {
-    Worker worker(request, instances, interruption);
-    while (std::optional<Job> job = queue.take()) {
-      ranks.deliver(worker.process(std::move(*job)));
+  std::optional<Instances> singleThreaded = instanceForEachThread(request, placement.options, instances);
+  EventQueue queue(
+      request, [&] { return ranks.nextFrame(); }, batchPlan(request, instances.device()));
+
+  const auto work = [&](bool onlySmall) {
+    Worker worker(request, instances, singleThreaded ? *singleThreaded : instances, interruption);
+    for (std::vector<Job> jobs; !(jobs = queue.take(onlySmall)).empty(); jobs.clear()) {
+      worker.process(jobs);
+      std::ranges::for_each(jobs, [&](const Job& job) { ranks.deliver(job.outcome); });
     }
   };
+  // Small events take longer to read and write than to track, so for them there is a worker on each thread.
   const auto workInThreads = [&] {
-    std::vector<std::future<void>> workers(workerCount(request, ranks.place(), instances));
-    std::ranges::generate(workers, [&] { return std::async(std::launch::async, work); });
+    const int forAny = workerCount(request, ranks.place(), instances);
+    std::vector<std::future<void>> workers(request.isBenchmark() ? 1 : std::max(forAny, internal::hostThreads(placement.options)));
+    std::ranges::generate(workers, [&, index = 0]() mutable { return std::async(std::launch::async, work, index++ >= forAny); });
     std::ranges::for_each(workers, &std::future<void>::get);
   };
   if (ranks.collects()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "Standalone/Program/Console.h"
 #include "Standalone/Program/run/EarlierResults.h"
@@ -16,59 +17,124 @@ size_t likelyClusters(const Clusters& clusters)
                       : clusters.size();
 }
 
+void noteSizes(Outcome& outcome, const Clusters& clusters, const Tracks& tracks)
+{
+  outcome.clusters = clusters.size() + tracks.found.size();
+  outcome.tracks = tracks.tracks.size();
+  outcome.hits = tracks.hits.size();
+  outcome.sliceBins = tracks.sliceBins;
+  outcome.vertices = tracks.vertices.size();
+  outcome.compressedBytes = tracks.compressed.bytes.size();
+}
+
+bool areAlike(const Frame& a, const Frame& b)
+{
+  return &a.detector() == &b.detector() || (a.calibration() == b.calibration() && a.detector() == b.detector());
+}
+
 } // namespace
 
-Worker::Worker(const RunRequest& request, Instances& instances, Interruption& interruption)
-    : mRequest(request), mInstances(instances), mInterruption(interruption)
+Worker::Worker(const RunRequest& request, Instances& instances, Instances& forSmall, Interruption& interruption)
+    : mRequest(request), mInstances(instances), mForSmall(forSmall), mInterruption(interruption)
 {
 }
 
-Outcome Worker::process(Job job)
+template <class Step>
+void Worker::unlessItEnded(Loaded& loaded, const Step& step)
 {
+  Job& job = loaded.job;
   try {
-    if (job.frame) {
-      reconstruct(*job.frame, job.eventIndex, job.outcome);
+    if (job.outcome.status == Outcome::Status::Done) {
+      step();
     }
   } catch (const std::exception& failure) {
     job.outcome.status = Outcome::Status::Failed;
     job.outcome.error = causeOf(failure);
     retireResultOfFailure(mRequest, *job.frame, job.eventIndex, job.outcome);
   }
-  return job.outcome;
 }
 
-void Worker::reconstruct(const Frame& frame, size_t eventIndex, Outcome& outcome)
+void Worker::process(std::span<Job> jobs)
 {
-  Event event = frame.isCompressed() ? restore(frame, eventIndex, outcome) : readPinned(frame, eventIndex);
-  event.clusters.collisions = mRequest.task.collisions.of(frame.eventNumber(eventIndex));
-  const bool writes = !mRequest.output.empty();
-  const std::filesystem::path folder = internal::resultFolder(mRequest.output, outcome.name, outcome.event);
-  Provenance provenance = writes ? describeRun(mInstances.first(), frame, event.clusters) : Provenance{};
-  provenance.refit = describe(mRequest.task.refit);
-  const auto earlier = mRequest.resume ? internal::finishedResult(folder) : std::nullopt;
-  if (earlier && isUpToDate(*earlier, provenance, mRequest.refitDebug)) {
+  mResults.resize(std::max(mResults.size(), jobs.size()));
+  std::vector<Loaded> events;
+  for (Job& job : jobs) {
+    Loaded& loaded = events.emplace_back(Loaded{job, mResults[events.size()]});
+    unlessItEnded(loaded, [&] { load(loaded); });
+  }
+  std::vector<Loaded*> left;
+  for (Loaded& loaded : events) {
+    unlessItEnded(loaded, [&] { left.push_back(&loaded); });
+  }
+  for (auto first = left.begin(); first != left.end();) {
+    const Frame& frame = *(*first)->job.frame;
+    const auto end = std::stable_partition(first + 1, left.end(), [&](const Loaded* other) { return areAlike(frame, *other->job.frame); });
+    trackTogether({std::exchange(first, end), end});
+  }
+  for (Loaded& loaded : events) {
+    unlessItEnded(loaded, [&] {
+      if (!loaded.isTracked) {
+        trackAlone(loaded);
+      }
+      write(loaded);
+    });
+  }
+}
+
+void Worker::load(Loaded& loaded)
+{
+  auto& [outcome, frame, index, smallSize] = loaded.job;
+  loaded.event = frame->isCompressed() ? restore(*frame, index, outcome) : smallSize ? frame->read(index) : readPinned(*frame, index);
+  loaded.event.clusters.collisions = mRequest.task.collisions.of(frame->eventNumber(index));
+  if (!mRequest.output.empty()) {
+    loaded.provenance = describeRun(mInstances.first(), *frame, loaded.event.clusters);
+  }
+  loaded.provenance.refit = describe(mRequest.task.refit);
+  const auto earlier = mRequest.resume ? internal::finishedResult(folderOf(outcome)) : std::nullopt;
+  if (earlier && isUpToDate(*earlier, loaded.provenance, mRequest.refitDebug)) {
     outcome.status = Outcome::Status::Skipped;
     outcome.clusters = earlier->provenance.clusters;
     outcome.note(earlier->omissions, earlier->warnings);
+  }
+}
+
+void Worker::trackTogether(std::span<Loaded* const> batch)
+try {
+  if (batch.size() < 2) {
     return;
   }
-  mInstances.run(likelyClusters(event.clusters), [&](Tracker& tracker) {
+  std::vector<Clusters> events;
+  size_t nClusters = 0;
+  for (const Loaded* loaded : batch) {
+    nClusters += events.emplace_back(loaded->event.clusters).size();
+  }
+  mForSmall.run(nClusters, [&](Tracker& tracker) {
+    const Frame& frame = *batch.front()->job.frame;
     tracker.configure(frame.detector(), frame.calibration());
-    Tracks tracks = timedRuns(tracker, event.clusters, outcome);
-    if (mRequest.task.refit) {
-      tracks = refit(tracker, event.clusters, tracks, *mRequest.task.refit, outcome);
-    }
-    tracks.warnings.insert(tracks.warnings.end(), frame.warnings().begin(), frame.warnings().end());
-    outcome.note(tracks.omissions, tracks.warnings);
-    if (writes) {
-      keep(tracks);
+    const Stopwatch stopwatch;
+    const std::vector<Tracks> found = tracker.processBatch(events);
+    const double msPerCluster = stopwatch.milliseconds() / static_cast<double>(nClusters + batch.size());
+    for (size_t i = 0; i < batch.size(); i++) {
+      Outcome& outcome = batch[i]->job.outcome;
+      outcome.batch = batch.size();
+      outcome.runsMs = {msPerCluster * static_cast<double>(events[i].size() + 1)};
+      outcome.peakDeviceBytes = tracker.statistics().peakDeviceBytes;
+      noteSizes(outcome, events[i], found[i]);
+      keep(*batch[i], found[i]);
     }
   });
-  outcome.backend = backendName(mInstances.device().backend);
-  outcome.device = describe(mInstances.device());
-  if (writes) {
-    write(folder, provenance);
-  }
+} catch (const std::exception&) { // alone, only the event that is at fault fails
+}
+
+void Worker::trackAlone(Loaded& loaded)
+{
+  const Frame& frame = *loaded.job.frame;
+  const Clusters& clusters = loaded.event.clusters;
+  (loaded.job.smallSize ? mForSmall : mInstances).run(likelyClusters(clusters), [&](Tracker& tracker) {
+    tracker.configure(frame.detector(), frame.calibration());
+    const Tracks tracks = timedRuns(tracker, clusters, loaded.job.outcome);
+    keep(loaded, mRequest.task.refit ? refit(tracker, clusters, tracks, *mRequest.task.refit, loaded.job.outcome) : tracks);
+  });
 }
 
 Event Worker::readPinned(const Frame& frame, size_t eventIndex)
@@ -134,12 +200,7 @@ Tracks Worker::timedRuns(Tracker& tracker, const Clusters& clusters, Outcome& ou
   }
   std::ranges::sort(runs, {}, [](const auto& timed) { return timed.first; });
   outcome.kernels = runs[(runs.size() - 1) / 2].second.kernels;
-  outcome.clusters = clusters.size() + tracks.found.size();
-  outcome.tracks = tracks.tracks.size();
-  outcome.hits = tracks.hits.size();
-  outcome.sliceBins = tracks.sliceBins;
-  outcome.vertices = tracks.vertices.size();
-  outcome.compressedBytes = tracks.compressed.bytes.size();
+  noteSizes(outcome, clusters, tracks);
   return tracks;
 }
 
@@ -167,27 +228,46 @@ Tracks Worker::refit(Tracker& tracker, const Clusters& clusters, const Tracks& t
 }
 
 // A copy frees the instance for the next event while this one is written.
-void Worker::keep(const Tracks& tracks)
+void Worker::keep(Loaded& loaded, Tracks tracks) const
 {
-  mResult.tracks.assign(tracks.tracks.begin(), tracks.tracks.end());
-  mResult.hits.assign(tracks.hits.begin(), tracks.hits.end());
-  mResult.extras.assign(tracks.extras.begin(), tracks.extras.end());
-  mResult.beam.assign(tracks.beam.begin(), tracks.beam.end());
-  mResult.vertices.assign(tracks.vertices.begin(), tracks.vertices.end());
-  mResult.residuals.assign(tracks.residuals.begin(), tracks.residuals.end());
-  mResult.found.assign(tracks.found.native.begin(), tracks.found.native.end());
-  mResult.foundInRow.assign(tracks.found.nativeInRow.begin(), tracks.found.nativeInRow.end());
-  mResult.compressed.assign(tracks.compressed.bytes.begin(), tracks.compressed.bytes.end());
-  mResult.sliceBins = tracks.sliceBins;
-  mResult.omissions = tracks.omissions;
-  mResult.warnings = tracks.warnings;
+  const std::vector<std::string>& ofFrame = loaded.job.frame->warnings();
+  tracks.warnings.insert(tracks.warnings.end(), ofFrame.begin(), ofFrame.end());
+  Outcome& outcome = loaded.job.outcome;
+  outcome.note(tracks.omissions, tracks.warnings);
+  outcome.backend = backendName(mInstances.device().backend);
+  outcome.device = describe(mInstances.device());
+  loaded.isTracked = true;
+  if (mRequest.output.empty()) {
+    return;
+  }
+  StoredResult& result = loaded.result;
+  result.tracks.assign(tracks.tracks.begin(), tracks.tracks.end());
+  result.hits.assign(tracks.hits.begin(), tracks.hits.end());
+  result.extras.assign(tracks.extras.begin(), tracks.extras.end());
+  result.beam.assign(tracks.beam.begin(), tracks.beam.end());
+  result.vertices.assign(tracks.vertices.begin(), tracks.vertices.end());
+  result.residuals.assign(tracks.residuals.begin(), tracks.residuals.end());
+  result.found.assign(tracks.found.native.begin(), tracks.found.native.end());
+  result.foundInRow.assign(tracks.found.nativeInRow.begin(), tracks.found.nativeInRow.end());
+  result.compressed.assign(tracks.compressed.bytes.begin(), tracks.compressed.bytes.end());
+  result.sliceBins = tracks.sliceBins;
+  result.omissions = tracks.omissions;
+  result.warnings = tracks.warnings;
 }
 
-void Worker::write(const std::filesystem::path& folder, const Provenance& provenance)
+std::filesystem::path Worker::folderOf(const Outcome& outcome) const
 {
+  return internal::resultFolder(mRequest.output, outcome.name, outcome.event);
+}
+
+void Worker::write(const Loaded& loaded)
+{
+  if (mRequest.output.empty()) {
+    return;
+  }
   const NamedArray debug{kRefitDebugFile, trackType(), {mBeforeAndAfter.size(), 2}, std::as_bytes(std::span(mBeforeAndAfter))};
   const auto delay = mInterruption.delay();
-  writeResult(folder, mResult.view(), provenance, {&debug, mRequest.refitDebug ? 1U : 0U});
+  writeResult(folderOf(loaded.job.outcome), loaded.result.view(), loaded.provenance, {&debug, mRequest.refitDebug ? 1U : 0U});
 }
 
 } // namespace gputpc::program

@@ -13,30 +13,46 @@ namespace gputpc::program {
 
 class Worker {
  public:
-  Worker(const RunRequest& request, Instances& instances, Interruption& interruption);
+  // `forSmall` serves small events. It may be `instances` again.
+  Worker(const RunRequest& request, Instances& instances, Instances& forSmall, Interruption& interruption);
 
-  // A failure is an outcome too.
-  Outcome process(Job job);
+  // One job, or several small ones. A failure is an outcome too.
+  void process(std::span<Job> jobs);
 
  private:
-  void reconstruct(const Frame& frame, size_t eventIndex, Outcome& outcome);
+  // An event on its way.
+  struct Loaded {
+    Job& job;
+    StoredResult& result;
+    Event event{};
+    Provenance provenance{};
+    bool isTracked = false;
+  };
+
+  template <class Step>
+  void unlessItEnded(Loaded& loaded, const Step& step);
+  void load(Loaded& loaded);
+  void trackTogether(std::span<Loaded* const> batch);
+  void trackAlone(Loaded& loaded);
   Event readPinned(const Frame& frame, size_t eventIndex);
   Event restore(const Frame& frame, size_t eventIndex, Outcome& outcome);
   std::shared_ptr<std::byte[]> pinned(size_t bytes);
   int warmUps(const Outcome& outcome) const;
   Tracks timedRuns(Tracker& tracker, const Clusters& clusters, Outcome& outcome) const;
   Tracks refit(Tracker& tracker, const Clusters& clusters, const Tracks& tracks, const RefitOptions& options, Outcome& outcome);
-  void keep(const Tracks& tracks);
-  void write(const std::filesystem::path& folder, const Provenance& provenance);
+  void keep(Loaded& loaded, Tracks tracks) const;
+  std::filesystem::path folderOf(const Outcome& outcome) const;
+  void write(const Loaded& loaded);
 
   const RunRequest& mRequest;
   Instances& mInstances;
+  Instances& mForSmall;
   Interruption& mInterruption;
 
   // Reused from event to event.
   std::shared_ptr<std::byte[]> mPinned;
   size_t mPinnedBytes = 0;
-  StoredResult mResult;
+  std::vector<StoredResult> mResults;
   std::vector<std::array<gputpc_track, 2>> mBeforeAndAfter;
 };
 

@@ -1,0 +1,135 @@
+#include "Chain/GPUTrackingPass.h"
+
+#include <bit>
+#include <numeric>
+
+namespace gputpc::gpu {
+namespace {
+
+constexpr uint32_t kFewestClusters = 1 << 16, kManyClusters = 1 << 21;
+
+} // namespace
+
+bool TrackingPass::fits(const FrameShape& shape) const { return mPasses.workspace.fits(mPasses.stages().scheduleTracking(shape).schedule); }
+
+FrameShape TrackingPass::exactShape(uint32_t nClusters, size_t nEvents) const
+{
+  const bool native = mPasses.param.frame.nativeClusters != 0;
+  return {{.clusters = nClusters, .known{}, .events = std::bit_ceil(static_cast<uint32_t>(nEvents))},
+          native,
+          native && nEvents == 1 && std::cmp_greater(nClusters, mPasses.settings.overlapCopyClusters)};
+}
+
+// Room to spare lets the next frames replay the same launches. Far too much would make them slow.
+FrameShape TrackingPass::shapeFor(uint32_t nClusters, size_t nEvents) const
+{
+  const FrameShape exact = exactShape(nClusters, nEvents);
+  const uint32_t room = mLearnt.capacities.clusters;
+  const bool sameKind = mLearnt.nativeClusters == exact.nativeClusters && mLearnt.sideAfterSide == exact.sideAfterSide &&
+                        mLearnt.isBatch() == exact.isBatch();
+  if (sameKind && nEvents <= mLearnt.capacities.events && nClusters <= room && room / 4 <= std::max(nClusters, kFewestClusters)) {
+    return mLearnt;
+  }
+  FrameShape roomy = exact;
+  roomy.capacities.clusters = nClusters < kManyClusters ? std::bit_ceil(std::max(nClusters, kFewestClusters)) : nClusters + nClusters / 64;
+  return roomy;
+}
+
+// The size that it names has room to spare, as the counts of a frame show only once it runs.
+void TrackingPass::refuse(FrameShape shape) const
+{
+  constexpr double kHeadroom = 3;
+  const Workspace& workspace = mPasses.workspace;
+  const uint32_t nClusters = shape.capacities.clusters;
+  shape.capacities.headroom = kHeadroom;
+  for (auto& [name, capacity] : shape.capacities.known) {
+    capacity = static_cast<uint32_t>(std::min<double>(kHeadroom * capacity, INT32_MAX));
+  }
+  if (const size_t bytes = workspace.bytesFor(mPasses.stages().scheduleTracking(shape).schedule); bytes > workspace.limit()) {
+    throw NotEnoughMemory(fmt::format("not enough memory: up to {} bytes are needed for {} clusters, but the limit is {}", bytes, nClusters,
+                                      workspace.limit()));
+  }
+  throw NotEnoughMemory(
+      fmt::format("{} clusters are too many for one piece: only tracking in a continuous frame can be cut, with sliceBins", nClusters));
+}
+
+// Where memory is short, `shape` gives up its room to spare.
+TrackingPass::Ready& TrackingPass::prepare(FrameShape& shape, uint32_t nClusters)
+{
+  if (mReady && mReady->layout == mPasses.workspace.layout() && shape == mLearnt) {
+    return *mReady;
+  }
+  if (!fits(shape)) {
+    shape.capacities.clusters = nClusters;
+    if (shape.capacities.known == mLearnt.capacities.known && nClusters != mLearnt.capacities.clusters) {
+      shape.capacities.known.clear(); // they were those of a larger frame
+    }
+    if (!fits(shape)) {
+      refuse(shape);
+    }
+  }
+  mReady.emplace(mPasses.stages().scheduleTracking(shape), mPasses.workspace);
+  mLearnt = shape;
+  return *mReady;
+}
+
+void TrackingPass::upload(Ready& ready, std::span<const TrackingInput> events, bool sideAfterSide)
+{
+  const ClusterInput& to = ready.work.input;
+  const std::span<uint32_t> eventStarts = mMessage.next<uint32_t>(to.eventStarts.size);
+  const std::span<uint32_t> rowStarts = mMessage.next<uint32_t>(to.rowStarts.size);
+  uint32_t nClusters = 0;
+  auto nextRow = rowStarts.begin();
+  std::ranges::fill(eventStarts, mPasses.param.frame.nClusters);
+  for (size_t i = 0; i < events.size(); i++) {
+    const TrackingInput& event = events[i];
+    nextRow = std::exclusive_scan(event.clustersInRow.begin(), event.clustersInRow.end(), nextRow, nClusters);
+    if (events.size() > 1) {
+      eventStarts[i] = nClusters;
+      ready.runner.uploadPart(to.clusters, nClusters, event.clusters);
+      ready.runner.uploadPart(to.points, nClusters, event.points);
+    }
+    nClusters += event.size();
+  }
+  std::fill(nextRow, rowStarts.end(), nClusters);
+  ready.runner.upload<uint32_t>(to.eventStarts, eventStarts);
+  ready.runner.upload<uint32_t>(to.rowStarts, rowStarts);
+  if (events.size() == 1) {
+    ready.runner.upload(to.points, events[0].points);
+    ready.runner.upload(to.clusters, events[0].clusters, sideAfterSide ? rowStarts[rowStarts.size() / 2] : SIZE_MAX);
+  }
+}
+
+// Runs the stages once. The counters then tell whether all found room.
+TrackingPass::Found TrackingPass::attempt(std::span<const TrackingInput> events, FrameShape& shape, const StageObserver& observer)
+{
+  Ready& ready = prepare(shape, mPasses.param.frame.nClusters);
+  const Span<const uint32_t> onDevice = ready.work.schedule.allCounters();
+  const ClusterInput& input = ready.work.input;
+  mMessage = {};
+  mMessage = mMessages.take(mPasses.rec, (size_t{onDevice.size} + input.eventStarts.size + input.rowStarts.size) * sizeof(uint32_t));
+  mPasses.workspace.sendFrameParam(mPasses.param);
+  upload(ready, events, shape.sideAfterSide);
+  ready.runner.run(observer);
+  const std::span<const uint32_t> counters = mMessage.fetch(ready.runner, onDevice, onDevice.size);
+  mPasses.rec.synchronize();
+  return {ready.work, ready.runner, counters};
+}
+
+TrackingPass::Found TrackingPass::run(std::span<const TrackingInput> events)
+{
+  const uint32_t nClusters = std::transform_reduce(events.begin(), events.end(), 0U, std::plus(), std::mem_fn(&TrackingInput::size));
+  mPasses.param.frame.nClusters = nClusters;
+  FrameShape shape = shapeFor(nClusters, events.size());
+  for (const auto& [name, elements] : std::exchange(mForcedCapacities, {})) {
+    shape.capacities.known[name] = elements;
+  }
+  while (true) {
+    if (const Found found = attempt(events, shape, {}); !found.work.schedule.grow(shape.capacities, found.counters)) {
+      // What a run without enough room leaves behind is not the same everywhere, so an observer gets a run of its own.
+      return mPasses.observer ? attempt(events, shape, mPasses.observer) : found;
+    }
+  }
+}
+
+} // namespace gputpc::gpu
