@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import cycle, islice, pairwise
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 Report = dict[str, Any]
@@ -44,12 +45,13 @@ class Bench:
         self.args = args
         self.scratch: Path = args.work / "gputpc-scratch"
 
-    def frame(self, recipe: str) -> Path:
+    def frame(self, recipe: str, by_baseline: bool = False) -> Path:
         case, *changes = recipe.split()
         changes += self.args.simulate
-        folder: Path = self.args.work / "_".join([case, *changes])
+        folder: Path = self.args.work / "_".join([case, *changes, *["baseline"] * by_baseline])
         if not (folder / "frame.json").exists():
-            subprocess.run([self.args.gputpc, "simulate", case, folder, *changes], check=True, stdout=sys.stderr)
+            program = self.args.baseline if by_baseline else self.args.gputpc
+            subprocess.run([program, "simulate", case, folder, *changes], check=True, stdout=sys.stderr)
         return folder
 
     def frames(self, recipes: list[str]) -> list[Path]:
@@ -78,11 +80,26 @@ class Bench:
             (folder / "event.0.dump").symlink_to(frame.resolve() / "event.0.dump")
         return folders
 
-    def run(self, frames: list[Path], *flags: str | Path, after_event: LineWatcher | None = None) -> Report:
+    def real_events(self) -> list[Path]:
+        if not (found := sorted(file.parent.resolve() for file in self.args.real.glob("*/frame.json"))):
+            raise FileNotFoundError(f"{self.args.real} holds no frames")
+        return found
+
+    def repeated(self, frames: list[Path], count: int) -> list[Path]:
+        """Folders of links to the frames' files, in turn. The files beside the frames, such as a detector, are linked too."""
+        for file in frames[0].parent.glob("*.json"):
+            (self.scratch / file.name).symlink_to(file)
+        folders = [self.scratch / f"frame-{number}" for number in range(count)]
+        for frame, folder in zip(cycle(frames), folders):
+            shutil.copytree(frame, folder, copy_function=os.symlink)
+            folder.chmod(0o755)
+        return folders
+
+    def run(self, frames: list[Path], *flags: str | Path, program: str = "", after_event: LineWatcher | None = None) -> Report:
         """`after_event` gets the program's process id whenever it has finished an event."""
         report = self.scratch / "report.json"
         backend = [] if "-c" in flags else ["--gpuType", self.args.gpuType]
-        command = [self.args.gputpc, "run", *frames, "--report", report, *backend, *flags]
+        command = [program or self.args.gputpc, "run", *frames, "--report", report, *backend, *flags]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             for line in process.stdout or []:
                 if after_event and line.startswith("frame-"):
@@ -106,6 +123,15 @@ def timing(bench: Bench, recipe: str, flags: tuple[str, ...], note: str = "", o2
     if frame["sliceBins"]:
         measured += f", slices of {frame['sliceBins']:,} bins"
     return Result(f"`{recipe}`, {frame['backend']}{note}", measured, report, o2)
+
+
+def against_baseline(bench: Bench, recipe: str, threads: int) -> Result:
+    """The two programs take turns, as a machine's speed drifts. The frame is the earlier one's, which both can read."""
+    flags = (*WITHOUT_DEDX, "-c", "--omp", str(threads), "--runs", "1", "--runsInit", "1")
+    turns = [bench.run([bench.frame(recipe, by_baseline=True)], *flags, program=program) for program in ("", bench.args.baseline) * 3]
+    ours, theirs = (median(report["frames"][0]["medianMs"] for report in turns[first::2]) for first in (0, 1))
+    measured = f"{theirs / ours:.2f} times as fast: {ours:,.1f} ms against {theirs:,.1f} ms"
+    return Result(f"`{recipe}`, CPU, {threads} threads, against release {turns[1]['version']}", measured, turns[0])
 
 
 def compression(bench: Bench, recipe: str) -> Result:
@@ -142,12 +168,20 @@ def from_files(bench: Bench, frames: list[Path], name: str, write: bool, instanc
     return Result(work + (", from file to file" if write else ", from files to memory"), measured, report)
 
 
-def from_memory(bench: Bench, frames: list[Path], events: int, name: str, in_flight: int) -> Result:
-    """Through submit and wait, with a new drift velocity for each."""
+def real_from_files(bench: Bench) -> Result:
+    different = bench.real_events()
+    report = bench.run(bench.repeated(different, bench.args.events), *WITHOUT_DEDX, "-c", "--omp", "16")
+    work = f"{report['summary']['done']:,} real events, {len(different)} different ones, CPU, 16 threads, from files to memory"
+    return Result(work, f"{report['summary']['eventsPerSecond']:,.1f} a second", report)
+
+
+def from_memory(bench: Bench, frames: list[Path], events: int, name: str, in_flight: int, batch: int = 1) -> Result:
+    """In batches, or else through submit and wait with a new drift velocity for each."""
     program = Path(shutil.which(bench.args.gputpc) or bench.args.gputpc).with_name("gputpc-stream")
-    command = [program, bench.args.gpuType, str(in_flight), str(events), *frames]
+    command = [program, bench.args.gpuType, str(in_flight), str(batch), str(events), *frames]
     found = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     work = f"{events:,} {name}, {found['different']:,} different ones, {bench.args.gpuType}, {in_flight} in flight, from memory"
+    work += f", in batches of {batch}" if batch > 1 else ""
     measured = f"{events / found['seconds']:,.1f} a second, {found['clusters'] / found['seconds'] / 1e6:,.1f} M clusters a second"
     return Result(work, measured, {"frames": [found]})
 
@@ -205,26 +239,53 @@ ROWS: dict[str, Callable[[Bench], Result]] = {
     "sustained-written": partial(sustained, write=True),
     "small-memory": lambda bench: from_memory(bench, small_series(bench), bench.args.events, "small events", in_flight=12),
     "stream": lambda bench: from_memory(bench, bench.frames(CHANGING_FRAMES), 4 * bench.args.frames, "`pbpb` frames", in_flight=3),
+    "real-memory": lambda bench: from_memory(bench, bench.real_events(), 10 * bench.args.events, "real events", in_flight=4, batch=64),
+    "real-files": real_from_files,
+    "pbpb-baseline": partial(against_baseline, recipe="pbpb", threads=16),
+    "central-baseline": partial(against_baseline, recipe="central", threads=1),
     "soak": soak,
     "kernels": partial(kernels, recipe="timeframe"),
     "kernels-pbpb": partial(kernels, recipe="pbpb"),
+}
+NEEDS = {"real-memory": "real", "real-files": "real", "pbpb-baseline": "baseline", "central-baseline": "baseline"}
+GOALS = {
+    "timeframe": "60 ms, 4.5 GB",
+    "pbpb": "10 ms",
+    "central": "4.5 ms",
+    "chain": "190 ms, 7.8 GB",
+    "stream": "1,000 M clusters a second",
+    "timeframe-2GB": "120 ms",
+    "real-memory": "10,000 a second",
+    "real-files": "700 a second",
+    "pbpb-baseline": "1.4 times release 0.1.0",
+    "central-baseline": "1.4 times release 0.1.0",
 }
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}; all if none is named")
+    parser.add_argument(
+        "rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}; `goals` for those that have one; all if none is named"
+    )
     parser.add_argument("--gputpc", default="build/bin/gputpc", help="the program")
     parser.add_argument("--gpuType", default="CUDA", help="the back end of all rows but those of the CPU")
     parser.add_argument("--work", type=Path, default=Path("build/benchmark"), help="where the frames are kept")
+    parser.add_argument("--real", type=Path, metavar="FOLDER", help="a folder of frames, for the rows of real events")
+    parser.add_argument("--baseline", metavar="PROGRAM", help="an earlier gputpc, for the rows that compare with it")
     parser.add_argument("--runs", type=int, default=9, help="timed runs after one warm-up; at most 3 in the CPU's rows")
-    parser.add_argument("--events", type=int, default=1000, help="of the rows small and soak; small simulates as many")
+    parser.add_argument(
+        "--events", type=int, default=1000, help="of the rows small, real-files and soak; real-memory takes ten times as many"
+    )
     parser.add_argument("--frames", type=int, default=60, help="of the row sustained; stream takes four times as many")
     parser.add_argument("--simulate", action="append", default=[], metavar="NAME=VALUE", help="changes every frame, as in us=1000")
     parser.add_argument("--json", type=Path, help="also keep each row's whole report in this file")
     args = parser.parse_args()
-    if unknown := [row for row in args.rows if row not in ROWS]:
-        parser.error(f"there is no row {unknown[0]}")
+    lacking = {row: flag for row, flag in NEEDS.items() if not getattr(args, flag)}
+    for row in args.rows:
+        if row not in (*ROWS, "goals") or row in lacking:
+            parser.error(f"the row {row} needs --{lacking[row]}" if row in lacking else f"there is no row {row}")
+    rows = dict.fromkeys(row for name in args.rows or ROWS for row in (GOALS if name == "goals" else [name]))
+    args.rows, args.left_out = [row for row in rows if row not in lacking], [f"{row} (--{lacking[row]})" for row in rows if row in lacking]
     if min(args.runs, args.events, args.frames) < 1:
         parser.error("--runs, --events and --frames must be positive")
     return args
@@ -234,13 +295,12 @@ def main() -> int:
     args = parse_arguments()
     bench = Bench(args)
     results: dict[str, Result] = {}
-    rows = list(dict.fromkeys(args.rows or ROWS))
-    print("| work | gputpc | O2 on an H100 and its host |\n|---|---|---|", flush=True)
-    for row in rows:
+    print("| work | gputpc | goal | O2 on an H100 and its host |\n|---|---|---|---|", flush=True)
+    for row in args.rows:
         try:
             bench.scratch.mkdir(parents=True, exist_ok=True)
             result = results[row] = ROWS[row](bench)
-            print(f"| {result.work} | {result.measured} | {result.o2} |", flush=True)
+            print(f"| {result.work} | {result.measured} | {GOALS.get(row, '')} | {result.o2} |", flush=True)
         except (subprocess.CalledProcessError, OSError) as error:
             print(f"{row} failed: {error}", file=sys.stderr)
         finally:
@@ -252,9 +312,11 @@ def main() -> int:
             print(f"\n{result.below}")
     devices = {result.report["frames"][0]["device"] for result in results.values()}
     print(f"\nMeasured on: {'; '.join(sorted(devices))}")
+    if args.left_out:
+        print(f"Left out, for lack of a flag: {', '.join(args.left_out)}")
     if args.simulate:
         print(f"All frames were changed by: {' '.join(args.simulate)}")
-    return 0 if len(results) == len(rows) else 1
+    return 0 if len(results) == len(args.rows) else 1
 
 
 if __name__ == "__main__":

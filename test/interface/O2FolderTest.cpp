@@ -1,4 +1,6 @@
 // O2's dump folders: made-up ones, and the files that O2 wrote where GPUTPC_O2_GOLDEN names their folder.
+#include <algorithm>
+#include <cmath>
 #include <fstream>
 
 #include "Fixtures.h"

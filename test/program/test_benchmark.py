@@ -20,6 +20,18 @@ class Benchmark(ProgramTest):
         self.assertIn("| findNeighbours |", printed)
         self.assertEqual([rows[name]["settings"]["dEdx"] for name in ("timeframe", "distorted")], [0, 1])
         self.assertIn("changed by: dNdEta=3 us=20", printed)
+        self.assertIn("Left out, for lack of a flag: real-memory (--real)", printed)
+
+    def test_the_goals_with_events_and_a_program_of_the_users(self):
+        for seed in (1, 2):
+            self.call([PROGRAM, "simulate", "tiny", f"events/{seed}", "dNdEta=3", f"seed={seed}"])
+        given = ["--real", "events", "--baseline", PROGRAM, "--gpuType", "CPU"]
+        printed = self.call([*BENCHMARK, *SMALL, *given, "real-memory", "real-files", "central-baseline"]).stdout
+        rows = self.json("rows.json")
+        self.assertRegex(printed, r"80 real events, 2 different ones.*batches of 64 .*\| 10,000 a second")
+        self.assertEqual(rows["real-memory"]["frames"][0]["tracks"], 10 * rows["real-files"]["summary"]["tracks"])
+        self.assertRegex(printed, r"\d times as fast")
+        self.assertIn("needs --real", self.call([*BENCHMARK, "real-files"], code=2).stderr)
 
     def test_a_failed_row_spares_the_others(self):
         self.assertIn("central failed", self.call([*BENCHMARK, *SMALL, "--gpuType", "NONE", "central", "central-cpu"], code=1).stderr)
