@@ -72,7 +72,6 @@ GPUdi() T max(T a, T b)
 
 GPUdi() bool any(bool mask) { return mask; }
 GPUdi() int32_t countLanes(bool mask) { return mask ? 1 : 0; }
-GPUdi() int32_t leastOfLanes(int32_t a) { return a; }
 GPUdi() int32_t mostOfLanes(int32_t a) { return a; }
 
 // for (int32_t i : lanesOf(mask)): the lanes in which it holds.
@@ -115,11 +114,11 @@ struct Lanes {
   GPUdi() static int32_t indices() { return 0; }
   // From and to consecutive values.
   GPUdi() static float load(const float* from) { return *from; }
+  GPUdi() static int32_t load(const int32_t* from) { return *from; }
   GPUdi() static void store(float* to, float value) { *to = value; }
   GPUdi() static void store(GPUglobalref() int32_t* to, int32_t value) { *to = value; }
-  // The numbers or the records from `first` on. The buffer needs kLanePadding elements to spare.
-  template <class T>
-  GPUdi() static T loadFrom(Span<const T> values, uint32_t first)
+  // The numbers from `first` on. The buffer needs kLanePadding elements to spare.
+  GPUdi() static uint32_t loadFrom(Span<const uint32_t> values, uint32_t first)
   {
     return values[first];
   }
@@ -136,12 +135,11 @@ GPUdi() T gather(Span<T> values, int32_t index)
 {
   return values[index];
 }
-// Stores the lanes in which the mask holds, side by side. It may overwrite a whole vector's worth of values.
-template <class Place, class T>
-GPUdi() void append(Place* to, T value, bool mask)
+// Into a thread's own array. It may also write the lanes in which the mask does not hold.
+GPUdi() void scatterOrSpoil(int32_t* values, int32_t index, int32_t value, bool mask)
 {
   if (mask) {
-    *to = value;
+    values[index] = value;
   }
 }
 GPUdi() void scatter(Span<int32_t> values, int32_t index, int32_t value, bool mask)

@@ -110,7 +110,11 @@ GPUdi() float sin(float angle)
 GPUdi() float cos(float angle) { return sin(kPi / 2 - abs(angle)); }
 
 // Rounded down, and 0 for less than 1.
-GPUdi() int32_t log2Of(int32_t count) { return max((bitsOf(toFloat(max(count, 1))) >> 23) - 127, 0); }
+template <class I>
+GPUdi() I log2Of(I count)
+{
+  return (bitsOf(toFloat(max(count, I(1)))) >> 23) - 127;
+}
 
 // Mixes the bits of a word, for tags that break ties.
 GPUdi() uint32_t scrambled(uint32_t bits)

@@ -97,15 +97,14 @@ GPUdi() bool any(SimdMask mask) { return simd::bits(mask.flags) != 0; }
 GPUdi() int32_t countLanes(SimdMask mask) { return std::popcount(simd::bits(mask.flags)); }
 GPUdi() bool lane(SimdMask mask, int32_t i) { return (simd::bits(mask.flags) >> i & 1) != 0; }
 GPUdi() LaneRange lanesOf(SimdMask mask) { return {simd::bits(mask.flags), std::countr_zero(simd::bits(mask.flags))}; }
-GPUdi() int32_t leastOfLanes(SimdInt a)
+GPUdi() int32_t mostOfLanes(SimdInt a)
 {
-  int32_t least = a.v[0];
+  int32_t most = a.v[0];
   for (int32_t i = 0; i < simd::kWidth; i++) {
-    least = min(least, a.v[i]);
+    most = max(most, a.v[i]);
   }
-  return least;
+  return most;
 }
-GPUdi() int32_t mostOfLanes(SimdInt a) { return -leastOfLanes(-a); }
 
 // A record on lanes is one vector for each word of the plain record.
 template <template <class> class Record>
@@ -159,6 +158,7 @@ struct Lanes<SimdFloat> {
     std::memcpy(&values, from, sizeof(values));
     return values;
   }
+  GPUdi() static SimdInt load(const int32_t* from) { return bitsOf(load(reinterpret_cast<const float*>(from))); }
   GPUdi() static void store(float* to, SimdFloat value) { std::memcpy(to, &value, sizeof(value)); }
   GPUdi() static void store(int32_t* to, SimdInt value) { std::memcpy(to, &value, sizeof(value)); }
   GPUdi() static SimdInt loadFrom(Span<const uint32_t> values, uint32_t first)
@@ -166,15 +166,7 @@ struct Lanes<SimdFloat> {
     GPUTPC_CHECK_INDEX(first + simd::kWidth - 1, values.size);
     return bitsOf(load(reinterpret_cast<const float*>(&values[first])));
   }
-  template <template <class> class Record>
-  GPUdi() static Record<SimdFloat> loadFrom(Span<const Record<float>> records, uint32_t first)
-  {
-    return recordsAt<Record>([&](int32_t i) { return &records[first + i]; });
-  }
 };
-
-GPUdi() void append(float* to, SimdFloat values, SimdMask mask) { Lanes<SimdFloat>::store(to, simd::compress(mask.flags, values.v)); }
-GPUdi() void append(int32_t* to, SimdInt values, SimdMask mask) { append(reinterpret_cast<float*>(to), floatWithBits(values), mask); }
 
 // Indices are read back from memory, which costs less than taking them out of a register one by one.
 struct LaneIndices {
@@ -209,6 +201,11 @@ GPUdi() Record<SimdFloat> gatherUnaligned(Span<const Record<float>> records, Sim
     GPUTPC_CHECK_INDEX((indices.of[i] + 7) / 8, records.size);
     return reinterpret_cast<const uint16_t*>(records.data) + indices.of[i];
   });
+}
+GPUdi() void scatterOrSpoil(int32_t* values, SimdInt index, SimdInt value, SimdMask /*mask*/)
+{
+  const LaneIndices indices(index), each(value);
+  GPUunroll() for (int32_t i = 0; i < simd::kWidth; i++) { values[indices.of[i]] = static_cast<int32_t>(each.of[i]); }
 }
 GPUdi() void scatter(Span<int32_t> values, SimdInt index, SimdInt value, SimdMask mask)
 {

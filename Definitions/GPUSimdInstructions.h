@@ -31,7 +31,6 @@ inline uint32_t bits(Flags flags) { return flags; }
 inline Floats blend(Flags flags, Floats yes, Floats no) { return _mm512_mask_blend_ps(flags, no, yes); }
 inline Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 inline Floats squareRoot(Floats a) { return _mm512_maskz_sqrt_ps(0xFFFF, a); }
-inline Floats compress(Flags flags, Floats a) { return _mm512_maskz_compress_ps(flags, a); }
 
 // The four words at address(first), address(first + 4), ..., side by side.
 template <class Address>
@@ -60,20 +59,6 @@ inline Floats blend(Flags flags, Floats yes, Floats no) { return vbslq_f32(uint3
 inline Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
 inline Floats squareRoot(Floats a) { return vsqrtq_f32(a); }
 
-// For each pattern of flags, the bytes of the chosen lanes.
-inline constexpr auto kChosenBytes = [] {
-  std::array<std::array<uint8_t, sizeof(Floats)>, 1 << kWidth> table{};
-  for (uint32_t pattern = 0; pattern < table.size(); pattern++) {
-    for (uint8_t from = 0, to = 0; from < sizeof(Floats); from++) {
-      if ((pattern >> (from / sizeof(float)) & 1) != 0) {
-        table[pattern][to++] = from;
-      }
-    }
-  }
-  return table;
-}();
-inline Floats compress(Flags flags, Floats a) { return Floats(vqtbl1q_u8(uint8x16_t(a), vld1q_u8(kChosenBytes[bits(flags)].data()))); }
-
 template <class Address>
 inline Floats loadQuarters(const Address& address, int32_t first)
 {
@@ -99,11 +84,6 @@ inline uint32_t bits(Flags flags) { return _mm256_movemask_ps(Floats(flags)); }
 inline Floats blend(Flags flags, Floats yes, Floats no) { return _mm256_blendv_ps(no, yes, Floats(flags)); }
 inline Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 inline Floats squareRoot(Floats a) { return _mm256_sqrt_ps(a); }
-inline Floats compress(Flags flags, Floats a)
-{
-  const uint64_t chosen = _pext_u64(0x0706050403020100, _pdep_u64(bits(flags), 0x0101010101010101) * 0xFF); // a byte for each index
-  return _mm256_permutevar8x32_ps(a, _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(static_cast<int64_t>(chosen))));
-}
 
 template <class Address>
 inline Floats loadQuarters(const Address& address, int32_t first)

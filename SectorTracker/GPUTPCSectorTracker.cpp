@@ -88,7 +88,8 @@ class Rounds {
     mSeedCount = schedule.growing("seeds", shortness() / 24);
     mPoolCount = schedule.growing("tracklet hits", 1.3);
     mNarrowed = schedule.omission(kNarrowedWindows, "searches for a hit's neighbours met too many and kept the most radial ones");
-    mOwners = schedule.fill(schedule.scratch<uint32_t>("owners", nHits + kLanePadding), 0);
+    mOwners = schedule.fill(schedule.scratch<uint32_t>("owners", size_t{32} * words), 0);
+    mTaken = schedule.fill(schedule.scratch<uint32_t>("taken hits", words + 1), 0);
     mNeighbours = {schedule.scratch<int32_t>("neighbours above", nHits), schedule.scratch<int32_t>("neighbours below", nHits)};
     mStarts = {{schedule.scratch<uint32_t>("start hits", words)}, schedule.scratch<uint32_t>("start hits before", words + 1)};
     mSeeds = schedule.scratch<Seed>("seeds", mSeedCount.capacity);
@@ -102,12 +103,16 @@ class Rounds {
 
   void queueRound(const SeedingRound& round, bool isFirstOfItsSectors, bool isLast)
   {
+    if (!isFirstOfItsSectors) {
+      const auto rows = mHits.grid.rowStarts.slice(round.sectors.first * mDetector.nRows, round.sectors.count * mDetector.nRows + 1);
+      mSchedule.launch<GPUTPCTakenHitsMarker>(threadPerItem(mTaken.size), {mOwners, rows, mTaken});
+    }
     const RoundCounters counters{mSeedsSoFar, isLast ? mSeedCount.counter : mSchedule.counter()};
     mSeedsSoFar = counters.after;
     queueSeeding(round, counters);
     mSchedule.launchForm<GPUTPCTrackletConstructor>(
         kindOf(mDetector, mHits.chamber.maps), threadPerItem(mSeeds.size),
-        {mHits.chamber, mHits.grid, mOwners.slice(0, isFirstOfItsSectors ? 0 : mOwners.size), mSeeds, counters, mTrails, mTracklets,
+        {mHits.chamber, mHits.grid, {mTaken.slice(0, isFirstOfItsSectors ? 0 : mTaken.size)}, mSeeds, counters, mTrails, mTracklets,
          mPoolCount.counter, round.minHits, mSettings.trackFollowingMaxRowGap, mSettings.seedRows, mFollowSettings});
     mSchedule.launch<GPUTPCHitClaimer, GPUTPCHitClaimer::kClaim>(
         blockPerItem(mSeeds.size), {mTracklets.records, mTracklets.firstHit, mTracklets.pool, counters, mOwners, {}});
@@ -148,14 +153,14 @@ class Rounds {
     const Span<const uint32_t> rowStarts = mHits.grid.rowStarts;
     if (round.followedChain == 0) {
       mSchedule.launch<GPUTPCNeighboursFinder>(stretches,
-                                               {mHits.chamber.hits, mHits.grid, mOwners, mNeighbours, mNarrowed, round, mSettings});
+                                               {{mHits.chamber.hits, mHits.grid, {mTaken}, mNarrowed}, mNeighbours, round, mSettings});
       mSchedule.launch<GPUTPCNeighboursCleaner>(stretches,
                                                 {mHits.chamber.hits, rowStarts, mNeighbours, round, mFollowSettings.followPieceReach});
       mSchedule.show(mNeighbours.up, mHits.counter());
     }
     mSchedule.fill(mStarts.marks.words, 0);
     mSchedule.fill(mStarts.before, 0);
-    mSchedule.launch<GPUTPCStartHitsFinder>(stretches, {mNeighbours, rowStarts, mOwners, mStarts, round});
+    mSchedule.launch<GPUTPCStartHitsFinder>(stretches, {mNeighbours, rowStarts, {mTaken}, mStarts, round});
     mSchedule.exclusiveScan(mStarts.before);
     const int32_t longest = std::max(mSettings.seedRows / round.rowStep + 1, 3);
     mSchedule.launch<GPUTPCStartHitsSorter>(threadPerItem(mStarts.marks.words.size), {mNeighbours, mStarts, mSeeds, counters, longest});
@@ -168,7 +173,7 @@ class Rounds {
   const FollowSettings& mFollowSettings;
   SortedHits mHits;
   Growing mSeedCount{}, mPoolCount{};
-  Span<uint32_t> mOwners{}, mNarrowed{};
+  Span<uint32_t> mOwners{}, mTaken{}, mNarrowed{};
   Span<const uint32_t> mZero{}, mSeedsSoFar{};
   Neighbours mNeighbours{};
   StartHits mStarts{};

@@ -46,7 +46,8 @@ struct GPUTPCStartHitsFinder : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::SectorTracking;
   struct Args {
     Neighbours neighbours;
-    Span<const uint32_t> rowStarts, owners;
+    Span<const uint32_t> rowStarts;
+    TakenHits taken;
     StartHits starts; // out
     SeedingRound round;
   };
@@ -75,7 +76,7 @@ struct GPUTPCStartHitsFinder : GPUKernelTemplate {
     }
     int32_t length = 0, nFree = 0;
     for (; hit != kNoHit && length < round.followedChain; hit = args.neighbours.up[hit], length++) {
-      nFree += oneIf<float>(args.owners[hit] == 0);
+      nFree += oneIf<float>(!args.taken.holds(hit));
     }
     return length < round.followedChain && nFree >= round.minChain;
   }

@@ -28,7 +28,7 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
   struct Args {
     Chamber chamber;
     Grid grid;
-    Span<const uint32_t> owners; // empty in the first round
+    TakenHits taken; // empty in the first round
     Span<const Seed> seeds;
     RoundCounters counters;
     Span<int32_t> trails; // scratch: a Trail for each worker
@@ -45,7 +45,7 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
     const Param param(all, iKernel);
     const uint32_t firstSeed = args.counters.first(args.seeds), nSeeds = args.counters.count(args.seeds);
     const Trail<F> trail = trailOfThread<F>(param, args.trails, nThreads, iBlock, iThread);
-    const Follower<F> follower{param, args.chamber, args.grid, args.settings, args.owners, args.maxGap};
+    const Follower<F> follower{param, args.chamber, args.grid, args.settings, args.taken, args.maxGap};
     for (const uint32_t group : GPUlaneGroups(nSeeds)) {
       const LaneItems<F> items(group, nSeeds);
       Int<F> first{}, middle{}, last{};

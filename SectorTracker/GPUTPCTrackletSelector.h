@@ -38,6 +38,31 @@ struct GPUTPCHitClaimer : GPUKernelTemplate {
   }
 };
 
+// A thread for each word of TakenHits in some sectors.
+struct GPUTPCTakenHitsMarker : GPUKernelTemplate {
+  static constexpr RecoStep kStep = RecoStep::SectorTracking;
+  struct Args {
+    Span<const uint32_t> owners;    // 32 for each word
+    Span<const uint32_t> rowStarts; // of those sectors, and one more
+    Span<uint32_t> words;           // out
+  };
+
+  template <int iKernel, class F>
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             KernelParam param, const Args& args)
+  {
+    const uint32_t first = args.rowStarts[0] / 32, end = Bitmap::wordsFor(args.rowStarts[args.rowStarts.size - 1]);
+    for (const uint32_t word : GPUitems(end - first).from(first)) {
+      uint32_t bits = 0;
+      GPUunroll() for (uint32_t bit = 0; bit < 32; bit += kLanes<F>)
+      {
+        bits |= lanesOf(Lanes<F>::loadFrom(args.owners, 32 * word + bit) != 0).bits << bit;
+      }
+      args.words[word] = bits;
+    }
+  }
+};
+
 // The fewest hits of a segment, by its momentum.
 struct MinHits {
   int32_t stiff, soft, softest;

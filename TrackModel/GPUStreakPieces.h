@@ -8,6 +8,7 @@
 
 #include "Detector/GPUClusterErrors.h"
 #include "Detector/GPUGrid.h"
+#include "Detector/GPUTakenHits.h"
 
 namespace gputpc::gpu {
 
@@ -43,8 +44,8 @@ struct StreakPieces {
   }
 };
 
-// It leaves out hits that `owners` shows as taken. `reach` is how far off the line a piece may lie.
-GPUdi() StreakPieces otherPiecesOf(Param param, const Grid& grid, Span<const Hit<float>> hits, Span<const uint32_t> owners,
+// It leaves out taken hits. `reach` is how far off the line a piece may lie.
+GPUdi() StreakPieces otherPiecesOf(Param param, const Grid& grid, Span<const Hit<float>> hits, const TakenHits& taken,
                                    int32_t firstPiece, const ExpectedStreak<float>& streak, float reach)
 {
   const Hit<float> first = hits[firstPiece];
@@ -61,7 +62,7 @@ GPUdi() StreakPieces otherPiecesOf(Param param, const Grid& grid, Span<const Hit
     for (int32_t index = strip.first; index < strip.first + strip.count; index++) {
       const Hit<float> hit = hits[index];
       if (index == firstPiece || abs(hit.y - streak.y) > reachY || abs(hit.tick - streak.tick) > reachTicks ||
-          !inOneEvent(param, hit.tick, first.tick) || (owners.size > 0 && owners[index] != 0)) {
+          !inOneEvent(param, hit.tick, first.tick) || (taken.words.size > 0 && taken.holds(index))) {
         continue;
       }
       const float dy = hit.y - first.y, dz = toFloat(hit.tick - first.tick) * param.frame.driftPerTick;

@@ -106,7 +106,7 @@ struct Follower {
   const Chamber& chamber;
   const Grid& grid;
   const FollowSettings& settings;
-  Span<const uint32_t> owners; // not 0 for a hit that is taken; empty where that does not matter
+  TakenHits takenHits; // empty where that does not matter
   int32_t maxGap;              // more empty rows end a track
 
   // From the row of the track's last hit to `endRow` at most, outward for a direction of 1 and inward for -1.
@@ -131,7 +131,7 @@ struct Follower {
       active = stepToRow(track, now.row, surface, medium, crossing, active);
       const Window<F> window = windowOf(track, surface);
       const I nearest = nearestHitIn(window, now.row, surface, crossing, active && inOneEvent(param, crossing.tick, track.time0));
-      const I owner = owners.size > 0 ? I(gather(owners, max(nearest, I(0)))) : I(0);
+      const Mask<F> isTaken = takenHits.words.size > 0 ? takenHits.holds(max(nearest, I(0))) : Mask<F>(false);
       Cluster<F> cluster{nearest, gather(chamber.hits, max(nearest, I(0))), 1, false};
       if (trail.hitsPerRow > 1) {
         addPieces(cluster, track, trail, now.row, surface, crossing);
@@ -145,7 +145,7 @@ struct Follower {
       const Mask<F> better = active && found && now.score > best.score;
       best = {select(better, now.row, best.row), select(better, now.nHits, best.nHits), select(better, now.score, best.score)};
       gap = select(found, I(0), gap + oneIf<F>(result.hit == kNoHit));
-      assignIf(found, takenInARow, select(owner != 0, takenInARow + 1, I(0)));
+      assignIf(found, takenInARow, select(isTaken, takenInARow + 1, I(0)));
       active = active && now.row != endRow && gap <= maxGap && takenInARow < settings.followMaxTaken &&
                best.score - now.score < settings.followMaxDeficit;
     }
@@ -215,7 +215,7 @@ struct Follower {
     cluster.fallsApart = coveredShare(param, surface.row, streak.lengthY, streak.lengthDrift) < 1;
     trail.endPieces(iRow, 1, cluster.index >= 0);
     for (const int32_t i : lanesOf(cluster.index >= 0 && cluster.fallsApart && cluster.hit.sector() == crossing.sector)) {
-      const StreakPieces pieces = otherPiecesOf(param, grid, chamber.hits, owners, lane(cluster.index, i), lane(streak, i),
+      const StreakPieces pieces = otherPiecesOf(param, grid, chamber.hits, takenHits, lane(cluster.index, i), lane(streak, i),
                                                 sizeOf(param, settings.followPieceReach).y);
       Hit<float> whole = lane(cluster.hit, i);
       for (int32_t piece = 0; piece < pieces.count; piece++) {
