@@ -34,6 +34,7 @@ GPUTPC_KERNEL(writeSegments, GPUTPCTrackletSelector, GPUTPCTrackletSelector::kWr
 
 GPUTPC_KERNEL(fitSegments, GPUTPCSegmentFit, kPlainDetector)
 GPUTPC_KERNEL(fitSegmentsInAny, GPUTPCSegmentFit, kAnyDetector)
+GPUTPC_KERNEL(listEnds, GPUEndLister, 0)
 GPUTPC_KERNEL(matchSegments, GPUTPCSegmentMatcher, kPlainDetector)
 GPUTPC_KERNEL(matchSegmentsInAny, GPUTPCSegmentMatcher, kAnyDetector)
 GPUTPC_KERNEL(extrapolate, GPUTPCExtrapolationTracking, kPlainDetector)

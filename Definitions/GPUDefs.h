@@ -83,7 +83,7 @@ using uint64_t = ulong;
 
 // Asks a CPU to bring an address into its cache. It need not be valid. A GPU hides such waits behind other threads.
 #ifdef GPUTPC_DEVICE_CODE
-#define GPUprefetch(address)
+#define GPUprefetch(address) static_cast<void>(address)
 #else
 #define GPUprefetch(address) __builtin_prefetch(address, 0, 2)
 #endif

@@ -17,6 +17,8 @@ struct GPUKernelTemplate {
   struct GPUSharedMemory {};
 };
 
+constexpr int32_t kNoItem = -1;
+
 // The indices first, first + step, ... below last.
 struct IndexRange {
   uint32_t first, last, step;
@@ -27,6 +29,8 @@ struct IndexRange {
   GPUdi() uint32_t operator*() const { return first; }
   GPUdi() void operator++() { first += step; }
   GPUdi() bool operator!=(uint32_t limit) const { return first < limit; }
+  // Removes the first index and returns it, or kNoItem.
+  GPUdi() int32_t take() { return first < last ? static_cast<int32_t>((first += step) - step) : kNoItem; }
 };
 
 // A thread's share of `count` items, which it takes `width` at a time.

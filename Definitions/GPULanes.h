@@ -118,10 +118,7 @@ struct Lanes {
   GPUdi() static void store(float* to, float value) { *to = value; }
   GPUdi() static void store(GPUglobalref() int32_t* to, int32_t value) { *to = value; }
   // The numbers from `first` on. The buffer needs kLanePadding elements to spare.
-  GPUdi() static uint32_t loadFrom(Span<const uint32_t> values, uint32_t first)
-  {
-    return values[first];
-  }
+  GPUdi() static uint32_t loadFrom(Span<const uint32_t> values, uint32_t first) { return values[first]; }
 };
 
 // Each lane reads the number or the record at its own index, which must be valid in all lanes.
@@ -134,6 +131,11 @@ template <class T>
 GPUdi() T gather(Span<T> values, int32_t index)
 {
   return values[index];
+}
+template <class T>
+GPUdi() void prefetch(Span<T> values, int32_t index)
+{
+  GPUprefetch(values.data + index);
 }
 // Into a thread's own array. It may also write the lanes in which the mask does not hold.
 GPUdi() void scatterOrSpoil(int32_t* values, int32_t index, int32_t value, bool mask)

@@ -202,6 +202,12 @@ GPUdi() Record<SimdFloat> gatherUnaligned(Span<const Record<float>> records, Sim
     return reinterpret_cast<const uint16_t*>(records.data) + indices.of[i];
   });
 }
+template <class T>
+GPUdi() void prefetch(Span<T> values, SimdInt index)
+{
+  const LaneIndices indices(index);
+  GPUunroll() for (const uint32_t i : indices.of) { GPUprefetch(values.data + i); }
+}
 GPUdi() void scatterOrSpoil(int32_t* values, SimdInt index, SimdInt value, SimdMask /*mask*/)
 {
   const LaneIndices indices(index), each(value);
@@ -209,8 +215,9 @@ GPUdi() void scatterOrSpoil(int32_t* values, SimdInt index, SimdInt value, SimdM
 }
 GPUdi() void scatter(Span<int32_t> values, SimdInt index, SimdInt value, SimdMask mask)
 {
+  const LaneIndices indices(index), each(value);
   for (const int32_t i : lanesOf(mask)) {
-    values[lane(index, i)] = lane(value, i);
+    values[indices.of[i]] = static_cast<int32_t>(each.of[i]);
   }
 }
 

@@ -63,6 +63,9 @@ struct GPUTPCCloneRemover : GPUKernelTemplate {
   GPUdi() static void countBorrowed(const Args& args, uint32_t track, uint32_t claim, IndexRange entries)
   {
     for (const uint32_t entry : entries) {
+      prefetch(args.claims, TrackHit<float>{args.pool[entry]}.index());
+    }
+    for (const uint32_t entry : entries) {
       if (args.claims[TrackHit<float>{args.pool[entry]}.index()] != claim) {
         args.pool[entry] |= TrackHit<float>::kBorrowed;
         fetchAddInBlock(args.nBorrowed[track], 1);

@@ -1,4 +1,4 @@
-// Follows linked segments on from their fitted ends, through the gaps between them and beyond. A lane takes a segment.
+// Follows linked segments on from their fitted ends, through the gaps between them and beyond. A lane takes one segment after the other.
 // It takes hits whoever owns them, and so gives back what the selector cut off in dense places.
 //
 //   <- <- o-o-o-o   <- <- <- o-o-o-o-o -> ->        A gap is filled from the outside, where the hits are cleaner.
@@ -37,29 +37,46 @@ struct GPUTPCExtrapolationTracking : GPUKernelTemplate {
     const Param param(all, iKernel);
     const Trail<F> trail = trailOfThread<F>(param, args.trails, nThreads, iBlock, iThread);
     const Follower<F> follower{param, args.chamber, args.grid, args.settings, {}, args.maxGap};
-    for (const uint32_t group : GPUlaneGroups(args.segments.count())) {
-      const LaneItems<F> items(group, args.segments.count());
-      for (int32_t direction = 1; direction >= -1; direction -= 2) {
-        GPUbarrierWarp();
-        Track<F> track{};
-        Int<F> row{}, endRow{};
-        for (const int32_t i : lanesOf(items.active)) {
-          const int32_t segment = lane(items.index, i);
-          setLane(track, i, Track<float>(direction > 0 ? args.ends[segment].outer : args.ends[segment].inner));
-          setLane(row, i, int32_t{direction > 0 ? args.segments.records[segment].lastRow : args.segments.records[segment].firstRow});
-          setLane(endRow, i, limitOf(param, args, segment, direction));
+    IndexRange segments = GPUitems(args.segments.count());
+    Int<F> segment = kNoItem;
+    Walk<F> walk{};
+    while (true) {
+      GPUbarrierWarp();
+      Track<F> track{};
+      Int<F> row = 0, endRow = 0, direction = 0;
+      for (const int32_t i : lanesOf(!walk.active)) {
+        int32_t own = lane(segment, i);
+        const bool turns = own != kNoItem && lane(walk.direction, i) > 0;
+        if (own != kNoItem) {
+          keep(args, own, trail.ofLane(i), lane(walk.best, i), turns);
         }
-        const Progress<F> reached = follower.follow(track, trail, row, endRow, direction, items.active);
-        for (const int32_t i : lanesOf(items.active)) {
-          const HitRange found =
-              store(args, trail.ofLane(i), direction > 0 ? lane(row, i) + 1 : lane(reached.row, i), lane(reached.nHits, i));
-          if (direction > 0) {
-            args.extensions[lane(items.index, i)].outward = found;
-          } else {
-            args.extensions[lane(items.index, i)].inward = found;
-          }
+        own = turns ? own : segments.take();
+        setLane(segment, i, own);
+        if (own != kNoItem) {
+          setLane(track, i, Track<float>(turns ? args.ends[own].inner : args.ends[own].outer));
+          setLane(row, i, int32_t{turns ? args.segments.records[own].firstRow : args.segments.records[own].lastRow});
+          setLane(direction, i, turns ? -1 : 1);
+          setLane(endRow, i, limitOf(param, args, own, turns ? -1 : 1));
         }
       }
+      if (!any(segment != kNoItem)) {
+        break;
+      }
+      GPUbarrierWarp();
+      follower.start(walk, direction != 0, track, row, endRow, direction);
+      do {
+        follower.advance(walk, trail);
+      } while (!follower.wantsTracks(walk));
+    }
+  }
+
+  GPUdi() static void keep(const Args& args, int32_t segment, const Trail<float>& trail, Progress<float> reached, bool wentOutward)
+  {
+    const HitRange found = store(args, trail, wentOutward ? args.segments.records[segment].lastRow + 1 : reached.row, reached.nHits);
+    if (wentOutward) {
+      args.extensions[segment].outward = found;
+    } else {
+      args.extensions[segment].inward = found;
     }
   }
 

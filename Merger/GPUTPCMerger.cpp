@@ -19,10 +19,11 @@ LinkedSegments queueMatching(Schedule& schedule, const DetectorParam& detector, 
   const auto ends = schedule.scratch<TrackEnds>("segment ends", count);
   const auto innerEnds = schedule.scratch<LabEnd>("inner ends", count);
   const EndBins bins{schedule.bins("inner end bins", EndBins::binsFor(detector.wedgesPerSide, count), count),
-                     schedule.scratch<EndBins::Key>("inner end keys", count)};
+                     schedule.scratch<EndBins::Key>("inner end keys", count), schedule.scratch<EndBins::Key>("listed keys", count)};
   schedule.launchForm<GPUTPCSegmentFit>(kindOf(detector, chamber.maps), threadPerItem(count),
                                         {chamber, segments, ends, innerEnds, bins, settings.mergeFitRows});
-  schedule.listBins(bins.bins);
+  schedule.exclusiveScan(bins.bins.starts);
+  schedule.launch<GPUEndLister>(threadPerItem(count), bins);
   schedule.show(ends, segments.counter);
 
   const Links links{schedule.fill(schedule.scratch<Link>("segment links", count), 0)};

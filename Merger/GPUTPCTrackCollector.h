@@ -93,6 +93,9 @@ struct GPUTPCTrackCollector : GPUKernelTemplate {
     const Extension extension = args.extensions[segment];
     const uint32_t claim = claimOf(static_cast<int32_t>(end - first), args.segments.records[place.track].tag);
     const int32_t ownFrom = extension.inward.count, ownEnd = ownFrom + place.nKept, firstOwn = args.segments.firstHit[segment];
+    for (int32_t i = iThread; i < place.nKept; i += nThreads) {
+      prefetch(args.claims, TrackHit<float>{args.segments.pool[firstOwn + i]}.index());
+    }
     for (int32_t i = iThread; fits && i < ownEnd + extension.outward.count; i += nThreads) {
       const int32_t hit = i < ownFrom  ? args.extensionPool[extension.inward.first + i]
                           : i < ownEnd ? args.segments.pool[firstOwn + i - ownFrom]

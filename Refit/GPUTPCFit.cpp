@@ -54,7 +54,8 @@ LinkedLegs queueLooperMerger(Schedule& schedule, const DetectorParam& detector, 
         .maps = maps,
         .legs = legs,
         .points = schedule.scratch<TurningPoint>("turning points", nLegs),
-        .bins = {schedule.bins("turning point bins", nBins, nLegs), schedule.scratch<EndBins::Key>("turning point keys", nLegs)},
+        .bins = {schedule.bins("turning point bins", nBins, nLegs), schedule.scratch<EndBins::Key>("turning point keys", nLegs),
+                 schedule.scratch<EndBins::Key>("listed keys", nLegs)},
         .seekers = schedule.scratch<int32_t>("lower legs", nLegs),
         .seekerCounter = schedule.counter(),
         .pairs = schedule.scratch<LegPair>("leg pairs", nLegs),
@@ -64,7 +65,8 @@ LinkedLegs queueLooperMerger(Schedule& schedule, const DetectorParam& detector, 
         .atOuterEnds = atOuterEnds,
         .settings = settings};
     schedule.launch<GPUTPCLooperMerger, GPUTPCLooperMerger::kLocate>(threadPerItem(nLegs), args);
-    schedule.listBins(args.bins.bins);
+    schedule.exclusiveScan(args.bins.bins.starts);
+    schedule.launch<GPUEndLister>(threadPerItem(nLegs), args.bins);
     schedule.launch<GPUTPCLooperMerger, GPUTPCLooperMerger::kPair>(threadPerItem(nLegs / LegIndex::kPerTrack), args);
     schedule.launch<GPUTPCLooperMerger, GPUTPCLooperMerger::kTest>(threadPerItem(nLegs / LegIndex::kPerTrack), args);
     schedule.launch<GPULinksKernel>(threadPerItem(nLegs), links);

@@ -41,24 +41,11 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
     for (const uint32_t sectorRow : GPUblockItems(args.sectors.count * nRows).from(args.sectors.first * nRows)) {
       const int32_t sector = static_cast<int32_t>(sectorRow) / nRows, row = static_cast<int32_t>(sectorRow) % nRows;
       const uint32_t firstHit = args.rowStarts[sectorRow], nHits = args.rowStarts[sectorRow + 1] - firstHit;
-      const float halfWidth = param.detector.rows[row].halfWidth;
-      const RowGrid<float> grid = gridFor(param, static_cast<int32_t>(2 * (firstHit + sectorRow)), nHits, 2 * halfWidth);
+      const IndexRange own = GPUitemsInBlock(nHits).from(firstHit);
+      const RowGrid<float> grid =
+          gridFor(param, static_cast<int32_t>(2 * (firstHit + sectorRow)), nHits, 2 * param.detector.rows[row].halfWidth);
       const uint32_t nCells = grid.yBins * (grid.timeMask + 1);
 
-      // A cell counts in the next one's entry. The scan makes that its start, and placing its hits makes it the next cell's start.
-      const auto visitHits = [&](bool place) {
-        for (const uint32_t i : GPUitemsInBlock(nHits).from(firstHit)) {
-          const uint32_t cluster = args.byRow.size > 0 ? args.byRow[i] : i;
-          Hit<float> hit = hitOf(param, args.maps, Cluster(args.clusters[cluster]), sector, row);
-          hit.tick = tickInBatch(param, eventOfCluster(args.eventStarts, cluster), hit.tick);
-          const GridWindow<float> window(grid, halfWidth, hit.y, 0, hit.tick, 0);
-          const uint32_t index = fetchAddInBlock(args.out.cells[window.cellIn(window.firstBin) + 1], 1);
-          if (place) {
-            args.out.hits[index] = hit;
-            args.out.clusterOfHit[index] = cluster;
-          }
-        }
-      };
       for (const uint32_t cell : GPUitemsInBlock(nCells + 1)) {
         args.out.cells[grid.firstCell + cell] = cell == 0 ? firstHit : 0;
       }
@@ -66,14 +53,32 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
         args.out.rows[sectorRow] = grid;
       }
       GPUbarrier();
-      visitHits(false);
+      visitHits<false>(param, args, sector, row, grid, own);
       GPUbarrier();
       BlockScan{smem, iThread, nThreads}.scan(args.out.cells, grid.firstCell + 1, grid.firstCell + 1 + nCells, firstHit);
       GPUbarrier();
-      visitHits(true);
+      visitHits<true>(param, args, sector, row, grid, own);
       GPUbarrier();
       for (const uint32_t cell : GPUitemsInBlock(nCells).from(grid.firstCell)) {
         sortCell(args.out, args.out.cells[cell], args.out.cells[cell + 1]);
+      }
+    }
+  }
+
+  // A cell counts in the next one's entry. The scan makes that its start, and placing its hits makes it the next cell's start.
+  template <bool kPlaces>
+  GPUdi() static void visitHits(Param param, const Args& args, int32_t sector, int32_t row, const RowGrid<float>& grid, IndexRange own)
+  {
+    const float halfWidth = param.detector.rows[row].halfWidth;
+    for (const uint32_t i : own) {
+      const uint32_t cluster = args.byRow.size > 0 ? args.byRow[i] : i;
+      Hit<float> hit = hitOf(param, args.maps, Cluster(args.clusters[cluster]), sector, row);
+      hit.tick = tickInBatch(param, eventOfCluster(args.eventStarts, cluster), hit.tick);
+      const GridWindow<float> window(grid, halfWidth, hit.y, 0, hit.tick, 0);
+      const uint32_t index = fetchAddInBlock(args.out.cells[window.cellIn(window.firstBin) + 1], 1);
+      if constexpr (kPlaces) {
+        args.out.hits[index] = hit;
+        args.out.clusterOfHit[index] = cluster;
       }
     }
   }

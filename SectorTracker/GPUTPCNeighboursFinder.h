@@ -43,7 +43,8 @@ struct KinkMeasure {
 
   GPUdi() F squaredArea(const Candidate<F>& above) const
   {
-    const F kinkY = above.slopeY - below.slopeY, kinkZ = above.slopeZ - below.slopeZ, along = fma(kinkY, below.slopeY, kinkZ * below.slopeZ);
+    const F kinkY = above.slopeY - below.slopeY, kinkZ = above.slopeZ - below.slopeZ,
+            along = fma(kinkY, below.slopeY, kinkZ * below.slopeZ);
     return e2 * square(fma(kinkY, kinkY, fma(kinkZ, kinkZ, -discount * along * along)));
   }
 };
@@ -92,8 +93,8 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
   }
 
   template <class F>
-  GPUdi() static void
-      link(Param param, const Args& args, int32_t row, const OtherRow& rowAbove, const OtherRow& rowBelow, Int<F> index, Mask<F> active)
+  GPUdi() static void link(Param param, const Args& args, int32_t row, const OtherRow& rowAbove, const OtherRow& rowBelow, Int<F> index,
+                           Mask<F> active)
   {
     const Hit<F> hit = gather(args.search.hits, index);
     CandidateList<F> above, below;

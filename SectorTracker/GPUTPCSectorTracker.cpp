@@ -110,10 +110,19 @@ class Rounds {
     const RoundCounters counters{mSeedsSoFar, isLast ? mSeedCount.counter : mSchedule.counter()};
     mSeedsSoFar = counters.after;
     queueSeeding(round, counters);
-    mSchedule.launchForm<GPUTPCTrackletConstructor>(
-        kindOf(mDetector, mHits.chamber.maps), threadPerItem(mSeeds.size),
-        {mHits.chamber, mHits.grid, {mTaken.slice(0, isFirstOfItsSectors ? 0 : mTaken.size)}, mSeeds, counters, mTrails, mTracklets,
-         mPoolCount.counter, round.minHits, mSettings.trackFollowingMaxRowGap, mSettings.seedRows, mFollowSettings});
+    mSchedule.launchForm<GPUTPCTrackletConstructor>(kindOf(mDetector, mHits.chamber.maps), threadPerItem(mSeeds.size),
+                                                    {mHits.chamber,
+                                                     mHits.grid,
+                                                     {mTaken.slice(0, isFirstOfItsSectors ? 0 : mTaken.size)},
+                                                     mSeeds,
+                                                     counters,
+                                                     mTrails,
+                                                     mTracklets,
+                                                     mPoolCount.counter,
+                                                     round.minHits,
+                                                     mSettings.trackFollowingMaxRowGap,
+                                                     mSettings.seedRows,
+                                                     mFollowSettings});
     mSchedule.launch<GPUTPCHitClaimer, GPUTPCHitClaimer::kClaim>(
         blockPerItem(mSeeds.size), {mTracklets.records, mTracklets.firstHit, mTracklets.pool, counters, mOwners, {}});
     mSchedule.show(mTracklets.records, counters.after);

@@ -56,8 +56,9 @@ struct GPUTPCStartHitsFinder : GPUKernelTemplate {
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
                              KernelParam param, const Args& args)
   {
-    for (const uint32_t stretch : GPUblockItems(args.round.nStretches())) {
-      for (const uint32_t i : args.round.hitsOf(param, args.rowStarts, stretch, iThread, nThreads)) {
+    // From the outside in, so that the links further up a chain are in the cache.
+    for (const uint32_t done : GPUblockItems(args.round.nStretches())) {
+      for (const uint32_t i : args.round.hitsOf(param, args.rowStarts, args.round.nStretches() - 1 - done, iThread, nThreads)) {
         const auto hit = static_cast<int32_t>(i);
         const bool lowest = args.neighbours.up[i] != kNoHit && args.neighbours.up[args.neighbours.down[i]] != hit;
         if (lowest && isWanted(args, hit)) {

@@ -1,4 +1,4 @@
-// Follows each seed outward and then inward, and keeps the tracklets that are long enough. A lane takes a seed.
+// Follows each seed outward and then inward, and keeps the tracklets that are long enough. A lane takes one seed after the other.
 //
 //   inner rows   <- <- <- <- o - o - O -> -> ->   outer rows        Both ways start at the seed's last hit, O.
 #pragma once
@@ -43,44 +43,59 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
                              KernelParam all, const Args& args)
   {
     const Param param(all, iKernel);
-    const uint32_t firstSeed = args.counters.first(args.seeds), nSeeds = args.counters.count(args.seeds);
     const Trail<F> trail = trailOfThread<F>(param, args.trails, nThreads, iBlock, iThread);
     const Follower<F> follower{param, args.chamber, args.grid, args.settings, args.taken, args.maxGap};
-    for (const uint32_t group : GPUlaneGroups(nSeeds)) {
-      const LaneItems<F> items(group, nSeeds);
-      Int<F> first{}, middle{}, last{};
-      for (const int32_t i : lanesOf(Mask<F>(true))) {
-        const Seed seed = args.seeds[firstSeed + lane(items.index, i)];
-        setLane(first, i, seed.first), setLane(middle, i, seed.middle), setLane(last, i, seed.last);
-      }
-      ThreeHits<F> hits = threeHits<F>(args.chamber, first, middle, last);
-      const Int<F> seedRow = hits.last.row(), time0 = estimateTime0(param, args.chamber.maps, hits).tick;
-      const F firstY = hits.first.y;
-      trail.set(seedRow, last, true);
-      trail.endPieces(seedRow, 1, true);
-
-      Progress<F> outer{}, inner{};
-      F qpt{};
-      for (int32_t direction = 1; direction >= -1; direction -= 2) {
-        GPUbarrierWarp();
-        Track<F> track = helixThrough(param, args.chamber.maps, hits, time0);
-        const Mask<F> atLastHit = filterThree(param, args.chamber.maps, track, hits);
-        const Progress<F> reached =
-            follower.follow(track, trail, seedRow, direction > 0 ? param.detector.nRows - 1 : 0, direction, items.active && atLastHit);
-        if (direction > 0) {
-          outer = reached;
-          leanOnOuterHits(args, trail, outer.row, hits);
-        } else {
-          inner = reached;
+    IndexRange seeds = GPUitems(args.counters.count(args.seeds)).from(args.counters.first(args.seeds));
+    Int<F> seed = kNoItem;
+    Progress<F> outer{};
+    F qpt{}; // of the three hits from which the way inward starts
+    Walk<F> walk{};
+    while (true) {
+      GPUbarrierWarp();
+      const Mask<F> turns = !walk.active && seed != kNoItem && walk.direction > 0;
+      outer.takeIf(turns, walk.best);
+      for (const int32_t i : lanesOf(!walk.active && !turns)) {
+        if (lane(seed, i) != kNoItem) {
+          store(args, lane(seed, i), trail.ofLane(i), lane(walk.best, i), lane(outer, i), lane(qpt, i));
         }
-        qpt = track.qpt;
+        setLane(seed, i, seeds.take());
       }
-      for (const int32_t i : lanesOf(items.active)) {
-        const Tracklet tracklet{lane(inner.nHits + outer.nHits, i) + 1,
-                                weightOf(lane(inner.score + outer.score, i), lane(firstY, i), lane(hits.last, i)), lane(qpt, i)};
-        store(args, firstSeed + lane(items.index, i), tracklet, trail.ofLane(i), lane(inner.row, i), lane(outer.row, i));
+      if (!any(seed != kNoItem)) {
+        break;
       }
+      GPUbarrierWarp();
+      if (const Mask<F> starts = !walk.active && seed != kNoItem; any(starts)) {
+        start(args, follower, walk, trail, seed, outer.row, starts, turns);
+        assignIf(starts, qpt, walk.track.qpt);
+      }
+      do {
+        follower.advance(walk, trail);
+      } while (!follower.wantsTracks(walk));
     }
+  }
+
+  // Outward, or inward for the lanes that turn.
+  template <class F>
+  GPUdi() static void start(const Args& args, const Follower<F>& follower, Walk<F>& walk, const Trail<F>& trail, Int<F> seed,
+                            Int<F> outerRow, Mask<F> starts, Mask<F> turns)
+  {
+    const Param param = follower.param;
+    Int<F> first = 0, middle = 0, last = 0;
+    for (const int32_t i : lanesOf(starts)) {
+      Seed own = args.seeds[lane(seed, i)];
+      if (lane(turns, i)) {
+        leanOnOuterHits(args, trail.ofLane(i), lane(outerRow, i), own);
+      }
+      setLane(first, i, own.first), setLane(middle, i, own.middle), setLane(last, i, own.last);
+    }
+    const ThreeHits<F> hits = threeHits<F>(args.chamber, first, middle, last);
+    const Int<F> seedRow = hits.last.row(), time0 = select(turns, walk.track.time0, estimateTime0(param, args.chamber.maps, hits).tick);
+    trail.set(seedRow, last, starts);
+    trail.endPieces(seedRow, 1, starts);
+    Track<F> track = helixThrough(param, args.chamber.maps, hits, time0);
+    const Mask<F> atLastHit = filterThree(param, args.chamber.maps, track, hits);
+    const Int<F> endRow = select(turns, Int<F>(0), Int<F>(param.detector.nRows - 1));
+    follower.start(walk, starts, track, seedRow, select(atLastHit, endRow, seedRow), select(turns, Int<F>(-1), Int<F>(1)));
   }
 
   template <class F>
@@ -95,16 +110,13 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
   }
 
   // For the way inward, the hits found beyond the seed replace its first two where they give a longer lever.
-  template <class F>
-  GPUdi() static void leanOnOuterHits(const Args& args, const Trail<F>& trail, Int<F> outerRow, ThreeHits<F>& hits)
+  GPUdi() static void leanOnOuterHits(const Args& args, const Trail<float>& trail, int32_t outerRow, Seed& seed)
   {
-    const Int<F> seedRow = hits.last.row(), farRow = trail.filledRow(min(outerRow, seedRow + args.seedRows), -1);
-    const Int<F> centre = (farRow + seedRow) >> 1, above = trail.filledRow(centre, 1), below = trail.filledRow(centre, -1);
-    const Hit<F> far = gather(args.chamber.hits, trail[farRow]);
-    const Hit<F> middle = gather(args.chamber.hits, trail[select(above - centre <= centre - below, above, below)]);
-    for (const int32_t i : lanesOf(farRow - seedRow > seedRow - hits.first.row())) {
-      setLane(hits.first, i, lane(far, i));
-      setLane(hits.middle, i, lane(middle, i));
+    const int32_t seedRow = Hit<float>(args.chamber.hits[seed.last]).row();
+    const int32_t farRow = trail.filledRow(min(outerRow, seedRow + args.seedRows), -1);
+    if (farRow - seedRow > seedRow - Hit<float>(args.chamber.hits[seed.first]).row()) {
+      const int32_t centre = (farRow + seedRow) >> 1, above = trail.filledRow(centre, 1), below = trail.filledRow(centre, -1);
+      seed = {trail[farRow], trail[above - centre <= centre - below ? above : below], seed.last};
     }
   }
 
@@ -116,10 +128,13 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
     return static_cast<uint32_t>(toInt(score * 16) + 1) << kTagBits | tag >> (32 - kTagBits);
   }
 
-  GPUdi() static void store(const Args& args, uint32_t index, Tracklet tracklet, const Trail<float>& trail, int32_t firstRow,
-                            int32_t lastRow)
+  GPUdi() static void store(const Args& args, int32_t index, const Trail<float>& trail, Progress<float> inner, Progress<float> outer,
+                            float qpt)
   {
     constexpr int32_t kLongestGap = 255;
+    const Seed seed = args.seeds[index];
+    const uint32_t weight = weightOf(inner.score + outer.score, args.chamber.hits[seed.first].y, Hit<float>(args.chamber.hits[seed.last]));
+    const Tracklet tracklet{inner.nHits + outer.nHits + 1, weight, qpt};
     const Tracklets& to = args.tracklets;
     const bool wanted = tracklet.nHits >= args.minHits;
     const uint32_t first = wanted ? fetchAdd(args.poolCounter[0], tracklet.nHits) : 0;
@@ -127,7 +142,7 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
     to.records[index] = stored ? tracklet : Tracklet{};
     to.firstHit[index] = static_cast<int32_t>(first);
     uint32_t entry = first;
-    for (int32_t row = firstRow, gap = 0; stored && row <= lastRow; row++) {
+    for (int32_t row = inner.row, gap = 0; stored && row <= outer.row; row++) {
       if (const int32_t hit = trail[row]; hit >= 0) {
         for (int32_t pieces = trail.copyRow(row, to.pool, entry); pieces > 0; pieces--, gap = 0) {
           to.gaps[entry++] = static_cast<uint8_t>(min(gap, kLongestGap));

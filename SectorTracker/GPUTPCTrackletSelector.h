@@ -26,7 +26,11 @@ struct GPUTPCHitClaimer : GPUKernelTemplate {
   {
     for (const uint32_t i : GPUblockItems(args.counters.count(args.records)).from(args.counters.first(args.records))) {
       const Tracklet tracklet = args.records[i];
-      for (const uint32_t entry : GPUitemsInBlock(tracklet.nHits).from(args.firstHit[i])) {
+      const IndexRange entries = GPUitemsInBlock(tracklet.nHits).from(args.firstHit[i]);
+      for (const uint32_t entry : entries) {
+        prefetch(args.owners, TrackHit<float>{args.pool[entry]}.index());
+      }
+      for (const uint32_t entry : entries) {
         const int32_t hit = TrackHit<float>{args.pool[entry]}.index();
         if constexpr (iKernel == kClaim) {
           raiseTo(args.owners[hit], tracklet.weight);

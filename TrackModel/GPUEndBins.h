@@ -34,8 +34,9 @@ struct EndBins {
     int32_t isMarked;
   };
 
-  Bins bins; // the time bins wrap round, and their number is a power of 2
-  Span<Key> keys;
+  Bins bins;            // the time bins wrap round, and their number is a power of 2
+  Span<Key> keys;       // by item
+  Span<Key> listedKeys; // in the order of the bins, for a search to read on
 
   GPUdi() void enlist(Param param, uint32_t item, int32_t wedge, Key key) const
   {
@@ -78,7 +79,7 @@ struct EndBins {
     uint32_t matching = 0;
     GPUunroll() for (uint32_t i = 0; i < kKeysAtATime; i++)
     {
-      const Key key = keys[bins.items[min(first + i, end - 1)]];
+      const Key key = listedKeys[min(first + i, end - 1)];
       const bool inside = key.tick >= search.firstTick && key.tick <= search.lastTick && abs(key.tgl - search.tgl) <= search.reachTgl;
       matching |= first + i < end && inside && !(search.skipsMarked && key.isMarked) ? 1U << i : 0;
     }
@@ -101,6 +102,25 @@ struct EndBins {
       count *= 2;
     }
     return count;
+  }
+};
+
+// In place of GPUBinsKernel. A thread takes an item.
+struct GPUEndLister : GPUKernelTemplate {
+  static constexpr RecoStep kStep = RecoStep::Utility;
+  using Args = EndBins;
+
+  template <int iKernel, class F>
+  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
+                             KernelParam param, const Args& args)
+  {
+    for (const uint32_t item : GPUitems(args.bins.places.size)) {
+      if (const BinPlace place = args.bins.places[item]; place.bin >= 0) {
+        const uint32_t position = args.bins.starts[place.bin] + place.rank;
+        args.bins.items[position] = static_cast<int32_t>(item);
+        args.listedKeys[position] = args.keys[item];
+      }
+    }
   }
 };
 

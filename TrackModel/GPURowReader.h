@@ -53,6 +53,7 @@ class RowReader {
     assignIf(active, mFlags.bits, mFlagsAhead.bits);
     mHit = gather(mHits, mFlags.index());
     mFlagsAhead = flagsAt(mEntry + mDirection);
+    prefetch(mHits, mFlagsAhead.index());
     return mHasPieces && active && hasMore() && (mDirection > 0 ? mFlags.continuesStreak() : left.continuesStreak());
   }
 

@@ -45,8 +45,8 @@ struct StreakPieces {
 };
 
 // It leaves out taken hits. `reach` is how far off the line a piece may lie.
-GPUdi() StreakPieces otherPiecesOf(Param param, const Grid& grid, Span<const Hit<float>> hits, const TakenHits& taken,
-                                   int32_t firstPiece, const ExpectedStreak<float>& streak, float reach)
+GPUdi() StreakPieces otherPiecesOf(Param param, const Grid& grid, Span<const Hit<float>> hits, const TakenHits& taken, int32_t firstPiece,
+                                   const ExpectedStreak<float>& streak, float reach)
 {
   const Hit<float> first = hits[firstPiece];
   const float length = max(hypot(streak.lengthY, streak.lengthDrift), kTiny), cosine = streak.lengthY / length,

@@ -6,7 +6,7 @@
 //                       ^ the track's end
 #pragma once
 
-#include "Detector/GPUGrid.h"
+#include "Detector/GPUGridLookahead.h"
 #include "TrackModel/GPUFollowSettings.h"
 #include "TrackModel/GPUStreakPieces.h"
 #include "TrackModel/GPUTrackSteps.h"
@@ -67,6 +67,11 @@ struct Progress {
   Int<F> row;
   Int<F> nHits;
   F score;
+
+  GPUdi() void takeIf(Mask<F> mask, const Progress& other)
+  {
+    assignIf(mask, row, other.row), assignIf(mask, nHits, other.nHits), assignIf(mask, score, other.score);
+  }
 };
 
 // Where a row's pads would see a track.
@@ -100,6 +105,18 @@ struct RowResult {
   F score;
 };
 
+// Tracks on their way from row to row. A lane whose track has ended may start another while the others go on.
+template <class F>
+struct Walk {
+  Track<F> track;
+  Progress<F> now, best;
+  Int<F> endRow, direction; // 1 is outward, and -1 inward
+  Int<F> gap, takenInARow;
+  Crossing<F> crossing;
+  GridLookahead<F> lookahead;
+  Mask<F> active;
+};
+
 template <class F>
 struct Follower {
   Param param;
@@ -107,50 +124,63 @@ struct Follower {
   const Grid& grid;
   const FollowSettings& settings;
   TakenHits takenHits; // empty where that does not matter
-  int32_t maxGap;              // more empty rows end a track
+  int32_t maxGap;      // more empty rows end a track
 
-  // From the row of the track's last hit to `endRow` at most, outward for a direction of 1 and inward for -1.
-  GPUdi() Progress<F> follow(Track<F> track, const Trail<F>& trail, Int<F> row, Int<F> endRow, int32_t direction, Mask<F> active) const
+  // In the lanes of `starts`, from the row of the track's last hit to `endRow` at most.
+  GPUdi() void start(Walk<F>& walk, Mask<F> starts, const Track<F>& track, Int<F> row, Int<F> endRow, Int<F> direction) const
+  {
+    assignIf(starts, walk.track, track);
+    walk.now.takeIf(starts, {row, 0, 0}), walk.best.takeIf(starts, {row, 0, 0});
+    assignIf(starts, walk.endRow, endRow), assignIf(starts, walk.direction, direction);
+    assignIf(starts, walk.gap, Int<F>(0)), assignIf(starts, walk.takenInARow, Int<F>(0));
+    Vector<F>& shift = walk.crossing.shift;
+    if (param.calibration.isCorrected) {
+      const RowSurface<F> surface = surfaceAt<F>(param, row);
+      assignIf(starts, shift.x, surface.xOf(track.x, track.y) - surface.row.x);
+      assignIf(starts, shift.y, F(0)), assignIf(starts, shift.z, F(0));
+    }
+    walk.active = (walk.active && !starts) || (starts && (endRow - row) * direction > 0);
+  }
+
+  // Goes on for a few rows, which share a medium: finding hits needs it less exactly than a fit.
+  GPUdi() void advance(Walk<F>& walk, const Trail<F>& trail) const
+  {
+    const Medium<F> medium = mediumAt(param, chamber.maps, walk.track, followedParticle(param));
+    GPUnounroll() for (int32_t i = 0; i < 2 * kStepsPerMedium && any(walk.active); i++) { crossRow(walk, trail, medium); }
+  }
+
+  GPUdi() void crossRow(Walk<F>& walk, const Trail<F>& trail, const Medium<F>& medium) const
   {
     using I = Int<F>;
-    Progress<F> now{row, 0, 0}, best = now;
-    Crossing<F> crossing{};
-    if (param.calibration.isCorrected) {
-      const RowSurface<F> start = surfaceAt<F>(param, row);
-      crossing.shift.x = start.xOf(track.x, track.y) - start.row.x;
+    Track<F>& track = walk.track;
+    Progress<F>& now = walk.now;
+    now.row += select(walk.active, walk.direction, I(0));
+    const RowSurface<F> surface = surfaceAt<F>(param, now.row);
+    const Mask<F> active = stepToRow(track, now.row, surface, medium, walk.crossing, walk.active);
+    const Crossing<F>& crossing = walk.crossing;
+    const Window<F> window = windowOf(track, surface);
+    walk.lookahead.advance(grid, chamber.hits, cellsAfterNextRow(walk, surface, window));
+    const I nearest = nearestHitIn(window, now.row, surface, crossing, active && inOneEvent(param, crossing.tick, track.time0));
+    const Mask<F> isTaken = takenHits.words.size > 0 ? takenHits.holds(max(nearest, I(0))) : Mask<F>(false);
+    Cluster<F> cluster{nearest, gather(chamber.hits, max(nearest, I(0))), 1, false};
+    if (trail.hitsPerRow > 1) {
+      addPieces(cluster, track, trail, now.row, surface, crossing);
     }
-    Medium<F> medium{};
-    I gap = 0, takenInARow = 0;
-    active = active && (endRow - row) * direction > 0;
-    for (int32_t step = 0; any(active); step++) {
-      if (step % (2 * kStepsPerMedium) == 0) { // finding hits needs it less exactly than a fit
-        medium = mediumAt(param, chamber.maps, track, followedParticle(param));
-      }
-      now.row += select(active, I(direction), I(0));
-      const RowSurface<F> surface = surfaceAt<F>(param, now.row);
-      active = stepToRow(track, now.row, surface, medium, crossing, active);
-      const Window<F> window = windowOf(track, surface);
-      const I nearest = nearestHitIn(window, now.row, surface, crossing, active && inOneEvent(param, crossing.tick, track.time0));
-      const Mask<F> isTaken = takenHits.words.size > 0 ? takenHits.holds(max(nearest, I(0))) : Mask<F>(false);
-      Cluster<F> cluster{nearest, gather(chamber.hits, max(nearest, I(0))), 1, false};
-      if (trail.hitsPerRow > 1) {
-        addPieces(cluster, track, trail, now.row, surface, crossing);
-      }
-      const RowResult<F> result = takeHit(track, now.row, surface, crossing, cluster);
-      const Mask<F> found = result.hit >= 0;
-      trail.set(now.row, result.hit, active);
+    const RowResult<F> result = takeHit(track, now.row, surface, crossing, cluster);
+    const Mask<F> found = result.hit >= 0;
+    trail.set(now.row, result.hit, active);
 
-      now.nHits += select(found, cluster.nPieces, I(0));
-      now.score += result.score;
-      const Mask<F> better = active && found && now.score > best.score;
-      best = {select(better, now.row, best.row), select(better, now.nHits, best.nHits), select(better, now.score, best.score)};
-      gap = select(found, I(0), gap + oneIf<F>(result.hit == kNoHit));
-      assignIf(found, takenInARow, select(isTaken, takenInARow + 1, I(0)));
-      active = active && now.row != endRow && gap <= maxGap && takenInARow < settings.followMaxTaken &&
-               best.score - now.score < settings.followMaxDeficit;
-    }
-    return best;
+    now.nHits += select(found, cluster.nPieces, I(0));
+    now.score += result.score;
+    walk.best.takeIf(active && found && now.score > walk.best.score, now);
+    walk.gap = select(found, I(0), walk.gap + oneIf<F>(result.hit == kNoHit));
+    assignIf(found, walk.takenInARow, select(isTaken, walk.takenInARow + 1, I(0)));
+    walk.active = active && now.row != walk.endRow && walk.gap <= maxGap && walk.takenInARow < settings.followMaxTaken &&
+                  walk.best.score - now.score < settings.followMaxDeficit;
   }
+
+  // Whether enough lanes are idle to be worth new tracks, whose start costs about as much as two rows.
+  GPUdi() static bool wantsTracks(const Walk<F>& walk) { return 4 * countLanes(!walk.active) >= kLanes<F>; }
 
   // The correction is smooth, so the last row's serves to find this row's.
   GPUdi() Mask<F> stepToRow(Track<F>& track, Int<F> iRow, const RowSurface<F>& surface, const Medium<F>& medium, Crossing<F>& crossing,
@@ -187,6 +217,19 @@ struct Follower {
     const Slopes<F> slopes = surface.slopesAt(track.x, track.y, slopesOf(track));
     return {reachFor(track.cov(kY, kY), surface.row.height * slopes.y, param.frame.clusterSize.y),
             reachFor(track.cov(kZ, kZ), surface.row.height * slopes.z, param.frame.clusterSize.z)};
+  }
+
+  // Roughly, along a straight line.
+  GPUdi() GridWindow<F> cellsAfterNextRow(const Walk<F>& walk, const RowSurface<F>& surface, const Window<F>& window) const
+  {
+    const Track<F>& track = walk.track;
+    const Int<F> iRow = clamp(walk.now.row + 2 * walk.direction, 0, param.detector.nRows - 1);
+    const Row<F> row = rowAt(param, iRow);
+    const Slopes<F> slopes = surface.slopesAt(track.x, track.y, slopesOf(track));
+    const F dx = row.x - surface.row.x, y = walk.crossing.y + slopes.y * dx;
+    const Int<F> tick = walk.crossing.tick - ticksIn(param, wedgesOf(param).side(track.wedge) * slopes.z * dx);
+    const RowGrid<F> cells = gather(grid.rows, walk.crossing.sector * param.detector.nRows + iRow);
+    return {cells, row.halfWidth, y, window.y, tick, ticksIn(param, window.z)};
   }
 
   GPUdi() Int<F> nearestHitIn(const Window<F>& window, Int<F> iRow, const RowSurface<F>& surface, const Crossing<F>& crossing,
