@@ -54,6 +54,10 @@ GPUdi() IndexRange shareOfItems(uint32_t count, uint32_t width, uint32_t thread,
 // This thread's share of the parts of one such item.
 #define GPUitemsInBlock(count) \
   (IndexRange{static_cast<uint32_t>(get_local_id(0)), static_cast<uint32_t>(count), static_cast<uint32_t>(get_local_size(0))})
+// The same for the first part of each group of lanes.
+#define GPUlaneGroupsInBlock(count)                                                             \
+  (IndexRange{static_cast<uint32_t>(get_local_id(0) * kLanes<F>), static_cast<uint32_t>(count), \
+              static_cast<uint32_t>(get_local_size(0) * kLanes<F>)})
 
 // The items of one group of lanes. Lanes beyond the count repeat the last item, so that they read valid memory.
 template <class F>

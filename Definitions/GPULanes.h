@@ -132,6 +132,13 @@ GPUdi() T gather(Span<T> values, int32_t index)
 {
   return values[index];
 }
+// The same for the whole number that field(record) gives.
+template <class T, class Field>
+GPUdi() int32_t gatherField(Span<const T> records, int32_t index, const Field& field)
+{
+  return static_cast<int32_t>(field(records[index]));
+}
+// Asks a CPU to bring these values into its cache.
 template <class T>
 GPUdi() void prefetch(Span<T> values, int32_t index)
 {

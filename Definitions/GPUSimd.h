@@ -192,6 +192,12 @@ GPUdi() Record<SimdFloat> gather(Span<const Record<float>> records, SimdInt inde
   const LaneIndices indices(index);
   return recordsAt<Record>([&](int32_t i) { return &records[indices.of[i]]; });
 }
+template <class T, class Field>
+GPUdi() SimdInt gatherField(Span<const T> records, SimdInt index, const Field& field)
+{
+  const auto indices = std::bit_cast<std::array<uint32_t, simd::kWidth>>(index); // not LaneIndices, so that an unused field costs nothing
+  return fromEachLane([&](int32_t i) { return field(records[indices[i]]); });
+}
 // Records that begin at any even byte. `shorts` counts pairs of bytes.
 template <template <class> class Record>
 GPUdi() Record<SimdFloat> gatherUnaligned(Span<const Record<float>> records, SimdInt shorts)

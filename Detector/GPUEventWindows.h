@@ -32,7 +32,8 @@ GPUdi() bool fitsInWindow(Param param, int32_t tick)
   const int32_t length = 1 << param.frame.windows.bits;
   return param.frame.windows.mask == 0 || (tick >= -length / 4 && tick < length / 2);
 }
-GPUdi() int32_t tickInBatch(Param param, int32_t event, int32_t tick)
+template <class I>
+GPUdi() I tickInBatch(Param param, I event, I tick)
 {
   return (event << param.frame.windows.bits) + param.frame.windows.trigger + tick;
 }

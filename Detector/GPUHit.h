@@ -40,16 +40,16 @@ struct alignas(kFourWords<F>) Hit {
   }
 
   struct Extras {
-    float charge, widthY, widthZ, offsetX;
-    int32_t flags;
+    F charge, widthY, widthZ, offsetX;
+    Int<F> flags;
   };
-  GPUdi() static Hit pack(int32_t sector, int32_t row, float y, int32_t tick, Extras extras)
+  GPUdi() static Hit pack(int32_t sector, int32_t row, F y, Int<F> tick, Extras extras)
   {
-    const uint32_t charge = (bitsOf(clamp(extras.charge, 0, 1e30F)) + 0x4000U) >> 15;
-    const int32_t steps = toInt(min(sqrt(abs(extras.offsetX) / kOffsetUnit), 127.F) + 0.5F);
-    const uint32_t offset = extras.offsetX < 0 ? -steps : steps;
-    return {y, tick, static_cast<int32_t>(packWidth(extras.widthY) << 24 | extras.flags << kFlagsShift | sector << kRowBits | row),
-            static_cast<int32_t>(offset << 24 | charge << 8 | packWidth(extras.widthZ))};
+    const Int<F> charge = (bitsOf(clamp(extras.charge, 0, 1e30F)) + 0x4000) >> 15;
+    const Int<F> steps = toInt(min(sqrt(abs(extras.offsetX) / kOffsetUnit), F(127)) + 0.5F);
+    const Int<F> offset = select(extras.offsetX < 0, -steps, steps) & 255;
+    return {y, tick, packWidth(extras.widthY) << 24 | extras.flags << kFlagsShift | sector << kRowBits | row,
+            offset << 24 | charge << 8 | packWidth(extras.widthZ)};
   }
 
  private:
@@ -58,7 +58,10 @@ struct alignas(kFourWords<F>) Hit {
   // A width is a float of 4 + 4 bits, from 2^-12 to 15 cm.
   static constexpr int32_t kWidthBias = (127 - 12) << 4;
 
-  GPUdi() static uint32_t packWidth(float width) { return width > 0 ? clamp(((bitsOf(width) + 0x40000) >> 19) - kWidthBias, 1, 255) : 0; }
+  GPUdi() static Int<F> packWidth(F width)
+  {
+    return select(width > 0, clamp(((bitsOf(width) + 0x40000) >> 19) - kWidthBias, 1, 255), Int<F>(0));
+  }
   GPUdi() static F unpackWidth(Int<F> code) { return select(code == 0, F(0), floatWithBits((code + kWidthBias) << 19)); }
 };
 

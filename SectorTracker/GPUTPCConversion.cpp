@@ -9,7 +9,7 @@ Conversion::Conversion(Schedule& schedule, const DetectorParam& detector, const 
 {
   const size_t nHits = schedule.capacities().clusters, nRows = detector.sectorRows();
   mOutput = {.rows = schedule.output<RowGrid<float>>("row grids", nRows),
-             .cells = schedule.output<uint32_t>("cells", 2 * (nHits + nRows)),
+             .cells = schedule.output<uint32_t>("cells", 2 * (nHits + nRows) + kLanePadding),
              .hits = schedule.output<Hit<float>>("hits", nHits + kLanePadding),
              .clusterOfHit = schedule.output<uint32_t>("cluster of hit", nHits)};
   if (input.points.size > 0 || input.eventStarts.size > 0) {

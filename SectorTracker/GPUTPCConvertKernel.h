@@ -13,7 +13,7 @@ namespace gputpc::gpu {
 
 struct GridOutput {
   Span<RowGrid<float>> rows;
-  Span<uint32_t> cells; // two per hit and two per row
+  Span<uint32_t> cells; // two per hit and two per row, and kLanePadding
   Span<Hit<float>> hits;
   Span<uint32_t> clusterOfHit;
 };
@@ -41,7 +41,7 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
     for (const uint32_t sectorRow : GPUblockItems(args.sectors.count * nRows).from(args.sectors.first * nRows)) {
       const int32_t sector = static_cast<int32_t>(sectorRow) / nRows, row = static_cast<int32_t>(sectorRow) % nRows;
       const uint32_t firstHit = args.rowStarts[sectorRow], nHits = args.rowStarts[sectorRow + 1] - firstHit;
-      const IndexRange own = GPUitemsInBlock(nHits).from(firstHit);
+      const IndexRange own = GPUlaneGroupsInBlock(nHits).from(firstHit);
       const RowGrid<float> grid =
           gridFor(param, static_cast<int32_t>(2 * (firstHit + sectorRow)), nHits, 2 * param.detector.rows[row].halfWidth);
       const uint32_t nCells = grid.yBins * (grid.timeMask + 1);
@@ -53,32 +53,46 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
         args.out.rows[sectorRow] = grid;
       }
       GPUbarrier();
-      visitHits<false>(param, args, sector, row, grid, own);
+      visitHits<F, false>(param, args, sector, row, grid, own);
       GPUbarrier();
       BlockScan{smem, iThread, nThreads}.scan(args.out.cells, grid.firstCell + 1, grid.firstCell + 1 + nCells, firstHit);
       GPUbarrier();
-      visitHits<true>(param, args, sector, row, grid, own);
+      visitHits<F, true>(param, args, sector, row, grid, own);
       GPUbarrier();
-      for (const uint32_t cell : GPUitemsInBlock(nCells).from(grid.firstCell)) {
-        sortCell(args.out, args.out.cells[cell], args.out.cells[cell + 1]);
+      for (const uint32_t group : GPUlaneGroupsInBlock(nCells)) {
+        const uint32_t cell = grid.firstCell + group;
+        const Int<F> first = Lanes<F>::loadFrom(args.out.cells, cell), end = Lanes<F>::loadFrom(args.out.cells, cell + 1);
+        for (const int32_t i : lanesOf(Lanes<F>::indices() < static_cast<int32_t>(nCells - group) && end > first + 1)) {
+          sortCell(args.out, lane(first, i), lane(end, i));
+        }
       }
     }
   }
 
   // A cell counts in the next one's entry. The scan makes that its start, and placing its hits makes it the next cell's start.
-  template <bool kPlaces>
+  template <class F, bool kPlaces>
   GPUdi() static void visitHits(Param param, const Args& args, int32_t sector, int32_t row, const RowGrid<float>& grid, IndexRange own)
   {
-    const float halfWidth = param.detector.rows[row].halfWidth;
-    for (const uint32_t i : own) {
-      const uint32_t cluster = args.byRow.size > 0 ? args.byRow[i] : i;
-      Hit<float> hit = hitOf(param, args.maps, Cluster(args.clusters[cluster]), sector, row);
-      hit.tick = tickInBatch(param, eventOfCluster(args.eventStarts, cluster), hit.tick);
-      const GridWindow<float> window(grid, halfWidth, hit.y, 0, hit.tick, 0);
-      const uint32_t index = fetchAddInBlock(args.out.cells[window.cellIn(window.firstBin) + 1], 1);
-      if constexpr (kPlaces) {
-        args.out.hits[index] = hit;
-        args.out.clusterOfHit[index] = cluster;
+    const RowGrid<F> inLanes{grid.firstCell, grid.yBins, grid.timeMask, grid.binsPerTick};
+    for (const uint32_t group : own) {
+      const int32_t count = min(static_cast<int32_t>(own.last - group), kLanes<F>);
+      Int<F> cluster = min(Lanes<F>::indices(), Int<F>(count - 1)) + static_cast<int32_t>(group), event = 0;
+      if (args.byRow.size > 0) {
+        cluster = gather(args.byRow, cluster);
+      }
+      for (const int32_t i : lanesOf(Mask<F>(args.eventStarts.size > 0))) {
+        setLane(event, i, eventOfCluster(args.eventStarts, lane(cluster, i)));
+      }
+      Hit<F> hit = hitsOf<F>(param, args.maps, args.clusters, cluster, sector, row);
+      hit.tick = tickInBatch(param, event, hit.tick);
+      const GridWindow<F> window(inLanes, param.detector.rows[row].halfWidth, hit.y, 0, hit.tick, 0);
+      const Int<F> cell = window.cellIn(window.firstBin);
+      for (int32_t i = 0; i < count; i++) {
+        const uint32_t index = fetchAddInBlock(args.out.cells[lane(cell, i) + 1], 1);
+        if constexpr (kPlaces) {
+          args.out.hits[index] = lane(hit, i);
+          args.out.clusterOfHit[index] = lane(cluster, i);
+        }
       }
     }
   }

@@ -24,7 +24,8 @@ struct GPUTPCListConverter : GPUKernelTemplate {
       const uint32_t place = args.isPicked ? entry : args.listed[entry];
       if (param.frame.nativeClusters) {
         const int32_t sectorRow = stretchAround(input.rowStarts, args.listed[entry]);
-        args.hits[entry] = hitOf(param, input.maps, gputpc_cluster(input.clusters[place]), sectorRow / nRows, sectorRow % nRows);
+        args.hits[entry] =
+            hitsOf<float>(param, input.maps, input.clusters, static_cast<int32_t>(place), sectorRow / nRows, sectorRow % nRows);
       } else {
         const gputpc_space_point point = input.points[place];
         const int32_t sectorRow = GPUTPCRowSorter::sectorRowOf(param, point);

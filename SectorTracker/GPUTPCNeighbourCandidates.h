@@ -83,6 +83,8 @@ struct OtherRow {
 };
 
 struct CandidateSearch {
+  static constexpr int32_t kStripsAtOnce = 3; // few windows touch more
+
   Span<const Hit<float>> hits;
   Grid grid;
   TakenHits taken;
@@ -94,10 +96,15 @@ struct CandidateSearch {
     const GridWindow<F> cells = other.cellsFor(hit);
     Mask<F> crowded = false;
     found.count = 0;
-    for (Int<F> bin = cells.firstBin; any(active); bin += 1, active = active && bin <= cells.lastBin) {
-      const Strip<F> strip = cells.stripIn(grid.cells, min(bin, cells.lastBin));
-      crowded = crowded || (active && strip.count > kMostHitsInStrip);
-      addFreeHits(hit, other, {strip.first, select(active && !crowded, strip.count, Int<F>(0))}, found);
+    for (Int<F> bin = cells.firstBin; any(active); bin += kStripsAtOnce, active = active && bin <= cells.lastBin) {
+      Strip<F> strips[kStripsAtOnce];
+      GPUunroll() for (int32_t i = 0; i < kStripsAtOnce; i++)
+      {
+        strips[i] = cells.stripIn(grid.cells, min(bin + i, cells.lastBin));
+        crowded = crowded || (active && strips[i].count > kMostHitsInStrip);
+        assignIf(!active || crowded || bin + i > cells.lastBin, strips[i].count, Int<F>(0));
+      }
+      addFreeHits<kStripsAtOnce>(hit, other, strips, found);
     }
     for (const int32_t i : lanesOf(crowded || found.count > kMostCandidates)) {
       collectInCrowd(param, lane(hit, i), other, found, i);
@@ -119,7 +126,7 @@ struct CandidateSearch {
       }
       found.count = 0;
       forEachStrip(param, grid, hits, other.cellsFor(hit), hit.tick + other.ticksLater, other.reachTicks,
-                   [&](Strip<float> strip) { addFreeHits(hit, other, strip, found); });
+                   [&](Strip<float> strip) { addFreeHits<1>(hit, other, &strip, found); });
       const float scale = sqrt(kAim / max(toFloat(found.count), kAim));
       other.reachY *= scale;
       other.reachTicks = toInt(toFloat(other.reachTicks) * scale);
@@ -129,19 +136,37 @@ struct CandidateSearch {
     setLane(all.count, iLane, count);
   }
 
-  template <class F>
-  GPUdi() void addFreeHits(const Hit<F>& hit, const OtherRow& other, Strip<F> strip, CandidateList<F>& found) const
+  // Each lane goes through its strips at its own pace, as the longest strip is seldom in the same lane.
+  template <int32_t kStrips, class F>
+  GPUdi() void addFreeHits(const Hit<F>& hit, const OtherRow& other, const Strip<F>* strips, CandidateList<F>& found) const
   {
     using I = Int<F>;
-    GPUnounroll() for (int32_t done = 0; any(done < strip.count); done += TakenHits::kMostAtOnce)
+    I longest = 0;
+    GPUunroll() for (int32_t i = 0; i < kStrips; i++) { longest = max(longest, strips[i].count); }
+    GPUnounroll() for (int32_t done = 0; any(done < longest); done += TakenHits::kMostAtOnce)
     {
-      const I first = strip.first + min(I(done), strip.count);
-      GPUnounroll() for (I free = taken.freeAmong(first, strip.count - done); any(free != 0); free = free & (free - 1))
+      I first[kStrips], free[kStrips]; // a queue of those that have free hits
+      GPUunroll() for (int32_t i = kStrips - 1; i >= 0; i--)
       {
-        const I index = select(free != 0, first + log2Of(free & -free), I(0));
-        found.add(index, free != 0 && other.windowHolds(hit, Hit<F>(gather(hits, index))));
+        first[i] = strips[i].first + min(I(done), strips[i].count);
+        free[i] = taken.freeAmong(first[i], strips[i].count - done);
+        dropIfEmpty<F>(first + i, free + i, kStrips - i);
+      }
+      while (any(free[0] != 0)) {
+        const I index = select(free[0] != 0, first[0] + log2Of(free[0] & -free[0]), I(0));
+        found.add(index, free[0] != 0 && other.windowHolds(hit, Hit<F>(gather(hits, index))));
+        free[0] = free[0] & (free[0] - 1);
+        dropIfEmpty<F>(first, free, kStrips);
       }
     }
+  }
+
+  template <class F>
+  GPUdi() static void dropIfEmpty(Int<F>* first, Int<F>* free, int32_t length)
+  {
+    const Mask<F> isEmpty = free[0] == 0;
+    GPUunroll() for (int32_t i = 1; i < length; i++) { assignIf(isEmpty, first[i - 1], first[i]), assignIf(isEmpty, free[i - 1], free[i]); }
+    assignIf(isEmpty, free[length - 1], Int<F>(0));
   }
 };
 

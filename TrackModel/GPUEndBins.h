@@ -20,11 +20,7 @@ struct NearestEnd {
 
 struct EndBins {
   static constexpr int32_t kLambdaBins = 48;
-#ifdef GPUTPC_DEVICE_CODE
   static constexpr uint32_t kKeysAtATime = 4;
-#else
-  static constexpr uint32_t kKeysAtATime = 1; // a CPU reads ahead by itself
-#endif
   static constexpr int32_t kBinLengthInSizes = 28; // in cluster sizes: about as long as a search. No result depends on it
 
   struct alignas(16) Key {
@@ -73,17 +69,18 @@ struct EndBins {
   // Only exact twins go by their index.
   GPUdi() bool precedes(int32_t a, int32_t b) const { return keys[a].tag != keys[b].tag ? keys[a].tag < keys[b].tag : a < b; }
 
-  // A bit for each of the next few ends that lies in the search. Reading them together lets the waits for memory overlap.
+  // A bit for each of the next few ends that lies in the search. Without branches, the waits for memory overlap.
   GPUdi() uint32_t matchingKeys(const EndSearch& search, uint32_t first, uint32_t end) const
   {
     uint32_t matching = 0;
     GPUunroll() for (uint32_t i = 0; i < kKeysAtATime; i++)
     {
       const Key key = listedKeys[min(first + i, end - 1)];
-      const bool inside = key.tick >= search.firstTick && key.tick <= search.lastTick && abs(key.tgl - search.tgl) <= search.reachTgl;
-      matching |= first + i < end && inside && !(search.skipsMarked && key.isMarked) ? 1U << i : 0;
+      const uint32_t inTime = oneIf<float>(key.tick >= search.firstTick) & oneIf<float>(key.tick <= search.lastTick);
+      const uint32_t wanted = 1 - (oneIf<float>(search.skipsMarked) & key.isMarked);
+      matching |= (inTime & wanted & oneIf<float>(abs(key.tgl - search.tgl) <= search.reachTgl)) << i;
     }
-    return matching;
+    return matching & ((1U << min(end - first, kKeysAtATime)) - 1);
   }
 
   GPUdi() static int32_t lambdaBin(float tgl) { return toInt(clamp((1 + tgl / (1 + abs(tgl))) * (kLambdaBins / 2.F), 0, kLambdaBins - 1)); }

@@ -96,7 +96,7 @@ class RowOfPoints {
   gpu::GPUParam mParam = toyParam();
   std::vector<gputpc_space_point> mPoints;
   std::vector<uint32_t> mRowStarts = std::vector<uint32_t>(kToyRows + 1, mPoints.size());
-  std::vector<uint32_t> mCells = std::vector<uint32_t>(2 * (mPoints.size() + kToyRows));
+  std::vector<uint32_t> mCells = std::vector<uint32_t>(2 * (mPoints.size() + kToyRows) + gpu::kLanePadding);
   std::vector<uint32_t> mPointOfHit = std::vector<uint32_t>(mPoints.size()), mCrowded{0};
   std::vector<gpu::RowGrid<float>> mRows{kToyRows};
   std::vector<gpu::Hit<float>> mHits{mPoints.size() + gpu::kLanePadding};
