@@ -87,8 +87,9 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     case KernelName::convertClusters:
     case KernelName::convertPoints:
       return {.blockSize = 512, .leastBlocksPerSM = 2, .waves = 64};
-    case KernelName::indexClusters:
     case KernelName::findNeighbours:
+      return {.blockSize = 128, .leastBlocksPerSM = 8, .waves = 64};
+    case KernelName::indexClusters:
     case KernelName::cleanNeighbours:
     case KernelName::findStartHits:
       return {.blockSize = 128, .waves = 64};

@@ -87,6 +87,10 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
       hit.tick = tickInBatch(param, event, hit.tick);
       const GridWindow<F> window(inLanes, param.detector.rows[row].halfWidth, hit.y, 0, hit.tick, 0);
       const Int<F> cell = window.cellIn(window.firstBin);
+      if constexpr (!kPlaces) {
+        prefetch(args.out.hits, Lanes<F>::indices() + static_cast<int32_t>(group));
+        prefetch(args.out.clusterOfHit, static_cast<int32_t>(group));
+      }
       for (int32_t i = 0; i < count; i++) {
         const uint32_t index = fetchAddInBlock(args.out.cells[lane(cell, i) + 1], 1);
         if constexpr (kPlaces) {

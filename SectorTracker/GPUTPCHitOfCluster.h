@@ -32,30 +32,30 @@ GPUdi() Hit<F> hitsOf(Param param, const Maps& maps, Span<const gputpc_cluster> 
 }
 
 // The nearest.
-GPUdi() int32_t tickOfPoint(Param param, gputpc_space_point point, float side)
+template <class F>
+GPUdi() Int<F> tickOfPoint(Param param, F z, float side)
 {
-  const float drift = param.detector.halfLength - side * point.z;
-  return ticksIn(param, drift + (drift < 0 ? -0.5F : 0.5F) * param.frame.driftPerTick);
-}
-
-GPUdi() Hit<float> hitOf(Param param, const Maps& maps, gputpc_space_point point, int32_t sector, int32_t iRow)
-{
-  const Axis<float> axis = param.detector.sectors[sector];
-  const Vector<float> at = axis.fromLab()({point.x, point.y, point.z});
-  const RowSurface<float> surface = surfaceAt<float>(param, iRow);
-  return Hit<float>::pack(
-      sector, iRow, surface.yOf(at.x, at.y), tickOfPoint(param, point, axis.side),
-      {equalised(param, maps, point.charge, sector, iRow), point.sigmaY, point.sigmaZ, surface.xOf(at.x, at.y) - surface.row.x, 0});
+  const F drift = param.detector.halfLength - side * z;
+  return ticksIn(param, drift + select(drift < 0, F(-0.5F), F(0.5F)) * param.frame.driftPerTick);
 }
 
 template <class F>
 GPUdi() Hit<F> hitsOf(Param param, const Maps& maps, Span<const gputpc_space_point> points, Int<F> index, int32_t sector, int32_t iRow)
 {
-  Hit<F> hits{};
-  for (const int32_t i : lanesOf(Mask<F>(true))) {
-    setLane(hits, i, hitOf(param, maps, gputpc_space_point(points[lane(index, i)]), sector, iRow));
-  }
-  return hits;
+  using Point = gputpc_space_point;
+  const Vector<F> inLab{floatWithBits(gatherField(points, index, [](Point point) { return bitsOf(point.x); })),
+                        floatWithBits(gatherField(points, index, [](Point point) { return bitsOf(point.y); })),
+                        floatWithBits(gatherField(points, index, [](Point point) { return bitsOf(point.z); }))};
+  const F charge = floatWithBits(gatherField(points, index, [](Point point) { return bitsOf(point.charge); }));
+  const F sigmaY = floatWithBits(gatherField(points, index, [](Point point) { return bitsOf(point.sigmaY); }));
+  const F sigmaZ = floatWithBits(gatherField(points, index, [](Point point) { return bitsOf(point.sigmaZ); }));
+
+  const Axis<float> axis = param.detector.sectors[sector];
+  const Vector<F> at = Turn<F>{axis.fromLab().cosine, axis.fromLab().sine}(inLab);
+  const Row<float> row = param.detector.rows[iRow];
+  const RowSurface<F> surface{param, {row.x, row.height, row.padWidth, row.halfWidth}};
+  return Hit<F>::pack(sector, iRow, surface.yOf(at.x, at.y), tickOfPoint(param, inLab.z, axis.side),
+                      {equalised(param, maps, charge, sector, iRow), sigmaY, sigmaZ, surface.xOf(at.x, at.y) - row.x, 0});
 }
 
 } // namespace gputpc::gpu

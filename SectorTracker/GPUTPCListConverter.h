@@ -29,7 +29,8 @@ struct GPUTPCListConverter : GPUKernelTemplate {
       } else {
         const gputpc_space_point point = input.points[place];
         const int32_t sectorRow = GPUTPCRowSorter::sectorRowOf(param, point);
-        args.hits[entry] = hitOf(param, input.maps, point, sectorRow / nRows, sectorRow % nRows);
+        args.hits[entry] =
+            hitsOf<float>(param, input.maps, input.points, static_cast<int32_t>(place), sectorRow / nRows, sectorRow % nRows);
       }
     }
   }

@@ -54,7 +54,8 @@ struct GPUTPCRowSorter : GPUKernelTemplate {
       return -1;
     }
     const int32_t sectorRow = sectorRowOf(param, point);
-    return fitsInWindow(param, tickOfPoint(param, point, sectorsOf(param).side(sectorRow / param.detector.nRows))) ? sectorRow : -1;
+    return fitsInWindow(param, tickOfPoint(param, float{point.z}, sectorsOf(param).side(sectorRow / param.detector.nRows))) ? sectorRow
+                                                                                                                            : -1;
   }
 
   // The host has checked this and more, unless the points came in device memory. A NaN fails every comparison.
