@@ -178,6 +178,11 @@ struct LaneIndices {
 template <std::integral T>
 GPUdi() SimdInt gather(Span<T> values, SimdInt index)
 {
+#if defined(__AVX512F__) && !defined(GPUTPC_CHECK_BOUNDS)
+  if (sizeof(T) == sizeof(int32_t) && __builtin_expect(simd::kGathersFast, 1)) {
+    return simd::gatherWords(values.data, index.v);
+  }
+#endif
   const LaneIndices indices(index);
   return fromEachLane([&](int32_t i) { return values[indices.of[i]]; });
 }

@@ -32,6 +32,13 @@ inline Floats blend(Flags flags, Floats yes, Floats no) { return _mm512_mask_ble
 inline Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 inline Floats squareRoot(Floats a) { return _mm512_maskz_sqrt_ps(0xFFFF, a); }
 
+// Before Sapphire Rapids and Zen 4, the microcode against Downfall makes the instruction slower than plain loads.
+inline const bool kGathersFast = (__builtin_cpu_init(), __builtin_cpu_supports("avx512bf16") != 0);
+inline Ints gatherWords(const void* words, Ints index)
+{
+  return Ints(_mm512_mask_i32gather_epi32(__m512i{}, 0xFFFF, __m512i(index), words, 4));
+}
+
 // The four words at address(first), address(first + 4), ..., side by side.
 template <class Address>
 inline Floats loadQuarters(const Address& address, int32_t first)

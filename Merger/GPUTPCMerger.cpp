@@ -17,11 +17,12 @@ LinkedSegments queueMatching(Schedule& schedule, const DetectorParam& detector, 
 {
   const uint32_t count = segments.records.size;
   const auto ends = schedule.scratch<TrackEnds>("segment ends", count);
+  const auto endHits = schedule.scratch<EndHits>("hits at segment ends", count);
   const auto innerEnds = schedule.scratch<LabEnd>("inner ends", count);
   const EndBins bins{schedule.bins("inner end bins", EndBins::binsFor(detector.wedgesPerSide, count), count),
                      schedule.scratch<EndBins::Key>("inner end keys", count), schedule.scratch<EndBins::Key>("listed keys", count)};
   schedule.launchForm<GPUTPCSegmentFit>(kindOf(detector, chamber.maps), threadPerItem(count),
-                                        {chamber, segments, ends, innerEnds, bins, settings.mergeFitRows});
+                                        {chamber, segments, ends, endHits, innerEnds, bins, settings.mergeFitRows});
   schedule.exclusiveScan(bins.bins.starts);
   schedule.launch<GPUEndLister>(threadPerItem(count), bins);
   schedule.show(ends, segments.counter);
@@ -29,7 +30,7 @@ LinkedSegments queueMatching(Schedule& schedule, const DetectorParam& detector, 
   const Links links{schedule.fill(schedule.scratch<Link>("segment links", count), 0)};
   const auto time0 = schedule.scratch<int32_t>("time0 of link", count);
   schedule.launchForm<GPUTPCSegmentMatcher>(kindOf(detector, chamber.maps), threadPerItem(count),
-                                            {chamber, segments, ends, innerEnds, bins, links, time0, settings});
+                                            {chamber, segments, ends, endHits, innerEnds, bins, links, time0, settings});
   schedule.launch<GPULinksKernel>(threadPerItem(count), links);
   schedule.show(links.byItem, segments.counter);
   return {ends, links, time0};

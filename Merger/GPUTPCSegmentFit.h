@@ -26,12 +26,17 @@ GPUdi() LabEnd labEndOf(Param param, const Track<float>& end, int32_t tick, Segm
   return {at.x, at.y, toward.x, toward.y, end.tgl, sqrt(end.cov(kSnp, kSnp)) / csp, tick, segment.firstRow, segment.lastRow};
 }
 
+struct EndHits {
+  Hit<float> inner, outer;
+};
+
 struct GPUTPCSegmentFit : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::Merging;
   struct Args {
     Chamber chamber;
     Segments segments;
     Span<TrackEnds> ends;   // out
+    Span<EndHits> endHits;  // out
     Span<LabEnd> innerEnds; // out, like their bins
     EndBins bins;
     int32_t fitHits;
@@ -57,6 +62,7 @@ struct GPUTPCSegmentFit : GPUKernelTemplate {
         for (const int32_t i : lanesOf(items.active)) {
           if (direction > 0) {
             args.ends[lane(items.index, i)].outer = lane(track, i);
+            args.endHits[lane(items.index, i)] = {lane(whole.first, i), lane(whole.last, i)};
           } else {
             keepInnerEnd(param, args, lane(items.index, i), lane(track, i), lane(whole.first.tick, i));
           }

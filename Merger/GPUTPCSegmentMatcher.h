@@ -18,6 +18,7 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
     Chamber chamber;
     Segments segments;
     Span<const TrackEnds> ends;
+    Span<const EndHits> endHits;
     Span<const LabEnd> innerEnds;
     EndBins bins;
     Links links;             // out
@@ -50,7 +51,7 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
       GPUbarrierWarp();
       const Segment segment = args.segments.records[i];
       if (segment.lastRow < param.detector.nRows - 1) {
-        const End end{args.ends[i].outer, args.chamber.hits[args.segments.hitsOf(static_cast<int32_t>(i))[segment.nHits - 1].index()]};
+        const End end{args.ends[i].outer, args.endHits[i].outer};
         const bool atBlindPads = bordersOnBlindPads(param, end.hit);
         // A track that is still between two sectors halfway through the usual gap may stay unseen for any length.
         const float usualGap = args.settings.mergeMaxGap.at(param.detector.depth());
@@ -157,7 +158,7 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
 
   GPUdi() static Match match(Param param, const Args& args, const Seeker& seeker, int32_t other)
   {
-    End inner = seeker.end, outer{args.ends[other].inner, args.chamber.hits[args.segments.hitsOf(other)[0].index()]};
+    End inner = seeker.end, outer{args.ends[other].inner, args.endHits[other].inner};
     const float side = wedgesOf(param).side(inner.track.wedge);
     const bool fixesTime0 = param.calibration.continuous && side != wedgesOf(param).side(outer.track.wedge);
     int32_t time0 = fixesTime0 ? time0Range<float>(param, inner.hit.tick, outer.hit.tick).earliest : inner.track.time0;
