@@ -76,6 +76,7 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     case KernelName::matchSegmentsInAny:
       return {.blockSize = 64, .leastBlocksPerSM = 10, .waves = 32};
     // With many waves, the blocks that run at one time work on neighbouring tracks, whose hits then stay in the cache.
+    case KernelName::markTakenHits:
     case KernelName::claimHits:
     case KernelName::noteOwnedHits:
     case KernelName::placeHits:

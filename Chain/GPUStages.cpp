@@ -27,9 +27,9 @@ ClusterInput Stages::declareInput(Schedule& schedule, bool nativeClusters, size_
   return input;
 }
 
-FittedTracks Stages::queueTracking(Schedule& schedule, const ClusterInput& input, bool sideAfterSide) const
+FittedTracks Stages::queueTracking(Schedule& schedule, const ClusterInput& input, const SideAfterSide& sides) const
 {
-  const auto [hits, segments] = queueSectorTracker(schedule, detector, settings, settings, input, sideAfterSide);
+  const auto [hits, segments] = queueSectorTracker(schedule, detector, settings, settings, input, sides);
   const MergedTracks merged = queueMerger(schedule, detector, settings, settings, hits, segments);
   return queueFit(schedule, detector, settings, hits, merged, settings.mass.isAuto());
 }
@@ -37,19 +37,22 @@ FittedTracks Stages::queueTracking(Schedule& schedule, const ClusterInput& input
 Stages::Tracking Stages::scheduleTracking(const FrameShape& shape) const
 {
   Schedule schedule(rec, kernelTable(), shape.capacities);
-  const ClusterInput input = declareInput(schedule, shape.nativeClusters, shape.capacities.clusters);
+  // In a buffer of their own, the first side's clusters make room once they are converted. The compression needs all later.
+  const bool inTwoBuffers = shape.isSideAfterSide() && settings.compress == 0;
+  const ClusterInput input = declareInput(schedule, shape.nativeClusters, inTwoBuffers ? shape.sides[0] : shape.capacities.clusters);
+  const auto secondSide = schedule.input<gputpc_cluster>("clusters of the second side", inTwoBuffers ? shape.sides[1] : 0);
   if (settings.compress != 0) {
     schedule.keep(input.clusters);
   }
-  const FittedTracks fitted = queueTracking(schedule, input, shape.sideAfterSide);
-  return {std::move(schedule), input, fitted};
+  const FittedTracks fitted = queueTracking(schedule, input, {std::max(shape.sides[0], shape.sides[1]), secondSide});
+  return {std::move(schedule), input, secondSide, fitted};
 }
 
 Stages::FromRawData Stages::scheduleFromRawData(const Capacities& capacities, const ClusterTask& task, bool tracks) const
 {
   Schedule schedule(rec, kernelTable(), capacities);
   const FoundClusters found = queueClusterizer(schedule, settings, maps, task);
-  const FittedTracks fitted = tracks ? queueTracking(schedule, {found.clusters, found.rowStarts, {}, maps, {}}, false) : FittedTracks{};
+  const FittedTracks fitted = tracks ? queueTracking(schedule, {found.clusters, found.rowStarts, {}, maps, {}}, {}) : FittedTracks{};
   return {std::move(schedule), found, fitted};
 }
 

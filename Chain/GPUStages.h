@@ -11,12 +11,15 @@
 
 namespace gputpc::gpu {
 
+struct SideAfterSide;
+
 // All that decides the work on a frame, beside the settings, the detector and the sizes of the maps.
 struct FrameShape {
   Capacities capacities;
   bool nativeClusters = true;
-  bool sideAfterSide = false;
+  std::array<uint32_t, 2> sides{}; // the room for each side's clusters, where they are seeded one after the other
 
+  bool isSideAfterSide() const { return sides[0] + sides[1] > 0; }
   bool isBatch() const { return capacities.events > 1; }
   bool operator==(const FrameShape&) const = default;
 };
@@ -39,6 +42,7 @@ struct Stages {
   struct Tracking {
     Schedule schedule;
     ClusterInput input;
+    Span<const gputpc_cluster> secondSide; // if it is not empty, `input` has only the clusters of the first
     FittedTracks output;
   };
   Tracking scheduleTracking(const FrameShape& shape) const;
@@ -97,7 +101,7 @@ struct Stages {
 
  private:
   ClusterInput declareInput(Schedule& schedule, bool nativeClusters, size_t count) const;
-  FittedTracks queueTracking(Schedule& schedule, const ClusterInput& input, bool sideAfterSide) const;
+  FittedTracks queueTracking(Schedule& schedule, const ClusterInput& input, const SideAfterSide& sides) const;
 };
 
 } // namespace gputpc::gpu

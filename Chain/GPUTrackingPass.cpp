@@ -12,26 +12,29 @@ constexpr uint32_t kFewestClusters = 1 << 16, kManyClusters = 1 << 21;
 
 bool TrackingPass::fits(const FrameShape& shape) const { return mPasses.workspace.fits(mPasses.stages().scheduleTracking(shape).schedule); }
 
-FrameShape TrackingPass::exactShape(uint32_t nClusters, size_t nEvents) const
+FrameShape TrackingPass::exactShape(std::array<uint32_t, 2> sides, size_t nEvents) const
 {
+  const uint32_t nClusters = sides[0] + sides[1];
   const bool native = mPasses.param.frame.nativeClusters != 0;
   return {{.clusters = nClusters, .known{}, .events = std::bit_ceil(static_cast<uint32_t>(nEvents))},
           native,
-          native && nEvents == 1 && std::cmp_greater(nClusters, mPasses.settings.overlapCopyClusters)};
+          native && nEvents == 1 && std::cmp_greater(nClusters, mPasses.settings.overlapCopyClusters) ? sides : decltype(sides){}};
 }
 
 // Room to spare lets the next frames replay the same launches. Far too much would make them slow.
-FrameShape TrackingPass::shapeFor(uint32_t nClusters, size_t nEvents) const
+FrameShape TrackingPass::shapeFor(const FrameShape& exact, size_t nEvents) const
 {
-  const FrameShape exact = exactShape(nClusters, nEvents);
-  const uint32_t room = mLearnt.capacities.clusters;
-  const bool sameKind = mLearnt.nativeClusters == exact.nativeClusters && mLearnt.sideAfterSide == exact.sideAfterSide &&
+  const uint32_t nClusters = exact.capacities.clusters, room = mLearnt.capacities.clusters;
+  const bool sameKind = mLearnt.nativeClusters == exact.nativeClusters && mLearnt.isSideAfterSide() == exact.isSideAfterSide() &&
                         mLearnt.isBatch() == exact.isBatch();
-  if (sameKind && nEvents <= mLearnt.capacities.events && nClusters <= room && room / 4 <= std::max(nClusters, kFewestClusters)) {
+  const bool sidesFit = exact.sides[0] <= mLearnt.sides[0] && exact.sides[1] <= mLearnt.sides[1];
+  if (sameKind && sidesFit && nEvents <= mLearnt.capacities.events && nClusters <= room &&
+      room / 4 <= std::max(nClusters, kFewestClusters)) {
     return mLearnt;
   }
   FrameShape roomy = exact;
   roomy.capacities.clusters = nClusters < kManyClusters ? std::bit_ceil(std::max(nClusters, kFewestClusters)) : nClusters + nClusters / 64;
+  roomy.sides = {exact.sides[0] + exact.sides[0] / 32, exact.sides[1] + exact.sides[1] / 32};
   return roomy;
 }
 
@@ -42,6 +45,7 @@ void TrackingPass::refuse(FrameShape shape) const
   const Workspace& workspace = mPasses.workspace;
   const uint32_t nClusters = shape.capacities.clusters;
   shape.capacities.headroom = kHeadroom;
+  shape.sides[1] = shape.isSideAfterSide() ? nClusters : 0;
   for (auto& [name, capacity] : shape.capacities.known) {
     capacity = static_cast<uint32_t>(std::min<double>(kHeadroom * capacity, INT32_MAX));
   }
@@ -54,13 +58,14 @@ void TrackingPass::refuse(FrameShape shape) const
 }
 
 // Where memory is short, `shape` gives up its room to spare.
-TrackingPass::Ready& TrackingPass::prepare(FrameShape& shape, uint32_t nClusters)
+TrackingPass::Ready& TrackingPass::prepare(FrameShape& shape, const FrameShape& exact)
 {
+  const uint32_t nClusters = exact.capacities.clusters;
   if (mReady && mReady->layout == mPasses.workspace.layout() && shape == mLearnt) {
     return *mReady;
   }
   if (!fits(shape)) {
-    shape.capacities.clusters = nClusters;
+    shape.capacities.clusters = nClusters, shape.sides = exact.sides;
     if (shape.capacities.known == mLearnt.capacities.known && nClusters != mLearnt.capacities.clusters) {
       shape.capacities.known.clear(); // they were those of a larger frame
     }
@@ -96,20 +101,25 @@ void TrackingPass::upload(Ready& ready, std::span<const TrackingInput> events, b
   ready.runner.upload<uint32_t>(to.rowStarts, rowStarts);
   if (events.size() == 1) {
     ready.runner.upload(to.points, events[0].points);
-    ready.runner.upload(to.clusters, events[0].clusters, sideAfterSide ? rowStarts[rowStarts.size() / 2] : SIZE_MAX);
+    const std::span<const gputpc_cluster> clusters = events[0].clusters;
+    const size_t inFirstSide = sideAfterSide ? rowStarts[rowStarts.size() / 2] : clusters.size();
+    const size_t inFirstBuffer = ready.work.secondSide.size > 0 ? inFirstSide : clusters.size();
+    ready.runner.upload(to.clusters, clusters.first(inFirstBuffer), inFirstSide);
+    ready.runner.upload(ready.work.secondSide, clusters.subspan(inFirstBuffer), 0);
   }
 }
 
 // Runs the stages once. The counters then tell whether all found room.
-TrackingPass::Found TrackingPass::attempt(std::span<const TrackingInput> events, FrameShape& shape, const StageObserver& observer)
+TrackingPass::Found TrackingPass::attempt(std::span<const TrackingInput> events, FrameShape& shape, const FrameShape& exact,
+                                          const StageObserver& observer)
 {
-  Ready& ready = prepare(shape, mPasses.param.frame.nClusters);
+  Ready& ready = prepare(shape, exact);
   const Span<const uint32_t> onDevice = ready.work.schedule.allCounters();
   const ClusterInput& input = ready.work.input;
   mMessage = {};
   mMessage = mMessages.take(mPasses.rec, (size_t{onDevice.size} + input.eventStarts.size + input.rowStarts.size) * sizeof(uint32_t));
   mPasses.workspace.sendFrameParam(mPasses.param);
-  upload(ready, events, shape.sideAfterSide);
+  upload(ready, events, shape.isSideAfterSide());
   ready.runner.run(observer);
   const std::span<const uint32_t> counters = mMessage.fetch(ready.runner, onDevice, onDevice.size);
   mPasses.rec.synchronize();
@@ -120,14 +130,17 @@ TrackingPass::Found TrackingPass::run(std::span<const TrackingInput> events)
 {
   const uint32_t nClusters = std::transform_reduce(events.begin(), events.end(), 0U, std::plus(), std::mem_fn(&TrackingInput::size));
   mPasses.param.frame.nClusters = nClusters;
-  FrameShape shape = shapeFor(nClusters, events.size());
+  const std::span<const uint32_t> inRow = events.front().clustersInRow;
+  const uint32_t inFirstSide = std::reduce(inRow.begin(), inRow.begin() + std::ssize(inRow) / 2);
+  const FrameShape exact = exactShape({inFirstSide, nClusters - inFirstSide}, events.size());
+  FrameShape shape = shapeFor(exact, events.size());
   for (const auto& [name, elements] : std::exchange(mForcedCapacities, {})) {
     shape.capacities.known[name] = elements;
   }
   while (true) {
-    if (const Found found = attempt(events, shape, {}); !found.work.schedule.grow(shape.capacities, found.counters)) {
+    if (const Found found = attempt(events, shape, exact, {}); !found.work.schedule.grow(shape.capacities, found.counters)) {
       // What a run without enough room leaves behind is not the same everywhere, so an observer gets a run of its own.
-      return mPasses.observer ? attempt(events, shape, mPasses.observer) : found;
+      return mPasses.observer ? attempt(events, shape, exact, mPasses.observer) : found;
     }
   }
 }

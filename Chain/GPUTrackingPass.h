@@ -25,8 +25,8 @@ class TrackingPass {
   Found run(std::span<const TrackingInput> events);
 
   // Both for one frame of so many clusters.
-  bool mayFit(uint32_t nClusters) const { return fits(exactShape(nClusters, 1)); }
-  [[noreturn]] void refuse(uint32_t nClusters) const { refuse(exactShape(nClusters, 1)); }
+  bool mayFit(uint32_t nClusters) const { return fits(exactShape({nClusters / 2, nClusters - nClusters / 2}, 1)); }
+  [[noreturn]] void refuse(uint32_t nClusters) const { refuse(exactShape({nClusters / 2, nClusters - nClusters / 2}, 1)); }
 
   // For tests: the next run starts with this capacity.
   void forceCapacity(std::string buffer, uint32_t elements) { mForcedCapacities[std::move(buffer)] = elements; }
@@ -44,12 +44,12 @@ class TrackingPass {
   };
 
   bool fits(const FrameShape& shape) const;
-  FrameShape exactShape(uint32_t nClusters, size_t nEvents) const;
-  FrameShape shapeFor(uint32_t nClusters, size_t nEvents) const;
+  FrameShape exactShape(std::array<uint32_t, 2> sides, size_t nEvents) const;
+  FrameShape shapeFor(const FrameShape& exact, size_t nEvents) const;
   [[noreturn]] void refuse(FrameShape shape) const;
-  Ready& prepare(FrameShape& shape, uint32_t nClusters);
+  Ready& prepare(FrameShape& shape, const FrameShape& exact);
   void upload(Ready& ready, std::span<const TrackingInput> events, bool sideAfterSide);
-  Found attempt(std::span<const TrackingInput> events, FrameShape& shape, const StageObserver& observer);
+  Found attempt(std::span<const TrackingInput> events, FrameShape& shape, const FrameShape& exact, const StageObserver& observer);
 
   PassRunner& mPasses;
   FrameShape mLearnt; // of the last frame

@@ -27,15 +27,15 @@ Conversion::Conversion(Schedule& schedule, const DetectorParam& detector, const 
   mHits = {{mOutput.hits, input.maps}, {mInput.rowStarts, mOutput.rows, mOutput.cells, crowded}, mOutput.clusterOfHit};
 }
 
-void Conversion::queue(SectorRange sectors) const
+void Conversion::queue(SectorRange sectors, Span<const gputpc_cluster> own) const
 {
   const LaunchGrid rows = blockPerItem(sectors.count * mRows);
   if (mInput.points.size > 0) {
     mSchedule.launch<GPUTPCConvertPoints>(rows,
-                                          {mInput.points, mByRow, mInput.rowStarts, mInput.eventStarts, mInput.maps, mOutput, sectors});
+                                          {mInput.points, mByRow, mInput.rowStarts, mInput.eventStarts, mInput.maps, mOutput, sectors, 0});
   } else {
-    mSchedule.launch<GPUTPCConvertClusters>(rows,
-                                            {mInput.clusters, mByRow, mInput.rowStarts, mInput.eventStarts, mInput.maps, mOutput, sectors});
+    mSchedule.launch<GPUTPCConvertClusters>(rows, {own.size > 0 ? own : mInput.clusters, mByRow, mInput.rowStarts, mInput.eventStarts,
+                                                   mInput.maps, mOutput, sectors, own.size > 0 ? 1 : 0});
   }
   const Span<const uint32_t> converted = mInput.rowStarts.slice((sectors.first + sectors.count) * mRows, 1);
   mSchedule.show(mOutput.hits, converted);

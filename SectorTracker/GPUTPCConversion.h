@@ -11,7 +11,8 @@ class Conversion {
   // Declares the buffers, as outputs of the present stage.
   Conversion(Schedule& schedule, const DetectorParam& detector, const ClusterInput& input);
 
-  void queue(SectorRange sectors) const;
+  // `own` has the native clusters of these sectors alone, or is empty if the input has them.
+  void queue(SectorRange sectors, Span<const gputpc_cluster> own) const;
   const SortedHits& hits() const { return mHits; }
 
  private:

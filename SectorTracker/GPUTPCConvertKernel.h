@@ -31,6 +31,7 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
     Maps maps;
     GridOutput out;
     SectorRange sectors;
+    int32_t lacksEarlierSectors; // `clusters` begins with those of `sectors`
   };
 
   template <int iKernel, class F>
@@ -74,6 +75,7 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
   GPUdi() static void visitHits(Param param, const Args& args, int32_t sector, int32_t row, const RowGrid<float>& grid, IndexRange own)
   {
     const RowGrid<F> inLanes{grid.firstCell, grid.yBins, grid.timeMask, grid.binsPerTick};
+    const auto nLacking = static_cast<int32_t>(args.lacksEarlierSectors ? args.rowStarts[args.sectors.first * param.detector.nRows] : 0);
     for (const uint32_t group : own) {
       const int32_t count = min(static_cast<int32_t>(own.last - group), kLanes<F>);
       Int<F> cluster = min(Lanes<F>::indices(), Int<F>(count - 1)) + static_cast<int32_t>(group), event = 0;
@@ -83,7 +85,7 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
       for (const int32_t i : lanesOf(Mask<F>(args.eventStarts.size > 0))) {
         setLane(event, i, eventOfCluster(args.eventStarts, lane(cluster, i)));
       }
-      Hit<F> hit = hitsOf<F>(param, args.maps, args.clusters, cluster, sector, row);
+      Hit<F> hit = hitsOf<F>(param, args.maps, args.clusters, cluster - nLacking, sector, row);
       hit.tick = tickInBatch(param, event, hit.tick);
       const GridWindow<F> window(inLanes, param.detector.rows[row].halfWidth, hit.y, 0, hit.tick, 0);
       const Int<F> cell = window.cellIn(window.firstBin);

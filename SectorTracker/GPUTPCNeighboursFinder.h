@@ -12,9 +12,23 @@
 
 namespace gputpc::gpu {
 
-// For each hit the chosen one above and below, or kNoHit.
+// For each hit of a round's sectors the chosen one above and below, or kNoHit.
 struct Neighbours {
-  Span<int32_t> up, down;
+  Span<int32_t> above, below;
+  Span<const uint32_t> firstHit; // of those sectors
+
+  template <class I>
+  GPUdi() I placeOf(I hit) const
+  {
+    return hit - static_cast<int32_t>(firstHit[0]);
+  }
+  GPUdi() int32_t up(int32_t hit) const { return above[placeOf(hit)]; }
+  GPUdi() int32_t down(int32_t hit) const { return below[placeOf(hit)]; }
+  template <class I, class M>
+  GPUdi() void set(I hit, I chosenAbove, I chosenBelow, M mask) const
+  {
+    scatter(above, placeOf(hit), chosenAbove, mask), scatter(below, placeOf(hit), chosenBelow, mask);
+  }
 };
 
 template <class F>
@@ -69,9 +83,8 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
       const bool isInside = row > round.firstRow && row < round.lastRow;
       const IndexRange all = round.hitsOf(param, search.grid.rowStarts, stretch, 0, 1);
       for (const uint32_t i : IndexRange{all.first + iThread, all.last, static_cast<uint32_t>(nThreads)}) {
-        if (!isInside || search.taken.holds(static_cast<int32_t>(i))) {
-          args.neighbours.up[i] = args.neighbours.down[i] = kNoHit;
-        }
+        const auto hit = static_cast<int32_t>(i);
+        args.neighbours.set(hit, int32_t{kNoHit}, int32_t{kNoHit}, !isInside || search.taken.holds(hit));
       }
       if (!isInside) {
         continue;
@@ -125,8 +138,7 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
       }
     }
     const Mask<F> linked = isStraight(param, args, row, best.above, best.below);
-    scatter(args.neighbours.up, index, select(linked, best.above.hit, Int<F>(kNoHit)), active);
-    scatter(args.neighbours.down, index, select(linked, best.below.hit, Int<F>(kNoHit)), active);
+    args.neighbours.set(index, select(linked, best.above.hit, Int<F>(kNoHit)), select(linked, best.below.hit, Int<F>(kNoHit)), active);
   }
 
   // The kink may come from the hits' errors, which grow with their streaks, and from the curvature.
@@ -158,11 +170,10 @@ struct GPUTPCNeighboursCleaner : GPUKernelTemplate {
   {
     for (const uint32_t stretch : GPUblockItems(args.round.nStretches())) {
       for (const uint32_t i : args.round.hitsOf(param, args.rowStarts, stretch, iThread, nThreads)) {
-        const int32_t up = args.neighbours.up[i];
-        const int32_t chosen = up != kNoHit ? args.neighbours.down[up] : static_cast<int32_t>(i);
-        if (chosen != static_cast<int32_t>(i) && !(param.detector.hitsPerRow > 1 && chosen != kNoHit &&
-                                                   shareStreak(param, args, args.hits[i], args.hits[chosen], args.hits[up]))) {
-          args.neighbours.up[i] = kNoHit;
+        const int32_t hit = static_cast<int32_t>(i), up = args.neighbours.up(hit), chosen = up != kNoHit ? args.neighbours.down(up) : hit;
+        if (chosen != hit && !(param.detector.hitsPerRow > 1 && chosen != kNoHit &&
+                               shareStreak(param, args, args.hits[i], args.hits[chosen], args.hits[up]))) {
+          args.neighbours.above[args.neighbours.placeOf(hit)] = kNoHit;
         }
       }
     }

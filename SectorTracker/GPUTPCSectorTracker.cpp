@@ -81,16 +81,16 @@ std::vector<SeedingRound> planRounds(const DetectorParam& detector, const Sector
 class Rounds {
  public:
   Rounds(Schedule& schedule, const DetectorParam& detector, const SectorTrackerSettings& settings, const FollowSettings& followSettings,
-         const SortedHits& hits)
+         const SortedHits& hits, uint32_t mostHitsOfRound)
       : mSchedule(schedule), mDetector(detector), mSettings(settings), mFollowSettings(followSettings), mHits(hits)
   {
     const uint32_t nHits = schedule.capacities().clusters, words = Bitmap::wordsFor(nHits);
     mSeedCount = schedule.growing("seeds", shortness() / 24);
     mPoolCount = schedule.growing("tracklet hits", 1.3);
     mNarrowed = schedule.omission(kNarrowedWindows, "searches for a hit's neighbours met too many and kept the most radial ones");
-    mOwners = schedule.fill(schedule.scratch<uint32_t>("owners", size_t{32} * words), 0);
     mTaken = schedule.fill(schedule.scratch<uint32_t>("taken hits", words + 1), 0);
-    mNeighbours = {schedule.scratch<int32_t>("neighbours above", nHits), schedule.scratch<int32_t>("neighbours below", nHits)};
+    mNeighbours = {
+        schedule.scratch<int32_t>("neighbours above", mostHitsOfRound), schedule.scratch<int32_t>("neighbours below", mostHitsOfRound), {}};
     mStarts = {{schedule.scratch<uint32_t>("start hits", words)}, schedule.scratch<uint32_t>("start hits before", words + 1)};
     mSeeds = schedule.scratch<Seed>("seeds", mSeedCount.capacity);
     mTrails = schedule.scratch<int32_t>(
@@ -101,12 +101,10 @@ class Rounds {
     mZero = mSeedsSoFar = schedule.counter();
   }
 
-  void queueRound(const SeedingRound& round, bool isFirstOfItsSectors, bool isLast)
+  void queueRound(const SeedingRound& round, bool isFirstOfItsSectors, bool isLastOfItsSectors)
   {
-    if (!isFirstOfItsSectors) {
-      const auto rows = mHits.grid.rowStarts.slice(round.sectors.first * mDetector.nRows, round.sectors.count * mDetector.nRows + 1);
-      mSchedule.launch<GPUTPCTakenHitsMarker>(threadPerItem(mTaken.size), {mOwners, rows, mTaken});
-    }
+    const bool isLast = isLastOfItsSectors && round.sectors.first + round.sectors.count == 2 * mDetector.sectorsPerSide;
+    mNeighbours.firstHit = mHits.grid.rowStarts.slice(round.sectors.first * mDetector.nRows, 1);
     const RoundCounters counters{mSeedsSoFar, isLast ? mSeedCount.counter : mSchedule.counter()};
     mSeedsSoFar = counters.after;
     queueSeeding(round, counters);
@@ -123,18 +121,23 @@ class Rounds {
                                                      mSettings.trackFollowingMaxRowGap,
                                                      mSettings.seedRows,
                                                      mFollowSettings});
-    mSchedule.launch<GPUTPCHitClaimer, GPUTPCHitClaimer::kClaim>(
-        blockPerItem(mSeeds.size), {mTracklets.records, mTracklets.firstHit, mTracklets.pool, counters, mOwners, {}});
+    if (!isLastOfItsSectors) {
+      mSchedule.launch<GPUTPCHitClaimer, GPUTPCHitClaimer::kMarkTaken>(
+          blockPerItem(mSeeds.size), {mTracklets.records, mTracklets.firstHit, mTracklets.pool, counters, mTaken, {}});
+    }
     mSchedule.show(mTracklets.records, counters.after);
-    mSchedule.show(mOwners, mHits.counter());
   }
 
   Segments queueSelection()
   {
     const Growing count = mSchedule.growing("segments", shortness() / 56);
     const Span<uint8_t> owned = mSchedule.scratch<uint8_t>("owned", mTracklets.pool.size);
-    mSchedule.launch<GPUTPCHitClaimer, GPUTPCHitClaimer::kNoteOwned>(
-        blockPerItem(mSeeds.size), {mTracklets.records, mTracklets.firstHit, mTracklets.pool, {mZero, mSeedCount.counter}, mOwners, owned});
+    const Span<uint32_t> owners = mSchedule.fill(mSchedule.scratch<uint32_t>("owners", mSchedule.capacities().clusters), 0);
+    const GPUTPCHitClaimer::Args claims{
+        mTracklets.records, mTracklets.firstHit, mTracklets.pool, {mZero, mSeedCount.counter}, owners, owned};
+    mSchedule.launch<GPUTPCHitClaimer, GPUTPCHitClaimer::kClaim>(blockPerItem(mSeeds.size), claims);
+    mSchedule.show(owners, mHits.counter());
+    mSchedule.launch<GPUTPCHitClaimer, GPUTPCHitClaimer::kNoteOwned>(blockPerItem(mSeeds.size), claims);
     const GPUTPCTrackletSelector::Args args{.hits = mHits.chamber.hits,
                                             .tracklets = mTracklets,
                                             .owned = owned,
@@ -165,7 +168,7 @@ class Rounds {
                                                {{mHits.chamber.hits, mHits.grid, {mTaken}, mNarrowed}, mNeighbours, round, mSettings});
       mSchedule.launch<GPUTPCNeighboursCleaner>(stretches,
                                                 {mHits.chamber.hits, rowStarts, mNeighbours, round, mFollowSettings.followPieceReach});
-      mSchedule.show(mNeighbours.up, mHits.counter());
+      mSchedule.show(mNeighbours.above, mHits.counter());
     }
     mSchedule.fill(mStarts.marks.words, 0);
     mSchedule.fill(mStarts.before, 0);
@@ -182,7 +185,7 @@ class Rounds {
   const FollowSettings& mFollowSettings;
   SortedHits mHits;
   Growing mSeedCount{}, mPoolCount{};
-  Span<uint32_t> mOwners{}, mTaken{}, mNarrowed{};
+  Span<uint32_t> mTaken{}, mNarrowed{};
   Span<const uint32_t> mZero{}, mSeedsSoFar{};
   Neighbours mNeighbours{};
   StartHits mStarts{};
@@ -205,20 +208,22 @@ float seedingReach(const DetectorParam& detector, const SectorTrackerSettings& s
 }
 
 SectorTrackerOutput queueSectorTracker(Schedule& schedule, const DetectorParam& detector, const SectorTrackerSettings& settings,
-                                       const FollowSettings& followSettings, const ClusterInput& input, bool sideAfterSide)
+                                       const FollowSettings& followSettings, const ClusterInput& input, const SideAfterSide& sides)
 {
   schedule.beginStage("sector tracker");
   const Conversion conversion(schedule, detector, input);
-  Rounds rounds(schedule, detector, settings, followSettings, conversion.hits());
+  const bool sideAfterSide = sides.mostInSide > 0;
+  Rounds rounds(schedule, detector, settings, followSettings, conversion.hits(),
+                sideAfterSide ? sides.mostInSide : schedule.capacities().clusters);
   const int32_t nSectors = 2 * detector.sectorsPerSide, together = sideAfterSide ? detector.sectorsPerSide : nSectors;
   for (int32_t first = 0; first < nSectors; first += together) {
     if (first > 0) {
       schedule.awaitAside();
     }
-    conversion.queue({first, together});
+    conversion.queue({first, together}, first > 0 ? sides.secondSide : Span<const gputpc_cluster>{});
     const std::vector<SeedingRound> plan = planRounds(detector, settings, {first, together}, schedule.capacities().clusters);
     for (const SeedingRound& round : plan) {
-      rounds.queueRound(round, &round == &plan.front(), &round == &plan.back() && first + together == nSectors);
+      rounds.queueRound(round, &round == &plan.front(), &round == &plan.back());
     }
   }
   return {conversion.hits(), rounds.queueSelection()};

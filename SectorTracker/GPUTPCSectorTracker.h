@@ -1,4 +1,4 @@
-// The stage from clusters to segments:  convert -> [ neighbours -> seeds -> follow -> claim hits ] for each round -> select.
+// The stage from clusters to segments:  convert -> [ neighbours -> seeds -> follow ] for each round -> claim hits -> select.
 #pragma once
 
 #include "Base/GPUSchedule.h"
@@ -19,8 +19,13 @@ inline constexpr const char* kNarrowedWindows = "narrowedWindows";
 // How far along the drift a hit may look for its neighbours, in cm.
 float seedingReach(const DetectorParam& detector, const SectorTrackerSettings& settings);
 
-// With `sideAfterSide` it works on side A while the clusters of side C are still on their way. The result is the same.
+// It can work on side A while the clusters of side C are still on their way. The result is the same.
+struct SideAfterSide {
+  uint32_t mostInSide = 0;                 // clusters; 0 takes both sides together
+  Span<const gputpc_cluster> secondSide{}; // empty if they follow the others in the input
+};
+
 SectorTrackerOutput queueSectorTracker(Schedule& schedule, const DetectorParam& detector, const SectorTrackerSettings& settings,
-                                       const FollowSettings& followSettings, const ClusterInput& input, bool sideAfterSide);
+                                       const FollowSettings& followSettings, const ClusterInput& input, const SideAfterSide& sides);
 
 } // namespace gputpc::gpu

@@ -36,7 +36,7 @@ struct StartHits {
 GPUdi() int32_t chainLength(const Neighbours& neighbours, int32_t hit, int32_t most)
 {
   int32_t length = 0;
-  for (; hit != kNoHit && length < most; hit = neighbours.up[hit]) {
+  for (; hit != kNoHit && length < most; hit = neighbours.up(hit)) {
     length++;
   }
   return length;
@@ -60,7 +60,7 @@ struct GPUTPCStartHitsFinder : GPUKernelTemplate {
     for (const uint32_t done : GPUblockItems(args.round.nStretches())) {
       for (const uint32_t i : args.round.hitsOf(param, args.rowStarts, args.round.nStretches() - 1 - done, iThread, nThreads)) {
         const auto hit = static_cast<int32_t>(i);
-        const bool lowest = args.neighbours.up[i] != kNoHit && args.neighbours.up[args.neighbours.down[i]] != hit;
+        const bool lowest = args.neighbours.up(hit) != kNoHit && args.neighbours.up(args.neighbours.down(hit)) != hit;
         if (lowest && isWanted(args, hit)) {
           args.starts.marks.set(i);
           fetchAdd(args.starts.before[i / 32], 1);
@@ -76,7 +76,7 @@ struct GPUTPCStartHitsFinder : GPUKernelTemplate {
       return chainLength(args.neighbours, hit, round.minChain) == round.minChain;
     }
     int32_t length = 0, nFree = 0;
-    for (; hit != kNoHit && length < round.followedChain; hit = args.neighbours.up[hit], length++) {
+    for (; hit != kNoHit && length < round.followedChain; hit = args.neighbours.up(hit), length++) {
       nFree += oneIf<float>(!args.taken.holds(hit));
     }
     return length < round.followedChain && nFree >= round.minChain;
@@ -124,7 +124,7 @@ struct GPUTPCStartHitsSorter : GPUKernelTemplate {
   GPUdi() static int32_t climb(const Neighbours& neighbours, int32_t hit, int32_t steps)
   {
     for (; steps > 0; steps--) {
-      hit = neighbours.up[hit];
+      hit = neighbours.up(hit);
     }
     return hit;
   }

@@ -8,15 +8,16 @@
 
 namespace gputpc::gpu {
 
-// A block for each tracklet. After each round its tracklets claim their hits; after the last, all note which they own.
+// A block for each tracklet. After a round its tracklets mark their hits as taken. After the last, all claim them, and note
+// which they own.
 struct GPUTPCHitClaimer : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::SectorTracking;
-  enum { kClaim, kNoteOwned };
+  enum { kMarkTaken, kClaim, kNoteOwned };
   struct Args {
     Span<const Tracklet> records;
     Span<const int32_t> firstHit, pool;
     RoundCounters counters;
-    Span<uint32_t> owners; // by hit: the weight of the heaviest tracklet through it
+    Span<uint32_t> owners; // by hit: the weight of the heaviest tracklet through it. For kMarkTaken the words of TakenHits
     Span<uint8_t> owned;   // by entry of the pool; only for kNoteOwned
   };
 
@@ -28,41 +29,18 @@ struct GPUTPCHitClaimer : GPUKernelTemplate {
       const Tracklet tracklet = args.records[i];
       const IndexRange entries = GPUitemsInBlock(tracklet.nHits).from(args.firstHit[i]);
       for (const uint32_t entry : entries) {
-        prefetch(args.owners, TrackHit<float>{args.pool[entry]}.index());
+        prefetch(args.owners, TrackHit<float>{args.pool[entry]}.index() / (iKernel == kMarkTaken ? 32 : 1));
       }
       for (const uint32_t entry : entries) {
         const int32_t hit = TrackHit<float>{args.pool[entry]}.index();
-        if constexpr (iKernel == kClaim) {
+        if constexpr (iKernel == kMarkTaken) {
+          Bitmap{args.owners}.set(hit);
+        } else if constexpr (iKernel == kClaim) {
           raiseTo(args.owners[hit], tracklet.weight);
         } else {
           args.owned[entry] = args.owners[hit] == tracklet.weight ? 1 : 0;
         }
       }
-    }
-  }
-};
-
-// A thread for each word of TakenHits in some sectors.
-struct GPUTPCTakenHitsMarker : GPUKernelTemplate {
-  static constexpr RecoStep kStep = RecoStep::SectorTracking;
-  struct Args {
-    Span<const uint32_t> owners;    // 32 for each word
-    Span<const uint32_t> rowStarts; // of those sectors, and one more
-    Span<uint32_t> words;           // out
-  };
-
-  template <int iKernel, class F>
-  GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
-                             KernelParam param, const Args& args)
-  {
-    const uint32_t first = args.rowStarts[0] / 32, end = Bitmap::wordsFor(args.rowStarts[args.rowStarts.size - 1]);
-    for (const uint32_t word : GPUitems(end - first).from(first)) {
-      uint32_t bits = 0;
-      GPUunroll() for (uint32_t bit = 0; bit < 32; bit += kLanes<F>)
-      {
-        bits |= lanesOf(Lanes<F>::loadFrom(args.owners, 32 * word + bit) != 0).bits << bit;
-      }
-      args.words[word] = bits;
     }
   }
 };

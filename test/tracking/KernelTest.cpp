@@ -78,7 +78,7 @@ class RowOfPoints {
     mParam.frame.filled = {0, gpu::ticksIn(mParam, 50.F)}; // so short that the time bins wrap round
     mRowStarts[0] = 0;
     const gpu::GridOutput output{spanOf(mRows), spanOf(mCells), spanOf(mHits), spanOf(mPointOfHit)};
-    runOnHost<gpu::GPUTPCConvertPoints>(mParam, {spanOf(mPoints), {}, spanOf(mRowStarts), {}, {}, output, {0, 1}});
+    runOnHost<gpu::GPUTPCConvertPoints>(mParam, {spanOf(mPoints), {}, spanOf(mRowStarts), {}, {}, output, {0, 1}, 0});
   }
 
   // Expects the grid to find a point as near as a search of all does.

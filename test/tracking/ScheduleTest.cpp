@@ -179,7 +179,8 @@ TEST_F(Schedules, OfTheChainGetASoundAndTightPlan)
   const gpu::GPUParam param = toyParam();
   const gpu::Stages stages{mRec, settings, param.detector, {}};
   for (const auto& [native, sideAfterSide] : {std::pair{true, false}, {true, true}, {false, false}}) {
-    const gpu::FrameShape shape{{.clusters = 10'000'000, .known{}}, native, sideAfterSide};
+    const gpu::FrameShape shape{
+        {.clusters = 10'000'000, .known{}}, native, sideAfterSide ? std::array{4'000'000U, 6'000'000U} : std::array{0U, 0U}};
     EXPECT_LT(expectSoundPlan(stages.scheduleTracking(shape).schedule.buffers()), 1.15);
   }
 }
