@@ -2,6 +2,8 @@
 // Clusters and fitted tracks together give the compressed clusters.
 #pragma once
 
+#include <array>
+
 #include "Chain/GPUSettings.h"
 #include "Clusterizer/GPUTPCClusterizer.h"
 #include "Compression/GPUTPCCompression.h"

@@ -28,7 +28,7 @@ class SeveralRanks(ProgramTest):
     def test_a_busy_rank_leaves_the_frames_to_a_free_one(self):
         self.series("long", dict.fromkeys(range(150), 1))
         names = [self.frame(f"short{number}").name for number in range(5)]
-        self.mpirun(*[f"long {' '.join(names)} --report report.json"] * 2)
+        self.mpirun(*[f"long {' '.join(names)} --batch 1 --report report.json"] * 2)
         ranks = [entry["rank"] for entry in self.json("report.json")["frames"] if entry["name"] != "long"]
         self.assertGreaterEqual(ranks.count(1), 4)  # rank 0 may have read one ahead
 
