@@ -64,9 +64,7 @@ struct GPUTPCExtrapolationTracking : GPUKernelTemplate {
       }
       GPUbarrierWarp();
       follower.start(walk, direction != 0, track, row, endRow, direction);
-      do {
-        follower.advance(walk, trail);
-      } while (!follower.wantsTracks(walk));
+      follower.advance(walk, trail);
     }
   }
 

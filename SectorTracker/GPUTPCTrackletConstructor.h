@@ -68,9 +68,7 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
         start(args, follower, walk, trail, seed, outer.row, starts, turns);
         assignIf(starts, qpt, walk.track.qpt);
       }
-      do {
-        follower.advance(walk, trail);
-      } while (!follower.wantsTracks(walk));
+      follower.advance(walk, trail);
     }
   }
 

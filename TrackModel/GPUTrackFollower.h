@@ -142,11 +142,19 @@ struct Follower {
     walk.active = (walk.active && !starts) || (starts && (endRow - row) * direction > 0);
   }
 
-  // Goes on for a few rows, which share a medium: finding hits needs it less exactly than a fit.
+  // Until all tracks have ended, or enough of them to be worth new ones, whose start costs about as much as two rows.
   GPUdi() void advance(Walk<F>& walk, const Trail<F>& trail) const
   {
-    const Medium<F> medium = mediumAt(param, chamber.maps, walk.track, followedParticle(param));
-    GPUnounroll() for (int32_t i = 0; i < 2 * kStepsPerMedium && any(walk.active); i++) { crossRow(walk, trail, medium); }
+    Medium<F> medium{};
+    for (int32_t step = 0; any(walk.active); step++) {
+      if (step % (2 * kStepsPerMedium) == 0) { // finding hits needs it less exactly than a fit
+        if (step > 0 && 4 * countLanes(!walk.active) >= kLanes<F>) {
+          return;
+        }
+        medium = mediumAt(param, chamber.maps, walk.track, followedParticle(param));
+      }
+      crossRow(walk, trail, medium);
+    }
   }
 
   GPUdi() void crossRow(Walk<F>& walk, const Trail<F>& trail, const Medium<F>& medium) const
@@ -178,9 +186,6 @@ struct Follower {
     walk.active = active && now.row != walk.endRow && walk.gap <= maxGap && walk.takenInARow < settings.followMaxTaken &&
                   walk.best.score - now.score < settings.followMaxDeficit;
   }
-
-  // Whether enough lanes are idle to be worth new tracks, whose start costs about as much as two rows.
-  GPUdi() static bool wantsTracks(const Walk<F>& walk) { return 4 * countLanes(!walk.active) >= kLanes<F>; }
 
   // The correction is smooth, so the last row's serves to find this row's.
   GPUdi() Mask<F> stepToRow(Track<F>& track, Int<F> iRow, const RowSurface<F>& surface, const Medium<F>& medium, Crossing<F>& crossing,
