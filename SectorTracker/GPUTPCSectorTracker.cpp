@@ -106,7 +106,7 @@ class Rounds {
     const bool isLast = isLastOfItsSectors && round.sectors.first + round.sectors.count == 2 * mDetector.sectorsPerSide;
     mNeighbours.firstHit = mHits.grid.rowStarts.slice(round.sectors.first * mDetector.nRows, 1);
     const RoundCounters counters{mSeedsSoFar, isLast ? mSeedCount.counter : mSchedule.counter()};
-    mSeedsSoFar = counters.after;
+    mSeedsSoFar = mRounds.emplace_back(counters).after;
     queueSeeding(round, counters);
     mSchedule.launchForm<GPUTPCTrackletConstructor>(kindOf(mDetector, mHits.chamber.maps), threadPerItem(mSeeds.size),
                                                     {mHits.chamber,
@@ -122,8 +122,7 @@ class Rounds {
                                                      mSettings.seedRows,
                                                      mFollowSettings});
     if (!isLastOfItsSectors) {
-      mSchedule.launch<GPUTPCHitClaimer, GPUTPCHitClaimer::kMarkTaken>(
-          blockPerItem(mSeeds.size), {mTracklets.records, mTracklets.firstHit, mTracklets.pool, counters, mTaken, {}});
+      queueClaimer<GPUTPCHitClaimer::kMarkTaken>(counters, mTaken);
     }
     mSchedule.show(mTracklets.records, counters.after);
   }
@@ -133,11 +132,11 @@ class Rounds {
     const Growing count = mSchedule.growing("segments", shortness() / 56);
     const Span<uint8_t> owned = mSchedule.scratch<uint8_t>("owned", mTracklets.pool.size);
     const Span<uint32_t> owners = mSchedule.fill(mSchedule.scratch<uint32_t>("owners", mSchedule.capacities().clusters), 0);
-    const GPUTPCHitClaimer::Args claims{
-        mTracklets.records, mTracklets.firstHit, mTracklets.pool, {mZero, mSeedCount.counter}, owners, owned};
-    mSchedule.launch<GPUTPCHitClaimer, GPUTPCHitClaimer::kClaim>(blockPerItem(mSeeds.size), claims);
+    for (const RoundCounters& round : mRounds) { // one by one, so that a GPU's neighbouring blocks meet in its cache
+      queueClaimer<GPUTPCHitClaimer::kClaim>(round, owners);
+    }
     mSchedule.show(owners, mHits.counter());
-    mSchedule.launch<GPUTPCHitClaimer, GPUTPCHitClaimer::kNoteOwned>(blockPerItem(mSeeds.size), claims);
+    queueClaimer<GPUTPCHitClaimer::kNoteOwned>({mZero, mSeedCount.counter}, owners, owned);
     const GPUTPCTrackletSelector::Args args{.hits = mHits.chamber.hits,
                                             .tracklets = mTracklets,
                                             .owned = owned,
@@ -158,6 +157,13 @@ class Rounds {
  private:
   // Fewer rows give more tracks per cluster.
   double shortness() const { return std::clamp(kReferenceRows / mDetector.nRows, 1., 8.); }
+
+  template <int iKernel>
+  void queueClaimer(const RoundCounters& tracklets, Span<uint32_t> byHit, Span<uint8_t> owned = {})
+  {
+    mSchedule.launch<GPUTPCHitClaimer, iKernel>(blockPerItem(mSeeds.size),
+                                                {mTracklets.records, mTracklets.firstHit, mTracklets.pool, tracklets, byHit, owned});
+  }
 
   void queueSeeding(const SeedingRound& round, const RoundCounters& counters)
   {
@@ -187,6 +193,7 @@ class Rounds {
   Growing mSeedCount{}, mPoolCount{};
   Span<uint32_t> mTaken{}, mNarrowed{};
   Span<const uint32_t> mZero{}, mSeedsSoFar{};
+  std::vector<RoundCounters> mRounds;
   Neighbours mNeighbours{};
   StartHits mStarts{};
   Span<Seed> mSeeds{};
