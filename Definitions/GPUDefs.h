@@ -81,6 +81,13 @@ using uint64_t = ulong;
 
 #define GPUrestrict() __restrict__
 
+// As GPUdi(), for a long function that many places use. A CPU calls it, as inlining it takes minutes.
+#ifdef GPUTPC_DEVICE_CODE
+#define GPUdiLong() GPUdi()
+#else
+#define GPUdiLong() inline __attribute__((noinline))
+#endif
+
 // Asks a CPU to bring an address into its cache. It need not be valid. A GPU hides such waits behind other threads.
 #ifdef GPUTPC_DEVICE_CODE
 #define GPUprefetch(address) static_cast<void>(address)

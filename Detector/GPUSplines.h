@@ -44,7 +44,7 @@ struct SplineInterval {
 
 // At shares of the row and of the full drift, from 0 to 1.
 template <class F>
-GPUdi() Vector<F> splineAt(Param param, Span<const Knot<float>> splines, Int<F> sectorRow, F across, F depth)
+GPUdiLong() Vector<F> splineAt(Param param, Span<const Knot<float>> splines, Int<F> sectorRow, F across, F depth)
 {
   const int32_t padKnots = param.calibration.splinePadKnots, driftKnots = param.calibration.splineDriftKnots;
   const Int<F> start = sectorRow * (padKnots * driftKnots * kTermsOfSpline);

@@ -173,7 +173,7 @@ struct Fitter {
     return {step, row, arrival.measured, track.x, slopes, expected, residualOf(measured, forward).chi2(), chi2, seenByBoth, kept};
   }
 
-  GPUdi() Mask<F> finishEnd(Track<F>& track, const ThreeHits<F>& fromEnd, F time0Error, Mask<F> active) const
+  GPUdiLong() Mask<F> finishEnd(Track<F>& track, const ThreeHits<F>& fromEnd, F time0Error, Mask<F> active) const
   {
     active = moveToHit(param, chamber.maps, track, fromEnd.first, soleUse<F>(), vacuum<F>(param), active).reached;
     addTime0Error(param, chamber.maps, track, fromEnd, time0Error);

@@ -56,7 +56,7 @@ GPUdi() F arcOver(F chord, F curvature)
 
 // The track at the first hit, ready for a filter. The circle through a, b and c has the curvature 2 (ab x ac) / (|ab| |bc| |ac|).
 template <class F>
-GPUdi() Track<F> helixThrough(Param param, const Maps& maps, const ThreeHits<F>& hits, Int<F> time0)
+GPUdiLong() Track<F> helixThrough(Param param, const Maps& maps, const ThreeHits<F>& hits, Int<F> time0)
 {
   const Position<F> first = positionOf(param, maps, hits.first, time0);
   const Vector<F> a = first.at;
@@ -150,7 +150,7 @@ GPUdi() float beamReachZ(Param param)
 
 // The time at which a track would come from the middle of the beam, if the gas allows that; else the middle of the allowed times.
 template <class F>
-GPUdi() Time0<F> estimateTime0(Param param, const Maps& maps, const ThreeHits<F>& hits)
+GPUdiLong() Time0<F> estimateTime0(Param param, const Maps& maps, const ThreeHits<F>& hits)
 {
   if (!param.calibration.continuous) {
     return {triggerOf(param, hits.first.tick), 0};

@@ -14,12 +14,12 @@ if grep -qw avx2 /proc/cpuinfo; then off+=(CPU_BASELINE); else off+=(CPU_AVX2); 
 python3 -m venv environment
 export PATH=$work/environment/bin:$PATH PYTHONDONTWRITEBYTECODE=1
 
-# With paths made relative and the build folder where it usually is, ccache can serve the objects of an earlier build.
+# With CMake's usual compiler, relative paths and the build folder where it usually is, ccache can serve the objects of an earlier build.
 CMAKE_ARGS="$(printf -- '-DGPUTPC_%s=OFF ' "${off[@]}") -DCMAKE_CXX_COMPILER_LAUNCHER=ccache ${CMAKE_ARGS:-}" \
-  TMPDIR=$work CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1 \
+  CC=${CC:-cc} CXX=${CXX:-c++} TMPDIR=$work CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1 \
   pip wheel --quiet --no-cache-dir --no-deps --config-settings build-dir=build "git+file://$checkout"
 pip install --quiet --no-compile "$(echo gputpc-*.whl)[test]"
 
 gputpc simulate tiny event
 gputpc run event --output tracks
-pytest -p no:cacheprovider --basetemp "$work/tests" "$checkout/test/python" "$@"
+OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 pytest -n "$jobs" --dist loadfile -p no:cacheprovider --basetemp "$work/tests" "$checkout/test/python" "$@"
