@@ -80,17 +80,14 @@ def test_tracks_are_views_of_the_trackers_own_memory(frame, tracker):
 
 def test_other_threads_run_while_it_works(frame, tracker):
     """With so long a switch interval, the other thread gets a turn only if process() gives up the GIL."""
-    clusters, go, ran = frame[0], threading.Event(), threading.Event()
+    call, go, ran = tracker._call(frame[0], None, None, None), threading.Event(), threading.Event()
     thread = threading.Thread(target=lambda: go.wait() and ran.set())
     thread.start()
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1000)
     try:
         go.set()
-        had_a_turn = any(
-            tracker._core.process(arrays, np.zeros(0, np.uint8)) and ran.is_set()
-            for arrays in [(clusters.records.view(np.uint8), clusters.in_row, None)] * 20
-        )
+        had_a_turn = any(tracker._core.process(*call.arguments) and ran.is_set() for _ in range(20))
     finally:
         sys.setswitchinterval(interval)
         thread.join()

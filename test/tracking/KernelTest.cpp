@@ -1,6 +1,7 @@
 // The kernels that keep the books, each called directly on records that are written out here.
 #include <gmock/gmock.h>
 
+#include <bitset>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -43,6 +44,32 @@ TEST(BinsKernel, ListsTheEnlistedItemsByBin)
   }
   EXPECT_THAT(bins.list(), ElementsAre(1, 4, 0, 3));
   EXPECT_THAT(bins.starts, ElementsAre(0, 1, 1, 2, 4));
+}
+
+TEST(TakenHits, AgreeWithASearchBitByBitAcrossTheEndsOfWords)
+{
+  std::vector<uint32_t> words{0x8000F0A5, 0xFFFFFFFF, 0, 0x7FFFFFFE, 0x80000001, 0};
+  const gpu::TakenHits taken{spanOf(words)};
+  constexpr int32_t kEnd = 150;
+  for (int32_t first = 0; first < kEnd; first++) {
+    std::vector<int32_t> free;
+    for (int32_t hit = first; hit < kEnd; hit++) {
+      if (!std::bitset<32>(words[hit / 32])[hit % 32]) {
+        free.push_back(hit);
+      }
+    }
+    EXPECT_EQ(taken.holds(first), free.front() != first) << first;
+    for (const int32_t skipped : {0, 1, 17, 40}) {
+      EXPECT_EQ(taken.nextFree(first, skipped, kEnd), skipped < std::ssize(free) ? free[skipped] : kEnd) << first << " " << skipped;
+    }
+    for (const int32_t count : {0, std::min(7, kEnd - first), kEnd - first}) {
+      int32_t bits = 0;
+      for (const int32_t hit : free) {
+        bits |= hit - first < std::min(count, gpu::TakenHits::kMostAtOnce) ? 1 << (hit - first) : 0;
+      }
+      EXPECT_EQ(taken.freeAmong(first, count), bits) << first << " " << count;
+    }
+  }
 }
 
 TEST(Links, OnlyTheBestOfThoseThatChoseAnItemKeepsIt)
