@@ -1,6 +1,7 @@
 #include "Chain/GPUTimeSlices.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -69,15 +70,8 @@ TimeSlices::TimeSlices(GPUReconstruction& rec, Memory& memory, const TrackingInp
   const auto clustersPerBin = static_cast<size_t>(frame.size() / ((ticks.end - ticks.first) * mBinsPerTick + 1));
   divide(std::min(threadsFor(frame.size(), rec.hostThreads()), clustersPerBin + 1));
 
-  forEachOnHost(mParts.size(), mParts.size(), [&](size_t index) {
-    Part& part = mParts[index];
-    const auto count = [&](auto clusters) {
-      for (const auto& cluster : clusters.subspan(part.first, part.end - part.first)) {
-        stretchOf(part.before, binOf(cluster) + 1, 1).front()++;
-      }
-    };
-    frame.points.empty() ? count(frame.clusters) : count(frame.points);
-  });
+  forEachOnHost(mParts.size(), mParts.size(),
+                [&](size_t index) { frame.points.empty() ? survey(frame.clusters, mParts[index]) : survey(frame.points, mParts[index]); });
   const size_t length = std::ranges::max_element(mParts, {}, [](const Part& part) { return part.before.size(); })->before.size();
   for (Part& part : mParts) {
     part.before.resize(length);
@@ -98,14 +92,34 @@ void TimeSlices::divide(size_t nParts)
   }
 }
 
-uint32_t TimeSlices::binOf(const gputpc_cluster& cluster) const
+int32_t TimeSlices::binOf(const gputpc_cluster& cluster) const
 {
-  return static_cast<uint32_t>((cluster.timeAndFlags & 0xFFFFFF) * mBinsPerTick);
+  return static_cast<int32_t>(static_cast<int32_t>(cluster.timeAndFlags & 0xFFFFFF) * mBinsPerTick);
 }
 
-uint32_t TimeSlices::binOf(const gputpc_space_point& point) const
+int32_t TimeSlices::binOf(const gputpc_space_point& point) const
 {
-  return static_cast<uint32_t>((roughTickOf(mParam, point) - mFirstTick) * mBinsPerTick);
+  return static_cast<int32_t>((roughTickOf(mParam, point) - mFirstTick) * mBinsPerTick);
+}
+
+// Notes each bundle's bins, and counts each cluster in the entry of `before` that follows its bin.
+template <class Cluster>
+void TimeSlices::survey(std::span<const Cluster> all, Part& part) const
+{
+  for (uint32_t first = part.first; first < part.end; first += Bundle::kClusters) {
+    std::array<int32_t, Bundle::kClusters> room;
+    const std::span<int32_t> bins = std::span(room).first(std::min(Bundle::kClusters, part.end - first));
+    Bundle bundle{INT32_MAX, 0};
+    for (size_t i = 0; i < bins.size(); i++) {
+      bins[i] = binOf(all[first + i]);
+      bundle = {std::min(bundle.earliestBin, bins[i]), std::max(bundle.latestBin, bins[i])};
+    }
+    part.bundles.push_back(bundle);
+    const std::span<uint32_t> counts = stretchOf(part.before, 1, bundle.latestBin + 1);
+    for (const int32_t bin : bins) {
+      counts[bin]++;
+    }
+  }
 }
 
 uint32_t TimeSlices::clustersBetween(const Part& part, int64_t firstBin, int64_t endBin) const
@@ -144,16 +158,31 @@ std::span<const Cluster> TimeSlices::cut(std::span<const Cluster> all, int64_t f
   for (const Part& part : mParts) {
     starts.push_back(starts.back() + clustersBetween(part, firstBin, endBin));
   }
+  // Each is written, and only a wanted one is not overwritten: a branch would be mispredicted where they come in no order of time.
+  const auto sift = [=, this](uint32_t from, uint32_t end, uint32_t to, uint32_t last) {
+    for (; from < end && to < last; from++) {
+      const int64_t bin = binOf(all[from]);
+      clusters[to] = all[from], places[to] = from;
+      to += static_cast<uint64_t>(bin - firstBin) < static_cast<uint64_t>(endBin - firstBin) ? 1 : 0;
+    }
+    return to;
+  };
   forEachOnHost(mParts.size(), mParts.size(), [&](size_t index) {
     const Part& part = mParts[index];
     uint32_t from = part.first, to = starts[index];
-    // Each is written, and only a wanted one is not overwritten: a branch would be mispredicted where they come in no order of time.
     const auto takeUpTo = [&, last = starts[index + 1]](uint32_t end) {
       const uint32_t before = to;
-      for (; from < end && to < last; from++) {
-        const int64_t bin = binOf(all[from]);
-        clusters[to] = all[from], places[to] = from;
-        to += static_cast<uint64_t>(bin - firstBin) < static_cast<uint64_t>(endBin - firstBin) ? 1 : 0;
+      for (uint32_t stop = 0; from < end; from = stop) {
+        const uint32_t iBundle = (from - part.first) / Bundle::kClusters;
+        const Bundle bundle = part.bundles[iBundle];
+        stop = std::min(end, part.first + (iBundle + 1) * Bundle::kClusters);
+        if (bundle.earliestBin >= firstBin && bundle.latestBin < endBin) {
+          std::ranges::copy(all.subspan(from, stop - from), &clusters[to]);
+          std::iota(&places[to], &places[to] + (stop - from), from);
+          to += stop - from;
+        } else if (bundle.latestBin >= firstBin && bundle.earliestBin < endBin) {
+          to = sift(from, stop, to, last);
+        }
       }
       return to - before;
     };

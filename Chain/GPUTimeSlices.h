@@ -39,17 +39,25 @@ class TimeSlices {
   TrackingOutput process(uint32_t sliceBins, const Process& processSlice) const;
 
  private:
+  // Consecutive clusters. A row's usually come in about the order of time, so a slice takes most bundles whole or not at all.
+  struct Bundle {
+    static constexpr uint32_t kClusters = 128;
+    int32_t earliestBin, latestBin;
+  };
   // One thread's stretch of the frame's clusters. That of native ones consists of whole rows.
   struct Part {
     uint32_t first, end;
     size_t firstRow, endRow;
     std::vector<uint32_t> before{}; // its clusters before each bin
+    std::vector<Bundle> bundles{};
   };
   struct Slice;
 
   void divide(size_t nParts);
-  uint32_t binOf(const gputpc_cluster& cluster) const;
-  uint32_t binOf(const gputpc_space_point& point) const;
+  int32_t binOf(const gputpc_cluster& cluster) const;
+  int32_t binOf(const gputpc_space_point& point) const;
+  template <class Cluster>
+  void survey(std::span<const Cluster> all, Part& part) const;
   uint32_t clustersBetween(const Part& part, int64_t firstBin, int64_t endBin) const;
   uint32_t clustersBetween(int64_t firstBin, int64_t endBin) const;
   int32_t tickAt(int64_t bin) const;

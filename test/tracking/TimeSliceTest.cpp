@@ -1,6 +1,8 @@
 // A frame that is cut into slices of time gives the same bytes as the whole one.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "test/tracking/Truth.h"
 
 namespace gputpc::test {
@@ -38,10 +40,13 @@ TEST(TimeSlices, GiveTheBytesOfTheWholeFrame)
   }
 }
 
-TEST(TimeSlices, CutSpacePointsToo)
+TEST(TimeSlices, CutSpacePointsInAnyOrder)
 {
   const SimulatedFrame frame = longFrame();
-  const std::vector<gputpc_space_point> points = spacePoints(frame);
+  std::vector<gputpc_space_point> points = spacePoints(frame);
+  expectSameBytes(reconstruct(frame, points, Settings().set("sliceBins", 700)), reconstruct(frame, points));
+  // Each sector is now in the order of time, so that long runs of points lie wholly in a slice or outside it.
+  std::ranges::sort(points, {}, [](const gputpc_space_point& point) { return std::pair(point.sector, point.z); });
   expectSameBytes(reconstruct(frame, points, Settings().set("sliceBins", 700)), reconstruct(frame, points));
 }
 
