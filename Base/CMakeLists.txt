@@ -10,4 +10,5 @@ target_include_directories(gputpc_base PUBLIC "$<BUILD_INTERFACE:${GPUTPC_INCLUD
 target_link_libraries(gputpc_base PUBLIC gputpc_job_resources fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_source_files_properties(GPUPluginLoader.cpp PROPERTIES COMPILE_DEFINITIONS GPUTPC_BIN_TO_LIB="${bin_to_lib}")
+target_compile_definitions(gputpc_base PRIVATE GPUTPC_BIN_TO_LIB="${bin_to_lib}")
+gputpc_compile_together(gputpc_base 0)

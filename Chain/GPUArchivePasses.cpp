@@ -3,7 +3,6 @@
 #include <numeric>
 
 namespace gputpc::gpu {
-using namespace archive;
 namespace {
 
 // Takes the blocks in runs. Where one finds no memory, it goes on with half as many, but the first run needs `leastAtFirst`.
@@ -24,12 +23,12 @@ void inRunsThatFit(int32_t nBlocks, int32_t leastAtFirst, const Work& work)
   }
 }
 
-void complete(CompressedEvent& compressed, const EventToCompress& event)
+void complete(CompressedEvent& compressed, const archive::EventToCompress& event)
 {
   compressed.model = event.model.bytes();
   compressed.bitsOfFields = event.bitsOfFields;
   compressed.dropped = event.blockStarts.back();
-  for (const StoredBlock& block : compressed.blocks) {
+  for (const archive::StoredBlock& block : compressed.blocks) {
     compressed.dropped -= block.onTracks + block.free;
   }
 }
@@ -43,7 +42,7 @@ CompressedEvent joined(const std::vector<CompressedEvent>& runs, size_t spareByt
   const auto storage = std::make_shared<std::vector<uint8_t>>(bytes + 2 * spareBytes);
   CompressedEvent all{.bytes = std::span(*storage).subspan(spareBytes, bytes), .storage = storage};
   for (uint8_t* next = all.bytes.data(); const CompressedEvent& run : runs) {
-    for (StoredBlock block : run.blocks) {
+    for (archive::StoredBlock block : run.blocks) {
       block.bytes = {next + (block.bytes.data() - run.bytes.data()), block.bytes.size()};
       all.blocks.push_back(block);
     }
@@ -54,24 +53,25 @@ CompressedEvent joined(const std::vector<CompressedEvent>& runs, size_t spareByt
 
 } // namespace
 
-EventToCompress ArchivePasses::describe(const TrackingInput& input, const Calibration& calibration) const
+archive::EventToCompress ArchivePasses::describe(const TrackingInput& input, const Calibration& calibration) const
 {
   const DetectorParam& detector = mPasses.param.detector;
-  EventToCompress event{std::vector<uint32_t>(input.clustersInRow.size() + 1),
-                        {0},
-                        modelOfRows(detector, calibration.driftPerBin, calibration.timeBins, mPasses.settings.reducedPrecision != 0),
-                        input.framing.gapBytes / 4};
+  archive::EventToCompress event{
+      std::vector<uint32_t>(input.clustersInRow.size() + 1),
+      {0},
+      archive::modelOfRows(detector, calibration.driftPerBin, calibration.timeBins, mPasses.settings.reducedPrecision != 0),
+      input.framing.gapBytes / 4};
   std::partial_sum(input.clustersInRow.begin(), input.clustersInRow.end(), event.rowStarts.begin() + 1);
   for (size_t row = detector.nRows; row < event.rowStarts.size(); row += detector.nRows) {
-    if (const uint32_t count = event.rowStarts[row] - event.blockStarts.back(); count > kMostClustersInBlock) {
-      throw Error(fmt::format("a sector has {} clusters, but the limit for compression is {}", count, kMostClustersInBlock));
+    if (const uint32_t count = event.rowStarts[row] - event.blockStarts.back(); count > archive::kMostClustersInBlock) {
+      throw Error(fmt::format("a sector has {} clusters, but the limit for compression is {}", count, archive::kMostClustersInBlock));
     }
     event.blockStarts.push_back(event.rowStarts[row]);
   }
   return event;
 }
 
-CompressedEvent ArchivePasses::compressRun(EventToCompress& event, SectorRange blocks, size_t spareBytes, const InputOf& inputOf)
+CompressedEvent ArchivePasses::compressRun(archive::EventToCompress& event, SectorRange blocks, size_t spareBytes, const InputOf& inputOf)
 {
   CompressedEvent compressed;
   Capacities capacities;
@@ -83,7 +83,7 @@ CompressedEvent ArchivePasses::compressRun(EventToCompress& event, SectorRange b
     runner.receive(words, work.output.words);
     compressed.bytes = {reinterpret_cast<uint8_t*>(words.data()), words.size_bytes()}, compressed.storage = block.storage;
   };
-  std::vector<BlockPlace> places(blocks.count);
+  std::vector<archive::BlockPlace> places(blocks.count);
   std::vector<uint32_t> checksums(blocks.count);
   const auto fetch = [&](const Stages::Compression& work, ScheduleRunner& runner) {
     compressed.bytes = compressed.bytes.first(size_t{4} * mPasses.counted(work.output.wordCounter));
@@ -102,12 +102,13 @@ CompressedEvent ArchivePasses::compressRun(EventToCompress& event, SectorRange b
 void ArchivePasses::compressResident(const TrackingInput& input, const Calibration& calibration, const Resident& resident,
                                      TrackingOutput& output)
 {
-  EventToCompress event = describe(input, calibration);
+  archive::EventToCompress event = describe(input, calibration);
   try {
     const SectorRange all{0, static_cast<int32_t>(event.blockStarts.size()) - 1};
     CompressedEvent compressed = compressRun(event, all, input.framing.spareBytes, [&](Schedule& schedule, SectorRange /*blocks*/) {
       schedule.borrow(resident.extras); // which are on their way to the host
-      return CompressionInput{schedule.borrow(resident.clusters), schedule.borrow(resident.tracks), schedule.borrow(resident.hits)};
+      return archive::CompressionInput{schedule.borrow(resident.clusters), schedule.borrow(resident.tracks),
+                                       schedule.borrow(resident.hits)};
     });
     complete(output.compressed.emplace(std::move(compressed)), event);
   } catch (const NotEnoughMemory&) { // compress() uploads what it needs
@@ -116,11 +117,11 @@ void ArchivePasses::compressResident(const TrackingInput& input, const Calibrati
 
 void ArchivePasses::compress(const TrackingInput& input, const Calibration& calibration, TrackingOutput& output)
 {
-  EventToCompress event = describe(input, calibration);
+  archive::EventToCompress event = describe(input, calibration);
   const auto inputOf = [&](Schedule& schedule, SectorRange blocks) {
     const uint32_t first = event.blockStarts[blocks.first], end = event.blockStarts[blocks.first + blocks.count];
-    return CompressionInput{schedule.upload("clusters", input.clusters.subspan(first, end - first)),
-                            schedule.upload("tracks", output.tracks), schedule.upload("clusters of tracks", output.hits)};
+    return archive::CompressionInput{schedule.upload("clusters", input.clusters.subspan(first, end - first)),
+                                     schedule.upload("tracks", output.tracks), schedule.upload("clusters of tracks", output.hits)};
   };
   std::vector<CompressedEvent> runs;
   inRunsThatFit(static_cast<int32_t>(event.blockStarts.size()) - 1, event.blocksToLearnFrom(),
@@ -128,10 +129,11 @@ void ArchivePasses::compress(const TrackingInput& input, const Calibration& cali
   complete(output.compressed.emplace(runs.size() == 1 ? std::move(runs[0]) : joined(runs, input.framing.spareBytes)), event);
 }
 
-void ArchivePasses::restoreRun(const ArchiveModel& model, std::span<const uint16_t> tables, std::span<const StoredBlock> blocks,
-                               std::span<gputpc_cluster> clusters, std::span<uint32_t> inRow, std::span<uint32_t> checksums)
+void ArchivePasses::restoreRun(const archive::ArchiveModel& model, std::span<const uint16_t> tables,
+                               std::span<const archive::StoredBlock> blocks, std::span<gputpc_cluster> clusters, std::span<uint32_t> inRow,
+                               std::span<uint32_t> checksums)
 {
-  const BlocksToRestore laidOut(blocks);
+  const archive::BlocksToRestore laidOut(blocks);
   Capacities capacities;
   mPasses.run(
       capacities, [&](const Capacities& /*room*/) { return mPasses.stages().scheduleDecompression(model, tables, laidOut); },
@@ -141,9 +143,9 @@ void ArchivePasses::restoreRun(const ArchiveModel& model, std::span<const uint16
       });
 }
 
-RestoredEvent ArchivePasses::decompress(std::span<const uint8_t> modelBytes, std::vector<StoredBlock> blocks)
+RestoredEvent ArchivePasses::decompress(std::span<const uint8_t> modelBytes, std::vector<archive::StoredBlock> blocks)
 {
-  const std::optional<ArchiveModel> model = ArchiveModel::fromBytes(modelBytes);
+  const std::optional<archive::ArchiveModel> model = archive::ArchiveModel::fromBytes(modelBytes);
   if (!model) {
     throw Error("the model of its clusters makes no sense");
   }

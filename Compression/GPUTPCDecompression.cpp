@@ -9,7 +9,7 @@
 namespace gputpc::gpu::archive {
 namespace {
 
-constexpr uint32_t kClustersInGroup = 24 << 20; // their way to the host runs beside the next group
+constexpr uint32_t kClustersRestoredTogether = 24 << 20; // their way to the host runs beside the next group
 constexpr size_t kMostBytesInGroup = INT32_MAX, kLongestGap = 4096;
 
 // As blocks do in a sound file.
@@ -86,7 +86,7 @@ BlocksToRestore::BlocksToRestore(std::span<const StoredBlock> blocks)
   for (const StoredBlock& block : blocks) {
     starts.push_back(starts.back() + block.onTracks + block.free);
   }
-  const std::vector<uint32_t> firstBlocks = groupsOf(starts, kClustersInGroup);
+  const std::vector<uint32_t> firstBlocks = groupsOf(starts, kClustersRestoredTogether);
   for (uint32_t i = 0; i < blocks.size(); i++) {
     if (std::ranges::binary_search(firstBlocks, i) || !follows(groups.back().bytes, blocks[i].bytes)) {
       groups.push_back({{}, {starts[i]}, {Run{}}, {}});

@@ -21,7 +21,7 @@ struct GPUTPCEntryLister : GPUKernelTemplate {
     Span<uint32_t> freeBefore;                     // by place in `sorted`, and one more
     Span<Run> runs;                                // out
     Span<Entry> entries;                           // out
-    TimeCells cells;
+    RowCells cells;
     uint32_t trackItems;  // of a block in onTracksBefore
     uint32_t firstListed; // the first of `clusters`, as onTracks counts
   };

@@ -17,7 +17,7 @@ struct SortedKeys {
   Span<uint32_t> entries;
 };
 
-struct TimeCells {
+struct RowCells {
   int32_t nRows, inRow, shift; // a cell has 2^shift steps of time, and a row's last one all later times
 
   GPUhd() uint32_t inBlock() const { return nRows * inRow; }
@@ -33,7 +33,7 @@ struct GPUTPCEntrySorter : GPUKernelTemplate {
     Bins cells;                       // it needs no items
     SortedKeys keys;
     Span<uint32_t> placeOfEntry; // out, unless it is empty
-    TimeCells shape;
+    RowCells shape;
   };
 
   template <int iKernel, class F>
@@ -144,7 +144,7 @@ struct GPUTPCRowCounter : GPUKernelTemplate {
   struct Args {
     Span<const uint32_t> cellStarts;
     Span<uint32_t> inRow; // out
-    TimeCells cells;
+    RowCells cells;
   };
 
   template <int iKernel, class F>

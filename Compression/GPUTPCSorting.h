@@ -17,7 +17,7 @@ inline GPUTPCEntrySorter::Args queueSorting(Schedule& schedule, const ArchiveMod
   const size_t nRows = model.rows.size() * (blockStarts.size - 1), nKeys = entries.size + 2 * SortedKeys::kMargin + kLanePadding;
   const size_t steps = size_t{kSteps} * (model.timeBins + 1), wanted = entries.size / nRows / kEntriesInCell + 1;
   const auto shift = static_cast<int32_t>(std::bit_width(steps / wanted / 2));
-  const TimeCells cells{static_cast<int32_t>(model.rows.size()), static_cast<int32_t>(steps >> shift) + 1, shift};
+  const RowCells cells{static_cast<int32_t>(model.rows.size()), static_cast<int32_t>(steps >> shift) + 1, shift};
   const GPUTPCEntrySorter::Args args{entries,
                                      blockStarts,
                                      {schedule.fill(schedule.scratch<uint32_t>("cells of time", nRows * cells.inRow + 1), 0),

@@ -12,8 +12,4 @@ target_include_directories(gputpc_io SYSTEM PRIVATE ${GPUTPC_CSV_INCLUDE} ${GPUT
 target_link_libraries(gputpc_io
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE Threads::Threads ${GPUTPC_CSV_LIBRARY} ${GPUTPC_XXHASH_LIBRARY})
-
-# Most of the time to compile these small files goes to the headers that they share, so they are compiled as one.
-# Names in their unnamed namespaces must therefore differ.
-set_target_properties(gputpc_io PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+gputpc_compile_together(gputpc_io 0)

@@ -9,10 +9,7 @@ target_compile_features(GPUTPC PUBLIC cxx_std_20)
 target_include_directories(GPUTPC PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR};${PROJECT_SOURCE_DIR}/Definitions>")
 target_link_libraries(GPUTPC PRIVATE gputpc_core gputpc_io)
 target_compile_definitions(GPUTPC PRIVATE GPUTPC_VERSION="${PROJECT_VERSION}")
-
-# Compiled as one, like IO.
-set_target_properties(GPUTPC PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+gputpc_compile_together(GPUTPC 0)
 
 # Before 1.0 each minor release may change the C++ ABI.
 set(soversion ${PROJECT_VERSION_MAJOR})

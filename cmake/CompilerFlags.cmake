@@ -28,3 +28,10 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>")
 
 set(GPUTPC_INCLUDE_FOLDERS ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/Definitions ${PROJECT_SOURCE_DIR}/Interface)
+
+# Compiles a target's sources in files of so many, or for 0 in one. Most of a compiler's time goes to the headers that they share.
+# Names in their unnamed namespaces must therefore differ. A source with options of its own is compiled alone.
+function(gputpc_compile_together target sources)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${sources}
+                        UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+endfunction()

@@ -10,6 +10,7 @@ add_library(gputpc_program STATIC
   run/EarlierResults.cpp run/EventQueue.cpp run/Instances.cpp run/Interruption.cpp run/Launcher.cpp run/Outcome.cpp run/Placement.cpp
   run/Ranks.cpp run/Report.cpp run/Run.cpp run/Worker.cpp)
 target_link_libraries(gputpc_program PUBLIC gputpc_simulation fmt::fmt PRIVATE nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+gputpc_compile_together(gputpc_program 0)
 
 add_executable(gputpc main.cpp CommandLine.cpp)
 target_link_libraries(gputpc PRIVATE gputpc_program CLI11::CLI11)

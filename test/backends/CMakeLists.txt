@@ -4,8 +4,9 @@ target_sources(test_backends PRIVATE HostProcessTest.cpp JobResourcesTest.cpp Mo
                ${PROJECT_SOURCE_DIR}/Backends/CPU/ThreadPool.cpp ${PROJECT_SOURCE_DIR}/Backends/Forks.cpp
                ${PROJECT_SOURCE_DIR}/Interface/States.cpp)
 target_compile_options(test_backends PRIVATE -O0) # which saves time in compiling
+gputpc_compile_together(test_backends 0)
 target_include_directories(test_backends SYSTEM PRIVATE ${GPUTPC_XXHASH_INCLUDE})
-set_source_files_properties(ChainTest.cpp PROPERTIES COMPILE_DEFINITIONS GPUTPC_STORED_HASHES="${CMAKE_CURRENT_SOURCE_DIR}/hashes.txt")
+target_compile_definitions(test_backends PRIVATE GPUTPC_STORED_HASHES="${CMAKE_CURRENT_SOURCE_DIR}/hashes.txt")
 add_custom_target(renew_hashes COMMAND ${CMAKE_COMMAND} -E env GPUTPC_RENEW_HASHES=1 $<TARGET_FILE:test_backends> --gtest_filter=StoredHashes.*
                   DEPENDS test_backends VERBATIM)
 
@@ -21,7 +22,7 @@ if(TARGET gputpc_opencl)
 endif()
 
 set(faulty ${PROJECT_BINARY_DIR}/tests/faulty)
-set_source_files_properties(LoaderTest.cpp PROPERTIES COMPILE_DEFINITIONS GPUTPC_FAULTY_PLUGINS="${faulty}")
+target_compile_definitions(test_backends PRIVATE GPUTPC_FAULTY_PLUGINS="${faulty}")
 include_directories(${GPUTPC_INCLUDE_FOLDERS})
 foreach(fault LACKS_LIBRARY OTHER_ABI OTHER_KERNELS NO_ENTRY)
   add_library(faulty_${fault} MODULE FaultyPlugin.cpp)
@@ -37,7 +38,7 @@ target_link_options(faulty_LACKS_LIBRARY PRIVATE LINKER:--no-as-needed)
 target_link_libraries(faulty_LACKS_LIBRARY PRIVATE gputpc_absent_runtime)
 
 set(mocks ${PROJECT_BINARY_DIR}/tests/mocks)
-set_source_files_properties(HIPGateTest.cpp HostProcessTest.cpp MockGPUTest.cpp PROPERTIES COMPILE_DEFINITIONS GPUTPC_MOCK_PLUGINS="${mocks}")
+target_compile_definitions(test_backends PRIVATE GPUTPC_MOCK_PLUGINS="${mocks}")
 
 # gputpc_add_mock(target file sources...) makes a plugin at that path below the folder of the mocks.
 function(gputpc_add_mock target file)

@@ -4,4 +4,4 @@ target_compile_definitions(interface_test PRIVATE GPUTPC_TEST_DATA="${CMAKE_CURR
 
 # Both save time in compiling.
 target_compile_options(interface_test PRIVATE -O0)
-set_target_properties(interface_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+gputpc_compile_together(interface_test 8)

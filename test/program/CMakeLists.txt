@@ -1,5 +1,7 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 gputpc_add_test(program_tests SOURCES BuiltInDetectorsTest.cpp CompareTest.cpp RunTest.cpp SimulationTest.cpp LIBRARIES gputpc_program OpenMP::OpenMP_CXX)
+target_compile_options(program_tests PRIVATE -O0) # which saves time in compiling
+gputpc_compile_together(program_tests 0)
 
 # The end-to-end tests start the program as a user does, and read its files with NumPy.
 find_package(Python3 COMPONENTS Interpreter)
