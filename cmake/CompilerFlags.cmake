@@ -20,8 +20,6 @@ endif()
 
 if(GPUTPC_SANITIZE)
   list(APPEND host_flags -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
-  # These test every use of a pointer once more, which is slow, and ASan finds the accesses that they warn of.
-  list(APPEND host_flags -fno-sanitize=null,object-size,pointer-overflow,vptr)
   add_link_options(-fsanitize=address,undefined)
   add_compile_definitions(GPUTPC_CHECK_BOUNDS _GLIBCXX_ASSERTIONS)
 endif()
