@@ -12,8 +12,8 @@ target_compile_definitions(test_tracking PRIVATE GPUTPC_SOURCE="${PROJECT_SOURCE
 
 # Both save time in compiling.
 target_compile_options(test_tracking PRIVATE -O0)
-set_target_properties(test_tracking PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
-                      UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+gputpc_compile_together(test_tracking 0)
+set_target_properties(test_tracking PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(group structure maths kernels physics analysis raw faults helpers)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
