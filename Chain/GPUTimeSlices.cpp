@@ -8,6 +8,7 @@
 #include "Base/HostThreads.h"
 #include "Chain/GPUOmissions.h"
 #include "Detector/GPUGeometry.h"
+#include "Detector/GPUParamBuilder.h"
 
 namespace gputpc::gpu {
 namespace {
@@ -52,10 +53,41 @@ TickRange ticksOf(const TrackingInput& frame, const GPUParam& param, uint32_t ti
   return ticks;
 }
 
+// Where a slice's clusters lie in the frame. Most come in long runs, of which one number for each stride tells enough.
+class PlacesInFrame {
+ public:
+  // The caller writes those into `room` that are of no run.
+  void reset(std::span<uint32_t> room)
+  {
+    mSingle = room;
+    mShifts.assign(room.size() / kStride + 1, kNoRun);
+  }
+  void noteRun(uint32_t inSlice, uint32_t inFrame, uint32_t count)
+  {
+    for (const uint32_t shift = inFrame - inSlice, end = inSlice + count; inSlice < end;) {
+      if (inSlice % kStride == 0 && inSlice + kStride <= end) {
+        mShifts[inSlice / kStride] = shift, inSlice += kStride;
+      } else {
+        mSingle[inSlice] = inSlice + shift, inSlice++;
+      }
+    }
+  }
+  uint32_t operator[](uint32_t inSlice) const
+  {
+    const uint32_t shift = mShifts[inSlice / kStride];
+    return shift == kNoRun ? mSingle[inSlice] : inSlice + shift;
+  }
+
+ private:
+  static constexpr uint32_t kStride = 128, kNoRun = UINT32_MAX;
+  std::span<uint32_t> mSingle;   // by cluster
+  std::vector<uint32_t> mShifts; // by stride
+};
+
 struct TimeSlices::Slice {
   std::shared_ptr<std::byte[]> memory;
   TrackingInput input{};
-  std::span<uint32_t> placeInFrame{};
+  PlacesInFrame places{};
   std::vector<uint32_t> clustersInRow{};
   TrackingOutput found{};
 };
@@ -92,9 +124,9 @@ void TimeSlices::divide(size_t nParts)
   }
 }
 
-int32_t TimeSlices::binOf(const gputpc_cluster& cluster) const
+int32_t TimeSlices::binOf(const gputpc_cluster& cluster)
 {
-  return static_cast<int32_t>(static_cast<int32_t>(cluster.timeAndFlags & 0xFFFFFF) * mBinsPerTick);
+  return static_cast<int32_t>((cluster.timeAndFlags & 0xFFFFFF) / kNativeTicksPerBin);
 }
 
 int32_t TimeSlices::binOf(const gputpc_space_point& point) const
@@ -106,19 +138,20 @@ int32_t TimeSlices::binOf(const gputpc_space_point& point) const
 template <class Cluster>
 void TimeSlices::survey(std::span<const Cluster> all, Part& part) const
 {
+  std::span<uint32_t> counts;
   for (uint32_t first = part.first; first < part.end; first += Bundle::kClusters) {
-    std::array<int32_t, Bundle::kClusters> room;
-    const std::span<int32_t> bins = std::span(room).first(std::min(Bundle::kClusters, part.end - first));
+    const size_t ahead = first + 4 * Bundle::kClusters < part.end ? 3 * Bundle::kClusters : 0;
     Bundle bundle{INT32_MAX, 0};
-    for (size_t i = 0; i < bins.size(); i++) {
-      bins[i] = binOf(all[first + i]);
-      bundle = {std::min(bundle.earliestBin, bins[i]), std::max(bundle.latestBin, bins[i])};
-    }
-    part.bundles.push_back(bundle);
-    const std::span<uint32_t> counts = stretchOf(part.before, 1, bundle.latestBin + 1);
-    for (const int32_t bin : bins) {
+    for (const Cluster& cluster : all.subspan(first, std::min(Bundle::kClusters, part.end - first))) {
+      __builtin_prefetch(&cluster + ahead);
+      const int32_t bin = binOf(cluster);
+      bundle = {std::min(bundle.earliestBin, bin), std::max(bundle.latestBin, bin)};
+      if (static_cast<size_t>(bin) >= counts.size()) {
+        counts = stretchOf(part.before, 1, bin + 1);
+      }
       counts[bin]++;
     }
+    part.bundles.push_back(bundle);
   }
 }
 
@@ -152,7 +185,8 @@ std::span<const Cluster> TimeSlices::cut(std::span<const Cluster> all, int64_t f
 {
   ResultBlock block{slice.memory};
   const std::span<Cluster> clusters = block.next<Cluster>(clustersBetween(firstBin, endBin));
-  const std::span<uint32_t> places = slice.placeInFrame = block.next<uint32_t>(clusters.size());
+  const std::span<uint32_t> places = block.next<uint32_t>(clusters.size());
+  slice.places.reset(places);
   slice.clustersInRow.assign(mFrame.clustersInRow.size(), 0);
   std::vector<uint32_t> starts{0};
   for (const Part& part : mParts) {
@@ -173,12 +207,15 @@ std::span<const Cluster> TimeSlices::cut(std::span<const Cluster> all, int64_t f
     const auto takeUpTo = [&, last = starts[index + 1]](uint32_t end) {
       const uint32_t before = to;
       for (uint32_t stop = 0; from < end; from = stop) {
-        const uint32_t iBundle = (from - part.first) / Bundle::kClusters;
-        const Bundle bundle = part.bundles[iBundle];
-        stop = std::min(end, part.first + (iBundle + 1) * Bundle::kClusters);
-        if (bundle.earliestBin >= firstBin && bundle.latestBin < endBin) {
+        const auto isInside = [&](Bundle bundle) { return bundle.earliestBin >= firstBin && bundle.latestBin < endBin; };
+        const Bundle bundle = part.bundleOf(from);
+        stop = std::min(end, part.endOfBundle(from));
+        if (isInside(bundle)) {
+          while (stop < end && isInside(part.bundleOf(stop))) {
+            stop = std::min(end, part.endOfBundle(stop));
+          }
           std::ranges::copy(all.subspan(from, stop - from), &clusters[to]);
-          std::iota(&places[to], &places[to] + (stop - from), from);
+          slice.places.noteRun(to, from, stop - from);
           to += stop - from;
         } else if (bundle.latestBin >= firstBin && bundle.earliestBin < endBin) {
           to = sift(from, stop, to, last);
@@ -217,7 +254,7 @@ void TimeSlices::join(Slice& slice, TrackingOutput& output) const
       tracks[i].firstHit += static_cast<uint32_t>(hitsBefore);
     }
     for (size_t i = hits.size() * part / nParts, end = hits.size() * (part + 1) / nParts; i < end; i++) {
-      hits[i] = slice.placeInFrame[found.hits[i]];
+      hits[i] = slice.places[found.hits[i]];
     }
   });
   output.tracks = std::span(joined.tracks).first(tracksBefore + tracks.size());

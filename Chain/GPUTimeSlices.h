@@ -50,11 +50,14 @@ class TimeSlices {
     size_t firstRow, endRow;
     std::vector<uint32_t> before{}; // its clusters before each bin
     std::vector<Bundle> bundles{};
+
+    Bundle bundleOf(uint32_t cluster) const { return bundles[(cluster - first) / Bundle::kClusters]; }
+    uint32_t endOfBundle(uint32_t cluster) const { return cluster + Bundle::kClusters - (cluster - first) % Bundle::kClusters; }
   };
   struct Slice;
 
   void divide(size_t nParts);
-  int32_t binOf(const gputpc_cluster& cluster) const;
+  static int32_t binOf(const gputpc_cluster& cluster);
   int32_t binOf(const gputpc_space_point& point) const;
   template <class Cluster>
   void survey(std::span<const Cluster> all, Part& part) const;

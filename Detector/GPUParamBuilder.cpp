@@ -178,9 +178,9 @@ void describeCalibration(GPUParam& param, const Calibration& calibration)
 
 void describeFrame(GPUParam& param, Clock clock, bool nativeClusters)
 {
-  constexpr float kTicksPerBin = 64, kPointTicksPerCm = 1024;
+  constexpr float kPointTicksPerCm = 1024;
   const DetectorParam& detector = param.detector;
-  const float driftPerTick = nativeClusters ? clock.driftPerBin / kTicksPerBin : 1 / kPointTicksPerCm;
+  const float driftPerTick = nativeClusters ? clock.driftPerBin / kNativeTicksPerBin : 1 / kPointTicksPerCm;
   const float binLength = nativeClusters ? clock.driftPerBin : detector.rowHeight / 2; // as most readouts have it
   const auto width = [&](float diffusion2, float response2, float unit) {
     return std::sqrt(diffusion2 * detector.halfLength + response2 * unit * unit);

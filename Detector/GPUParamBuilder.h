@@ -8,6 +8,8 @@
 
 namespace gputpc::gpu {
 
+constexpr uint32_t kNativeTicksPerBin = 64; // as gputpc_cluster counts time
+
 // Each takes the parts before it from `param`: the settings, the detector, the calibration, the frame.
 void describeDetector(GPUParam& param, const Detector& detector);
 void describeCalibration(GPUParam& param, const Calibration& calibration);
