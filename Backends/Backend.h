@@ -51,6 +51,8 @@ class Backend {
   // Later work waits for what the caller has queued on a stream of its own. Where this succeeds, the host's side of a copy may also
   // be the caller's memory on the device.
   virtual void awaitCallersStream(void* stream) { throw std::runtime_error("this back end cannot use the caller's device memory"); }
+  // The ParamNumbers of the GPUParam that later launches and replays name, for a back end that passes them by value.
+  virtual void noteParamNumbers(const void* numbers, size_t bytes) {}
   // Threads times lanes in such a launch.
   virtual uint32_t workers(uint32_t kernel, PluginGrid grid) = 0;
 

@@ -13,6 +13,7 @@ struct LaunchTuning {
   uint32_t blockSize = 256;
   uint32_t leastBlocksPerSM = 1; // NVIDIA GPUs keep to 65,536 / (blockSize x this) registers a thread
   uint32_t waves = 4;            // a launch has at most this many times the blocks that fit the device at once
+  bool takesNumbers = false;     // CUDA and HIP pass it ParamNumbers. That spares loads, and costs a graph's update when they change
 };
 
 struct TunedKernel {

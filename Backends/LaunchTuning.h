@@ -18,12 +18,12 @@ constexpr LaunchTuning tuningBesideTracking(KernelName kernel)
       return {.blockSize = 224, .leastBlocksPerSM = 6, .waves = 64};
     case KernelName::markChargePeaks:
     case KernelName::shareCharge:
-      return {.blockSize = 128, .leastBlocksPerSM = 4, .waves = 64};
+      return {.blockSize = 128, .leastBlocksPerSM = 4, .waves = 64, .takesNumbers = true};
     case KernelName::listChargePeaks:
     case KernelName::describeChargePeaks:
     case KernelName::joinChargePeaks:
     case KernelName::makeClusters:
-      return {.blockSize = 128, .leastBlocksPerSM = 8, .waves = 32};
+      return {.blockSize = 128, .leastBlocksPerSM = 8, .waves = 32, .takesNumbers = true};
     case KernelName::collectClusters:
       return {.blockSize = 64, .waves = 16};
     // Streams are few and long, so small blocks spread them evenly.
@@ -35,9 +35,9 @@ constexpr LaunchTuning tuningBesideTracking(KernelName kernel)
     case KernelName::decodePositions:
     case KernelName::decodeShapes:
       return {.blockSize = 32, .leastBlocksPerSM = 16};
+    case KernelName::claimClusters:
     case KernelName::keepOwnClusters:
       return {.blockSize = 256, .waves = 64};
-    case KernelName::claimClusters:
     case KernelName::countOnTracks:
     case KernelName::listOnTracks:
     case KernelName::packBlocks:
@@ -56,14 +56,15 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     // Small blocks spread a small event over the whole device. Few waves keep the scratch memory small.
     case KernelName::constructTracklets:
     case KernelName::constructTrackletsInAny:
-      return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 4};
+      return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 1, .takesNumbers = true};
     case KernelName::fitTracks:
     case KernelName::fitTracksInAny:
     case KernelName::refitOwnModel:
-      return {.blockSize = 64, .leastBlocksPerSM = 7, .waves = 2};
+    case KernelName::refitOwnModelInAny:
+      return {.blockSize = 64, .leastBlocksPerSM = 7, .waves = 2, .takesNumbers = true};
     case KernelName::extrapolate:
     case KernelName::extrapolateInAny:
-      return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 16};
+      return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 1, .takesNumbers = true};
     case KernelName::testLegPairs:
     case KernelName::carryToBeam:
     case KernelName::carryTracks:
@@ -74,22 +75,26 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     case KernelName::fitSegmentsInAny:
     case KernelName::matchSegments:
     case KernelName::matchSegmentsInAny:
-      return {.blockSize = 64, .leastBlocksPerSM = 10, .waves = 32};
+      return {.blockSize = 64, .leastBlocksPerSM = 10, .waves = 32, .takesNumbers = true};
     // With many waves, the blocks that run at one time work on neighbouring tracks, whose hits then stay in the cache.
     case KernelName::markTakenHits:
+      return {.blockSize = 128, .waves = 16};
     case KernelName::claimHits:
     case KernelName::noteOwnedHits:
-    case KernelName::placeHits:
     case KernelName::collectHits:
     case KernelName::countBorrowedHits:
     case KernelName::removeClones:
+      return {.blockSize = 256, .waves = 128};
+    case KernelName::pairLegs:
+      return {.blockSize = 64, .leastBlocksPerSM = 16, .waves = 32, .takesNumbers = true};
+    case KernelName::placeHits:
       return {.blockSize = 64, .waves = 16};
     // A block works on one row at a time, and few rows at a time fit the cache.
     case KernelName::convertClusters:
     case KernelName::convertPoints:
       return {.blockSize = 512, .leastBlocksPerSM = 2, .waves = 64};
     case KernelName::findNeighbours:
-      return {.blockSize = 128, .leastBlocksPerSM = 8, .waves = 64};
+      return {.blockSize = 128, .leastBlocksPerSM = 8, .waves = 64, .takesNumbers = true};
     case KernelName::indexClusters:
     case KernelName::cleanNeighbours:
     case KernelName::findStartHits:
@@ -98,7 +103,6 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     case KernelName::writeSegments:
     case KernelName::placeSegments:
     case KernelName::locateTurns:
-    case KernelName::pairLegs:
     case KernelName::enlistTracks:
     case KernelName::planRefit:
     case KernelName::splitLegs:

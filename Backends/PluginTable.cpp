@@ -106,6 +106,7 @@ constexpr PluginTable kTable{
     .fill = call<&Backend::fill>,
     .exclusiveScan = call<&Backend::exclusiveScan>,
     .workers = ask<&Backend::workers>,
+    .noteParamNumbers = call<&Backend::noteParamNumbers>,
     .launch = launch,
     .synchronize = call<&Backend::synchronize>,
     .copyToDeviceAside = call<&Backend::copyToDeviceAside>,

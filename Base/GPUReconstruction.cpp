@@ -309,6 +309,11 @@ void GPUReconstruction::useParam(Span<const GPUParam> param)
   }
 }
 
+void GPUReconstruction::noteParamNumbers(std::span<const std::byte> numbers)
+{
+  mState->call<&PluginTable::noteParamNumbers>("noting the parameters", numbers.data(), numbers.size());
+}
+
 void GPUReconstruction::launch(uint32_t kernel, LaunchGrid grid, const void* args, size_t argsBytes)
 {
   const KernelDescription& description = mState->kernel(kernel);

@@ -120,6 +120,8 @@ class GPUReconstruction {
 
   // Where the kernels of later launches find their GPUParam.
   void useParam(Span<const GPUParam> param);
+  // The ParamNumbers that it will hold when they run.
+  void noteParamNumbers(std::span<const std::byte> numbers);
   template <class Kernel, int iKernel = 0>
   void runKernel(LaunchGrid grid, const typename Kernel::Args& args)
   {

@@ -4,6 +4,7 @@
 // The spans that a schedule hands out name its buffers and hold no address yet. GPUScheduleRunner.h gives them memory and runs it.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <string>
@@ -35,6 +36,7 @@ struct Growing {
 };
 
 inline LaunchGrid threadPerItem(uint32_t items) { return {items, false}; }
+inline LaunchGrid teamPerItem(uint32_t items) { return {std::min(items, UINT32_MAX / kTeamSize) * kTeamSize, false}; }
 inline LaunchGrid blockPerItem(uint32_t items) { return {items, true}; }
 
 class Schedule {

@@ -57,7 +57,7 @@ Span<std::byte> ScheduleRunner::placed(Span<std::byte> span) const
   return buffer < 0 ? span : Span<std::byte>{mStarts[buffer].data + offset, span.size, mStarts[buffer].arena};
 }
 
-void ScheduleRunner::uploadBytes(Span<std::byte> to, std::span<const std::byte> from, size_t asideFrom)
+void ScheduleRunner::uploadBytes(Span<std::byte> to, std::span<const std::byte> from, std::vector<size_t> cuts)
 {
   if (to.size == 0) {
     return;
@@ -67,8 +67,20 @@ void ScheduleRunner::uploadBytes(Span<std::byte> to, std::span<const std::byte> 
     return;
   }
   to = placed(to);
-  mRec.copyBytesToDevice(to.arena, to.data, from.data(), asideFrom);
-  mRec.copyBytesToDevice(to.arena, to.data + asideFrom, from.data() + asideFrom, from.size() - asideFrom, true);
+  cuts.push_back(from.size());
+  mRec.copyBytesToDevice(to.arena, to.data, from.data(), cuts.front());
+  for (size_t i = 0; i + 1 < cuts.size(); i++) {
+    mWaitingParts.push_back({{to.data + cuts[i], 0, to.arena}, from.subspan(cuts[i], cuts[i + 1] - cuts[i])});
+  }
+}
+
+void ScheduleRunner::startNextPart()
+{
+  if (!mWaitingParts.empty()) {
+    const auto [to, from] = mWaitingParts.front();
+    mWaitingParts.pop_front();
+    mRec.copyBytesToDevice(to.arena, to.data, from.data(), from.size(), true);
+  }
 }
 
 Span<std::byte> ScheduleRunner::placedResult(Span<std::byte> span) const
@@ -89,7 +101,12 @@ void ScheduleRunner::fetchBytes(std::span<std::byte> to, Span<std::byte> from, b
 void ScheduleRunner::run(const StageObserver& observer)
 {
   if (observer || !mReceivers.empty() || std::ranges::count(mSchedule.commands(), Kind::AwaitAside, &Schedule::Command::kind) > 0) {
-    runOnce(observer);
+    try {
+      runOnce(observer);
+    } catch (...) {
+      mWaitingParts.clear(); // the next run must not send them
+      throw;
+    }
   } else {
     mRec.runReplayable(mKey, [&] { runOnce({}); });
   }
@@ -101,6 +118,7 @@ void ScheduleRunner::runOnce(const StageObserver& observer)
   constexpr uint8_t kPoison = 0x7F;
   std::optional<ProfilerRange> range;
   int32_t stage = -1, index = 0;
+  startNextPart();
   for (const Schedule::Command& command : mSchedule.commands()) {
     if (command.stage != stage) {
       range.emplace(mRec, mSchedule.stages()[stage = command.stage]);
@@ -129,15 +147,17 @@ void ScheduleRunner::execute(const Schedule::Command& command)
 {
   if (command.kind == Kind::AwaitAside) {
     mRec.awaitAside();
+    startNextPart();
   } else if (command.kind == Kind::OnHost) {
     const Span<std::byte> from = placed(command.spans[0]);
     const std::vector<std::byte> copy = copyNow(mRec, from, from.size * command.elementBytes);
     const std::span<const std::byte> made = command.hostWork(copy);
-    uploadBytes(command.spans[1], made, made.size());
+    uploadBytes(command.spans[1], made, {});
   } else if (command.kind == Kind::Deliver) {
     deliver(command);
   } else if (command.kind == Kind::Upload) {
-    uploadBytes(command.spans[0], command.source, command.isAside ? 0 : command.source.size());
+    uploadBytes(command.spans[0], command.source, command.isAside ? std::vector<size_t>{0} : std::vector<size_t>{});
+    startNextPart();
   } else if (command.kind == Kind::Launch) {
     std::vector<std::byte> args = command.args;
     for (size_t i = 0; i < command.spans.size(); i++) {

@@ -1,6 +1,8 @@
 // Runs a schedule whose buffers have their places in an arena.
 #pragma once
 
+#include <deque>
+
 #include "Base/GPUMemoryPlan.h"
 
 namespace gputpc::gpu {
@@ -18,12 +20,13 @@ class ScheduleRunner {
   // `base` is that of `arena`, which has room for the plan. `key` tells this runner's graph from those of earlier ones.
   ScheduleRunner(GPUReconstruction& rec, const Schedule& schedule, const MemoryPlan& plan, uint32_t arena, std::byte* base, uint64_t key);
 
-  // Queues the upload of an input. The elements from `asideFrom` on travel beside the work, up to the schedule's awaitAside().
-  // A device that shares the host's memory reads them where they are.
+  // Queues the upload of an input. A device that shares the host's memory reads it where it is.
+  // Each of the `cuts` begins a part that travels beside the work, up to an awaitAside() of the schedule. There the next part starts.
   template <class T>
-  void upload(Span<const T> to, std::span<const T> from, size_t asideFrom = SIZE_MAX)
+  void upload(Span<const T> to, std::span<const T> from, std::vector<size_t> cuts = {})
   {
-    uploadBytes(Schedule::untyped(to), std::as_bytes(from), std::min(asideFrom, from.size()) * sizeof(T));
+    std::ranges::for_each(cuts, [](size_t& cut) { cut *= sizeof(T); });
+    uploadBytes(Schedule::untyped(to), std::as_bytes(from), std::move(cuts));
   }
   // For Schedule::inputInParts(), from its element `first` on.
   template <class T>
@@ -66,9 +69,14 @@ class ScheduleRunner {
     std::byte* memory;
     size_t bytesSoFar;
   };
+  struct Part {
+    Span<std::byte> to;
+    std::span<const std::byte> from;
+  };
 
   Span<std::byte> placed(Span<std::byte> span) const;
-  void uploadBytes(Span<std::byte> to, std::span<const std::byte> from, size_t asideFrom);
+  void uploadBytes(Span<std::byte> to, std::span<const std::byte> from, std::vector<size_t> cuts);
+  void startNextPart();
   void fetchBytes(std::span<std::byte> to, Span<std::byte> from, bool aside);
   Span<std::byte> placedResult(Span<std::byte> span) const;
   void markNewBuffers(int32_t command, uint8_t byte);
@@ -81,6 +89,7 @@ class ScheduleRunner {
   const Schedule& mSchedule;
   std::vector<Span<std::byte>> mStarts;   // by buffer
   std::map<int32_t, Receiver> mReceivers; // likewise
+  std::deque<Part> mWaitingParts;
   uint64_t mKey;
 };
 

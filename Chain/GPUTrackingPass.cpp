@@ -99,13 +99,22 @@ void TrackingPass::upload(Ready& ready, std::span<const TrackingInput> events, b
   std::fill(nextRow, rowStarts.end(), nClusters);
   ready.runner.upload<uint32_t>(to.eventStarts, eventStarts);
   ready.runner.upload<uint32_t>(to.rowStarts, rowStarts);
-  if (events.size() == 1) {
+  if (events.size() > 1) {
+    return;
+  }
+  const std::span<const gputpc_cluster> clusters = events[0].clusters;
+  if (!sideAfterSide) {
     ready.runner.upload(to.points, events[0].points);
-    const std::span<const gputpc_cluster> clusters = events[0].clusters;
-    const size_t inFirstSide = sideAfterSide ? rowStarts[rowStarts.size() / 2] : clusters.size();
-    const size_t inFirstBuffer = ready.work.secondSide.size > 0 ? inFirstSide : clusters.size();
-    ready.runner.upload(to.clusters, clusters.first(inFirstBuffer), inFirstSide);
-    ready.runner.upload(ready.work.secondSide, clusters.subspan(inFirstBuffer), 0);
+    ready.runner.upload(to.clusters, clusters);
+    return;
+  }
+  const DetectorParam& detector = mPasses.param.detector;
+  const size_t nEarly = rowStarts[SideAfterSide::earlySectors(detector) * detector.nRows], inFirstSide = rowStarts[rowStarts.size() / 2];
+  if (ready.work.secondSide.size == 0) {
+    ready.runner.upload(to.clusters, clusters, {nEarly, inFirstSide});
+  } else {
+    ready.runner.upload(to.clusters, clusters.first(inFirstSide), {nEarly});
+    ready.runner.upload(ready.work.secondSide, clusters.subspan(inFirstSide), {0});
   }
 }
 

@@ -79,7 +79,9 @@ void Workspace::provideParam() { mRec.useParam(spanAt<GPUParam>(resize(kParamAre
 
 void Workspace::sendFrameParam(const GPUParam& param)
 {
-  mRec.copyBytesToDevice(kParamArena, mArenas[kParamArena].data(), &param, offsetof(GPUParam, detector));
+  mRec.copyBytesToDevice(kParamArena, mArenas[kParamArena].data(), &param, offsetof(ParamNumbers, detector));
+  const ParamNumbers numbers{param.frame, param.calibration, param.settings, param.detector};
+  mRec.noteParamNumbers(std::as_bytes(std::span(&numbers, 1)));
 }
 
 size_t Workspace::bytesBesideFrames() const

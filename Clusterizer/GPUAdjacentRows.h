@@ -16,7 +16,7 @@ class AdjacentRow {
   GPUdi() AdjacentRow(Param param, const PadImage& image, Piece piece, const ChargePeak<float>& peak, int32_t row)
       : mImage(image, piece, peak.sector(), row), mBin(peak.topBin())
   {
-    const Row<float> own = param.detector.rows[peak.row()], other = param.detector.rows[row];
+    const Row<float> own = param.tables.rows[peak.row()], other = param.tables.rows[row];
     mPadScale = (own.padWidth * other.x) / (other.padWidth * own.x);
     mPadShift = 0.5F * toFloat(mImage.pads - 1) + mPadScale * (toFloat(peak.topPad()) - 0.5F * toFloat(image.rows[peak.row()].pads - 1));
   }

@@ -77,6 +77,12 @@ struct RowImage {
   }
 
   GPUdi() Octet<F> octetAt(I column, I bin) const { return gather(octets, origin + bin * columns + column); }
+  GPUdi() void prefetchOnGPU(I column, I bin) const
+  {
+    if constexpr (kLanes<F> == 1) {
+      prefetchLine(octets, origin + bin * columns + column);
+    }
+  }
   GPUdi() I cellOf(I pad, I bin) const { return (origin + bin * columns) * kColumnPads + pad; }
   GPUdi() I at(I pad, I bin) const
   {

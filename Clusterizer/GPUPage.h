@@ -18,7 +18,12 @@ GPUdi() int32_t bitsInWords(uint32_t from, uint32_t to, const WordAt& wordAt)
 {
   const auto inWordBefore = [&](uint32_t at) { return countBits(wordAt(at & ~3U) & ((1U << 8 * (at & 3)) - 1)); };
   int32_t bits = inWordBefore(to) - inWordBefore(from);
-  GPUnounroll() for (uint32_t at = from & ~3U; at < (to & ~3U); at += 4) { bits += countBits(wordAt(at)); }
+  uint32_t at = from & ~3U;
+  GPUnounroll() for (; at + 16 <= to; at += 16)
+  {
+    bits += countBits(wordAt(at)) + countBits(wordAt(at + 4)) + countBits(wordAt(at + 8)) + countBits(wordAt(at + 12));
+  }
+  GPUnounroll() for (; at + 4 <= to; at += 4) { bits += countBits(wordAt(at)); }
   return bits;
 }
 

@@ -74,6 +74,9 @@ struct GPUTPCPageWalker : GPUKernelTemplate {
   GPUdi() static void copy(int32_t nThreads, int32_t iThread, const PageBytes& bytes, GPUsharedref() GPUSharedMemory& smem)
   {
     const int32_t nWhole = bytes.end / 4;
+    for (const uint32_t line : GPUitemsInBlock(GPUTPC_PAGE_BYTES / 128)) {
+      prefetchLine(bytes.pages, bytes.first + 128 * line);
+    }
     for (const uint32_t word : GPUitemsInBlock(nWhole)) {
       smem.words[word] = wordAt(bytes.pages, bytes.first + 4 * word);
     }

@@ -104,6 +104,7 @@ struct GPUTPCPeakFinder : GPUKernelTemplate {
     for (int32_t line = -2; line <= kStripBins; line++) {                           // a time bin's peaks show in the next
       const Line samples = next;
       next = afterNext, afterNext = lineAt(strip.firstBin + min(line + 2, kStripBins));
+      row.image.prefetchOnGPU(column, strip.firstBin + min(line + 6, kStripBins));
       I charges[kPads], found = 0;
       GPUunroll() for (int32_t i = 0; i < kPads; i++)
       {

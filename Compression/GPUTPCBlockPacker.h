@@ -74,7 +74,7 @@ struct GPUTPCBlockPacker : GPUKernelTemplate {
 struct GPUTPCBlockChecker : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::Compression;
   enum { kSumUp, kReadLengths };
-  static constexpr uint32_t kWordsOfThread = 64;
+  static constexpr uint32_t kWordsOfThread = 8;
   struct Args {
     Span<const uint32_t> words; // as the packer wrote them, or else
     Span<const uint8_t> bytes;  // as a file has them

@@ -138,7 +138,7 @@ class Compressor {
                mSchedule.fill(mSchedule.scratch<uint32_t>("clusters on tracks before", size_t{nItems} * blocks.count + 1), 0),
                mSchedule.scratch<uint32_t>("clusters on tracks", std::min(mInput.hits.size, mInput.clusters.size)),
                settings};
-    mSchedule.launch<GPUTPCTrackLister, GPUTPCTrackLister::kClaim>(blockPerItem(mInput.tracks.size), mTracks);
+    mSchedule.launch<GPUTPCTrackLister, GPUTPCTrackLister::kClaim>(teamPerItem(mInput.tracks.size), mTracks);
     mSchedule.launch<GPUTPCTrackLister, GPUTPCTrackLister::kKeepOwn>(threadPerItem(mInput.hits.size), mTracks);
     mSchedule.launch<GPUTPCTrackLister, GPUTPCTrackLister::kCount>(threadPerItem(nItems), mTracks);
     mSchedule.exclusiveScan(mTracks.before);

@@ -1,6 +1,6 @@
 // Lists the clusters that are coded along tracks, by sector and track. Each goes with the first track that holds it.
 //
-//   claim: a block takes a track -> keep its own: a thread takes a hit -> count: a thread takes a few tracks -> scan -> list: likewise
+//   claim: a team takes a track -> keep its own: a thread takes a hit -> count: a thread takes a few tracks -> scan -> list: likewise
 #pragma once
 
 #include "Compression/GPUArchiveRecords.h"
@@ -33,11 +33,11 @@ struct GPUTPCTrackLister : GPUKernelTemplate {
                              KernelParam param, const Args& args)
   {
     if constexpr (iKernel == kClaim) {
-      for (const uint32_t i : GPUblockItems(args.tracks.size)) {
+      for (const uint32_t i : GPUteamItems(args.tracks.size)) {
         GPUglobalref() const gputpc_track& track = args.tracks[i];
         const bool isDropped =
             (args.settings.dropLoopers != 0 && (track.flags & GPUTPC_TRACK_LOOPER) != 0) || abs(track.qpt) * args.settings.dropBelowPt > 1;
-        for (const uint32_t hit : GPUitemsInBlock(track.nHits).from(track.firstHit)) {
+        for (const uint32_t hit : GPUitemsInTeam(track.nHits).from(track.firstHit)) {
           if (const uint32_t cluster = args.hits[hit] - args.blockStarts[0]; cluster < args.owners.size) {
             raiseTo(args.owners[cluster], isDropped ? kOnlyDroppedTracks : ~hit);
           }

@@ -94,3 +94,9 @@ using uint64_t = ulong;
 #else
 #define GPUprefetch(address) __builtin_prefetch(address, 0, 2)
 #endif
+// Asks an NVIDIA GPU for a whole line of 128 bytes. That pays only where all of it will be read, by a kernel with few threads to spare.
+#ifdef __CUDA_ARCH__
+#define GPUprefetchLine(address) asm volatile("prefetch.global.L2 [%0];" ::"l"(address))
+#else
+#define GPUprefetchLine(address) static_cast<void>(address)
+#endif

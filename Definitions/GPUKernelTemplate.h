@@ -8,8 +8,8 @@ namespace gputpc::gpu {
 enum class RecoStep : uint32_t { Decoding, Clustering, Conversion, SectorTracking, Merging, Fit, Refit, Vertexing, Compression, Utility };
 
 // The settings, the detector, the calibration and the frame: Detector/GPUParam.h.
-struct GPUParam;
-using KernelParam = GPUconstantref() const GPUParam&;
+struct Param;
+using KernelParam = const Param&;
 
 // A kernel adds `kStep`, its `Args`, and a function template Thread<iKernel, F>(), where F is the lane type.
 // Args holds spans, followed by plain values.
@@ -46,6 +46,9 @@ GPUdi() IndexRange shareOfItems(uint32_t count, uint32_t width, uint32_t thread,
 #endif
 }
 
+constexpr uint32_t kTeamSize = 8; // their words fill one read from memory
+GPUdi() uint32_t teamSize(uint32_t threadsOfBlock) { return threadsOfBlock % kTeamSize == 0 ? kTeamSize : 1; }
+
 // for (uint32_t i : GPUitems(n)): this thread's items. GPUlaneGroups gives the first item of each group of lanes.
 #define GPUitems(count) shareOfItems(count, 1, get_global_id(0), get_global_size(0))
 #define GPUlaneGroups(count) shareOfItems(count, kLanes<F>, get_global_id(0), get_global_size(0))
@@ -54,10 +57,23 @@ GPUdi() IndexRange shareOfItems(uint32_t count, uint32_t width, uint32_t thread,
 // This thread's share of the parts of one such item.
 #define GPUitemsInBlock(count) \
   (IndexRange{static_cast<uint32_t>(get_local_id(0)), static_cast<uint32_t>(count), static_cast<uint32_t>(get_local_size(0))})
+// An item of a few dozen parts is too small for a block. On a GPU it goes to a team of threads, which share its parts.
+#define GPUteamItems(count) \
+  shareOfItems(count, 1, get_global_id(0) / teamSize(get_local_size(0)), get_global_size(0) / teamSize(get_local_size(0)))
+#define GPUitemsInTeam(count)                                                                                     \
+  (IndexRange{static_cast<uint32_t>(get_local_id(0)) % teamSize(get_local_size(0)), static_cast<uint32_t>(count), \
+              teamSize(get_local_size(0))})
 // The same for the first part of each group of lanes.
 #define GPUlaneGroupsInBlock(count)                                                             \
   (IndexRange{static_cast<uint32_t>(get_local_id(0) * kLanes<F>), static_cast<uint32_t>(count), \
               static_cast<uint32_t>(get_local_size(0) * kLanes<F>)})
+
+// The indices from `first` on. Lanes beyond `end` repeat the last one.
+template <class F>
+GPUdi() Int<F> lanesFrom(uint32_t first, uint32_t end)
+{
+  return min(Lanes<F>::indices() + static_cast<int32_t>(first), Int<F>(static_cast<int32_t>(end) - 1));
+}
 
 // The items of one group of lanes. Lanes beyond the count repeat the last item, so that they read valid memory.
 template <class F>
@@ -66,8 +82,7 @@ struct LaneItems {
   Mask<F> active;
 
   GPUdi() LaneItems(uint32_t first, uint32_t count)
-      : index(min(Lanes<F>::indices() + static_cast<int32_t>(first), Int<F>(count - 1))),
-        active(Lanes<F>::indices() < static_cast<int32_t>(count - first))
+      : index(lanesFrom<F>(first, count)), active(Lanes<F>::indices() < static_cast<int32_t>(count - first))
   {
     GPUbarrierWarp();
   }

@@ -144,6 +144,16 @@ GPUdi() void prefetch(Span<T> values, int32_t index)
 {
   GPUprefetch(values.data + index);
 }
+// The same for a GPU, with GPUprefetchLine. The index may lie beyond the end.
+template <class T>
+GPUdi() void prefetchLine(Span<T> values, uint32_t index)
+{
+  if (index < values.size) {
+    GPUprefetchLine(values.data + index);
+  }
+}
+// From a thread's own array.
+GPUdi() int32_t gatherOwn(const int32_t* values, int32_t index) { return values[index]; }
 // Into a thread's own array. It may also write the lanes in which the mask does not hold.
 GPUdi() void scatterOrSpoil(int32_t* values, int32_t index, int32_t value, bool mask)
 {

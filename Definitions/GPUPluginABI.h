@@ -7,7 +7,7 @@
 namespace gputpc::gpu {
 
 // Raise it with every change to this file.
-inline constexpr uint32_t kPluginABIVersion = 4;
+inline constexpr uint32_t kPluginABIVersion = 5;
 inline constexpr uint32_t kPluginArenas = 4;
 
 struct PluginDevice {
@@ -74,6 +74,7 @@ struct PluginTable {
   PluginError (*fill)(PluginInstance*, void* buffer, uint8_t byte, size_t bytes);
   PluginError (*exclusiveScan)(PluginInstance*, uint32_t* values, uint32_t count);
   PluginError (*workers)(PluginInstance*, uint32_t* workers, uint32_t kernel, PluginGrid grid);
+  PluginError (*noteParamNumbers)(PluginInstance*, const void* numbers, size_t bytes);
   PluginError (*launch)(PluginInstance*, const PluginLaunch* launch);
   PluginError (*synchronize)(PluginInstance*);
   PluginError (*copyToDeviceAside)(PluginInstance*, void* to, const void* from, size_t bytes);

@@ -219,6 +219,7 @@ GPUdi() void prefetch(Span<T> values, SimdInt index)
   const LaneIndices indices(index);
   GPUunroll() for (const uint32_t i : indices.of) { GPUprefetch(values.data + i); }
 }
+GPUdi() SimdInt gatherOwn(const int32_t* values, SimdInt index) { return gather(Span<const int32_t>{values, UINT32_MAX, 0}, index); }
 GPUdi() void scatterOrSpoil(int32_t* values, SimdInt index, SimdInt value, SimdMask /*mask*/)
 {
   const LaneIndices indices(index), each(value);

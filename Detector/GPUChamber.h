@@ -108,11 +108,15 @@ GPUdi() Position<F> shiftedPosition(Param param, const Hit<F>& hit, const RowSur
 }
 
 template <class F>
-GPUdi() Position<F> positionOf(Param param, const Maps& maps, const Hit<F>& hit, Int<F> time0)
+GPUdi() Position<F> positionOf(Param param, const Maps& maps, const Hit<F>& hit, const RowSurface<F>& surface, Int<F> time0)
 {
-  const RowSurface<F> surface = surfaceAt<F>(param, hit.row());
   const Vector<F> shift = correctionAt(param, maps, hit.sector(), hit.row(), surface.row, hit.y, driftOf(param, hit.tick, time0));
   return shiftedPosition(param, hit, surface, time0, shift);
+}
+template <class F>
+GPUdi() Position<F> positionOf(Param param, const Maps& maps, const Hit<F>& hit, Int<F> time0)
+{
+  return positionOf(param, maps, hit, surfaceAt<F>(param, hit.row()), time0);
 }
 
 // Whether the pad under an uncorrected y, or one next to it, is dead.

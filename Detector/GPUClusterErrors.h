@@ -36,9 +36,16 @@ struct HitUse {
 };
 
 template <class F>
-GPUdi() HitUse<F> soleUse()
+struct UsedHit {
+  Hit<F> hit;
+  Row<F> pads; // its row
+  HitUse<F> use;
+};
+
+template <class F>
+GPUdi() UsedHit<F> usedAlone(Param param, const Hit<F>& hit)
 {
-  return {false, 1};
+  return {hit, rowAt(param, hit.row()), {false, 1}};
 }
 
 // The electrons are counted from the charge. A cluster that is wider than its track explains holds another track's charge,

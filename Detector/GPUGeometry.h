@@ -8,13 +8,13 @@ namespace gputpc::gpu {
 template <class I>
 GPUdi() auto rowAt(Param param, I row)
 {
-  return gather(Span<const Row<float>>{param.detector.rows, static_cast<uint32_t>(param.detector.nRows), 0}, row);
+  return gather(Span<const Row<float>>{param.tables.rows, static_cast<uint32_t>(param.detector.nRows), 0}, row);
 }
 
 template <class I>
 GPUdi() auto wedgeAt(Param param, I wedge)
 {
-  return gather(Span<const Axis<float>>{param.detector.wedges, static_cast<uint32_t>(2 * param.detector.wedgesPerSide), 0}, wedge);
+  return gather(Span<const Axis<float>>{param.tables.wedges, static_cast<uint32_t>(2 * param.detector.wedgesPerSide), 0}, wedge);
 }
 
 template <class F>
@@ -58,7 +58,7 @@ GPUdi() Ring wedgesOf(Param param) { return {param.detector.wedgesPerSide}; }
 // The member of a ring that holds a point of the lab frame, on a given side.
 GPUdi() int32_t memberAround(Param param, Ring ring, float x, float y, float side)
 {
-  const Axis<float> first = param.detector.sectors[0];
+  const Axis<float> first = param.tables.sectors[0];
   const Vector<float> at = first.fromLab()({x, y, 0});
   const int32_t member = toInt(clamp(atan2(at.y, at.x) / (2 * kPi) + 1, 0, 2) * toFloat(ring.perSide) + 0.5F) % ring.perSide;
   return side < 0 ? member + ring.perSide : member;

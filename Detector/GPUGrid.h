@@ -146,11 +146,15 @@ GPUdi() Int<F> nearestHit(Param param, const Grid& grid, Span<const Hit<float>> 
     const I count = select(both > kMostHitsInStrip, I(0), both);
     crowded = crowded || both > kMostHitsInStrip;
     for (int32_t next = 0; any(next < count); next += kHitsAtATime) {
-      GPUunroll() for (int32_t i = next; i < next + kHitsAtATime; i++)
+      I index[kHitsAtATime];
+      Hit<F> hit[kHitsAtATime];
+      GPUunroll() for (int32_t i = 0; i < kHitsAtATime; i++)
       {
-        const I index = select(i < count, select(i < a.count, a.first, b.first - a.count) + i, a.first);
-        nearest.consider(param, index, gather(hits, index), i < count);
+        const I place = i == 0 ? I(next) : min(I(next + i), count - 1); // it does no harm to consider a hit twice
+        index[i] = select(next < count, select(place < a.count, a.first, b.first - a.count) + place, a.first);
+        hit[i] = gather(hits, index[i]);
       }
+      GPUunroll() for (int32_t i = 0; i < kHitsAtATime; i++) { nearest.consider(param, index[i], hit[i], next < count); }
     }
   }
   for (const int32_t i : lanesOf(crowded)) {

@@ -71,7 +71,7 @@ struct FieldShape {
 // splines. It lacks the code for all else, which would crowd the instruction cache. Both forms give the same bytes.
 enum DetectorKind { kAnyDetector, kPlainDetector };
 
-struct DetectorParam {
+struct DetectorNumbers {
   int32_t sectorsPerSide, wedgesPerSide, nRows, mostPads;
   int32_t hasArcs, hasFieldMap;
   int32_t hitsPerRow; // the most that a track takes: 1, or kMostHitsInRow if the streak of one at 45 degrees falls apart
@@ -83,14 +83,19 @@ struct DetectorParam {
   Readout readout;
   FieldShape field;
   int32_t nLayers;
-  Layer layers[kMostLayers]; // from the inside out
-  Axis<float> sectors[1 << kSectorBits], wedges[1 << kSectorBits];
-  Row<float> rows[1 << kRowBits];
 
   GPUhd() int32_t sectorRows() const { return 2 * sectorsPerSide * nRows; }
   GPUhd() int32_t mostHitsOfLeg() const { return nRows * hitsPerRow; }
   GPUhd() float depth() const { return outerRadius - innerRadius; }
 };
+
+struct DetectorTables {
+  Layer layers[kMostLayers]; // from the inside out
+  Axis<float> sectors[1 << kSectorBits], wedges[1 << kSectorBits];
+  Row<float> rows[1 << kRowBits];
+};
+
+struct DetectorParam : DetectorNumbers, DetectorTables {};
 
 struct CalibrationParam {
   float bz;
@@ -138,20 +143,33 @@ struct GPUParam {
   DetectorParam detector;
 };
 
+// All of it but the tables. That is small enough to travel with a launch, and a GPU then has each number at hand without a load.
+struct ParamNumbers {
+  FrameParam frame;
+  CalibrationParam calibration;
+  ModelSettings settings;
+  DetectorNumbers detector;
+};
+
 // How functions take the parameters: a view, whose last four members a compiler can know.
 struct Param {
   GPUconstantref() const FrameParam& frame;
   GPUconstantref() const CalibrationParam& calibration;
   GPUconstantref() const ModelSettings& settings;
-  GPUconstantref() const DetectorParam& detector;
+  GPUconstantref() const DetectorNumbers& detector;
+  GPUconstantref() const DetectorTables& tables;
   bool hasArcs, hasFieldMap, hasSplines;
   int32_t hitsPerRow;
 
-  GPUdi() Param(KernelParam all, int kind = kAnyDetector) // NOLINT(google-explicit-constructor)
+  GPUdi() Param(GPUconstantref() const GPUParam& all) : Param(all, all.detector, kAnyDetector) {} // NOLINT(google-explicit-constructor)
+  GPUdi() Param(KernelParam all, int kind) : Param(all, all.tables, kind) {}
+  template <class Numbers>
+  GPUdi() Param(const Numbers& all, GPUconstantref() const DetectorTables& allTables, int kind)
       : frame(all.frame),
         calibration(all.calibration),
         settings(all.settings),
         detector(all.detector),
+        tables(allTables),
         hasArcs(kind == kAnyDetector && all.detector.hasArcs != 0),
         hasFieldMap(kind == kAnyDetector && all.detector.hasFieldMap != 0),
         hasSplines(kind == kAnyDetector && all.calibration.splinePadKnots > 0),

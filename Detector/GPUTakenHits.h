@@ -13,7 +13,18 @@ struct TakenHits {
   template <class I>
   GPUdi() auto holds(I hit) const
   {
-    return (I(gather(words, hit >> 5)) >> (hit & 31) & 1) != 0;
+    return holds(wordOf(hit), hit);
+  }
+  // The same in two steps, between which the wait for memory can pass.
+  template <class I>
+  GPUdi() I wordOf(I hit) const
+  {
+    return gather(words, hit >> 5);
+  }
+  template <class I>
+  GPUdi() static auto holds(I word, I hit)
+  {
+    return (word >> (hit & 31) & 1) != 0;
   }
 
   // A bit for each free one among `count` hits from `first` on, of which it looks at kMostAtOnce.

@@ -5,7 +5,7 @@
 //   B      a a a a a a B B            are marked as shared, on A too.
 //   C  a a C C C C C C C C
 //
-// Three launches: count each track's borrowed hits, judge the tracks, and mark the shared hits. A block takes a track.
+// Three launches: count each track's borrowed hits, judge the tracks, and mark the shared hits. A team takes a track.
 #pragma once
 
 #include "Definitions/GPUKernelTemplate.h"
@@ -46,9 +46,9 @@ struct GPUTPCCloneRemover : GPUKernelTemplate {
         }
       }
     } else {
-      for (const uint32_t track : GPUblockItems(itemsIn(args.tracks, args.trackCounter[0]))) {
+      for (const uint32_t track : GPUteamItems(itemsIn(args.tracks, args.trackCounter[0]))) {
         const HitRange hits = args.tracks[track].hits;
-        const IndexRange entries = GPUitemsInBlock(hits.count).from(hits.first);
+        const IndexRange entries = GPUitemsInTeam(hits.count).from(hits.first);
         if constexpr (iKernel == kCountBorrowed) {
           countBorrowed(args, track, claimOf(hits.count, args.tracks[track].tag), entries);
         } else if (isClone(param, args, track, hits.count)) {

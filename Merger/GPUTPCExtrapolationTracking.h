@@ -5,6 +5,7 @@
 #pragma once
 
 #include "Definitions/GPULinks.h"
+#include "Definitions/GPUQueues.h"
 #include "TrackModel/GPUTrackFollower.h"
 
 namespace gputpc::gpu {
@@ -25,7 +26,7 @@ struct GPUTPCExtrapolationTracking : GPUKernelTemplate {
     Span<int32_t> trails;       // scratch: a Trail for each worker
     Span<Extension> extensions; // out
     Span<int32_t> pool;         // out, in an order that nothing depends on
-    Span<uint32_t> poolCounter;
+    Span<uint32_t> poolCounter, queueCounter;
     int32_t maxGap;
     FollowSettings settings;
   };
@@ -37,7 +38,7 @@ struct GPUTPCExtrapolationTracking : GPUKernelTemplate {
     const Param param(all, iKernel);
     const Trail<F> trail = trailOfThread<F>(param, args.trails, nThreads, iBlock, iThread);
     const Follower<F> follower{param, args.chamber, args.grid, args.settings, {}, args.maxGap};
-    IndexRange segments = GPUitems(args.segments.count());
+    ItemQueue segments(0, args.segments.count(), args.queueCounter);
     Int<F> segment = kNoItem;
     Walk<F> walk{};
     while (true) {
@@ -70,7 +71,9 @@ struct GPUTPCExtrapolationTracking : GPUKernelTemplate {
 
   GPUdi() static void keep(const Args& args, int32_t segment, const Trail<float>& trail, Progress<float> reached, bool wentOutward)
   {
-    const HitRange found = store(args, trail, wentOutward ? args.segments.records[segment].lastRow + 1 : reached.row, reached.nHits);
+    const Segment own = args.segments.records[segment];
+    const HitRange found =
+        store(args, trail, wentOutward ? own.lastRow + 1 : reached.row, wentOutward ? reached.row : own.firstRow - 1, reached.nHits);
     if (wentOutward) {
       args.extensions[segment].outward = found;
     } else {
@@ -87,16 +90,14 @@ struct GPUTPCExtrapolationTracking : GPUKernelTemplate {
     return previous < 0 ? 0 : args.segments.records[previous].lastRow + 1;
   }
 
-  // Packs the first `nHits` hits of a trail from `row` outward.
-  GPUdi() static HitRange store(const Args& args, const Trail<float>& trail, int32_t row, int32_t nHits)
+  GPUdi() static HitRange store(const Args& args, const Trail<float>& trail, int32_t firstRow, int32_t lastRow, int32_t nHits)
   {
     const uint32_t first = nHits > 0 ? fetchAdd(args.poolCounter[0], nHits) : 0;
     if (first >= args.pool.size || first + nHits > args.pool.size) {
       return {0, 0};
     }
-    for (int32_t stored = 0; stored < nHits; row++) {
-      stored += trail.copyRow(row, args.pool, first + stored);
-    }
+    uint32_t entry = first;
+    trail.forEachHit(firstRow, lastRow, [&](int32_t hit, int32_t /*gap*/) { args.pool[entry++] = hit; });
     return {static_cast<int32_t>(first), nHits};
   }
 };

@@ -20,7 +20,8 @@ LinkedSegments queueMatching(Schedule& schedule, const DetectorParam& detector, 
   const auto endHits = schedule.scratch<EndHits>("hits at segment ends", count);
   const auto innerEnds = schedule.scratch<LabEnd>("inner ends", count);
   const EndBins bins{schedule.bins("inner end bins", EndBins::binsFor(detector.wedgesPerSide, count), count),
-                     schedule.scratch<EndBins::Key>("inner end keys", count), schedule.scratch<EndBins::Key>("listed keys", count)};
+                     schedule.scratch<EndBins::Key>("inner end keys", count), schedule.scratch<EndBins::Key>("listed keys", count),
+                     schedule.scratch<uint32_t>("inner end tags", count)};
   schedule.launchForm<GPUTPCSegmentFit>(kindOf(detector, chamber.maps), threadPerItem(count),
                                         {chamber, segments, ends, endHits, innerEnds, bins, settings.mergeFitRows});
   schedule.exclusiveScan(bins.bins.starts);
@@ -48,8 +49,8 @@ void queueCloneRemoval(Schedule& schedule, const MergerSettings& settings, const
       .nBorrowed = schedule.fill(schedule.scratch<uint32_t>("borrowed hits", count), 0),
       .shared = {schedule.fill(schedule.scratch<uint32_t>("shared hits", Bitmap::wordsFor(collected.claims.size)), 0)},
       .settings = settings};
-  schedule.launch<GPUTPCCloneRemover, GPUTPCCloneRemover::kCountBorrowed>(blockPerItem(count), args);
-  schedule.launch<GPUTPCCloneRemover, GPUTPCCloneRemover::kJudge>(blockPerItem(count), args);
+  schedule.launch<GPUTPCCloneRemover, GPUTPCCloneRemover::kCountBorrowed>(teamPerItem(count), args);
+  schedule.launch<GPUTPCCloneRemover, GPUTPCCloneRemover::kJudge>(teamPerItem(count), args);
   schedule.launch<GPUTPCCloneRemover, GPUTPCCloneRemover::kMarkShared>(threadPerItem(args.pool.size), args);
 }
 
@@ -68,9 +69,10 @@ MergedTracks queueMerger(Schedule& schedule, const DetectorParam& detector, cons
   const auto trails = schedule.scratch<int32_t>(
       "trails", schedule.workersOfForm<GPUTPCExtrapolationTracking>(kindOf(detector, hits.chamber.maps), threadPerItem(count)) *
                     detector.mostHitsOfLeg());
-  schedule.launchForm<GPUTPCExtrapolationTracking>(kindOf(detector, hits.chamber.maps), threadPerItem(count),
-                                                   {hits.chamber, hits.grid, segments, linked.ends, linked.links, trails, extensions,
-                                                    extensionPool, extensionHits.counter, settings.extrapolationMaxRowGap, followSettings});
+  schedule.launchForm<GPUTPCExtrapolationTracking>(
+      kindOf(detector, hits.chamber.maps), threadPerItem(count),
+      {hits.chamber, hits.grid, segments, linked.ends, linked.links, trails, extensions, extensionPool, extensionHits.counter,
+       schedule.counter(), settings.extrapolationMaxRowGap, followSettings});
 
   const Growing mergedHits = schedule.growing("merged hits", 1.1);
   const GPUTPCTrackCollector::Args args{.hits = hits.chamber.hits,
@@ -88,7 +90,7 @@ MergedTracks queueMerger(Schedule& schedule, const DetectorParam& detector, cons
                                         .claims = schedule.fill(schedule.scratch<uint32_t>("claims", schedule.capacities().clusters), 0)};
   schedule.launch<GPUTPCTrackCollector, GPUTPCTrackCollector::kPlace>(threadPerItem(count), args);
   schedule.exclusiveScan(args.hitsBefore);
-  schedule.launch<GPUTPCTrackCollector, GPUTPCTrackCollector::kCopy>(blockPerItem(count), args);
+  schedule.launch<GPUTPCTrackCollector, GPUTPCTrackCollector::kCopy>(teamPerItem(count), args);
 
   queueCloneRemoval(schedule, settings, args);
   schedule.show(args.tracks, segments.counter);

@@ -78,8 +78,8 @@ struct GPUTPCSegmentFit : GPUKernelTemplate {
     Track<F> track = helixThrough(param, chamber.maps, hitsSpanning(chamber, hits, entry, end), time0);
     const Medium<F> medium = mediumAt(param, chamber.maps, track, followedParticle(param));
     for (RowReader<F> reader(chamber.hits, hits, entry, direction, param.hitsPerRow > 1); any(reader.hasMore());) {
-      const RowHit<F> row = reader.read(true);
-      filterHit(param, chamber.maps, track, row.hit, medium, row.exists, row.use);
+      const RowHit<F> row = reader.read(param, true);
+      filterHit(param, chamber.maps, track, row, medium, row.exists);
     }
     return track;
   }
@@ -90,7 +90,7 @@ struct GPUTPCSegmentFit : GPUKernelTemplate {
     args.ends[index].inner = end;
     if (segment.firstRow > 0) {
       args.innerEnds[index] = labEndOf(param, end, tick, segment);
-      args.bins.enlist(param, index, end.wedge, {tick, end.tgl, segment.tag, 0});
+      args.bins.enlist(param, index, end.wedge, {tick, end.tgl, param.tables.rows[segment.firstRow].x, segment.tag, false});
     }
   }
 };

@@ -66,7 +66,7 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
   GPUdi() static bool bordersOnBlindPads(Param param, const Hit<float>& hit)
   {
     constexpr float kClusterReach = 2; // cluster sizes from its centre to its edge
-    return hit.has(kHitCutOff) || nearRowEnd<float>(param.detector.rows[hit.row()], hit.y, kClusterReach * param.frame.clusterSize.y);
+    return hit.has(kHitCutOff) || nearRowEnd<float>(param.tables.rows[hit.row()], hit.y, kClusterReach * param.frame.clusterSize.y);
   }
 
   // Whether a track runs along a sector's edge: on a parabola, `dx` further out.
@@ -95,7 +95,7 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
       const bool across = place >= 2;
       const int32_t beside = wedges.beside(track.wedge, place % 2 * heading), wedge = across ? wedges.acrossElectrode(beside) : beside;
       const auto distanceTo = [&](int32_t other) { return roughDistance(param, args, seeker, args.innerEnds[other], side, across); };
-      const int32_t likeliest = args.bins.nearest(param, wedge, searchFrom(param, seeker, across), distanceTo).item;
+      const int32_t likeliest = args.bins.nearest(param, wedge, searchFrom(param, args, seeker, across), distanceTo).item;
       if (likeliest < 0) {
         continue;
       }
@@ -115,19 +115,28 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
   static constexpr float kRoughAngle = 0.05F;               // rad
   static constexpr float kRoughSigmas = 3;
 
-  // The ticks and the tgl that a continuation may have. Beyond the electrode, a track's clusters come earlier again.
-  GPUdi() static EndSearch searchFrom(Param param, const Seeker& seeker, bool across)
+  // The tgl, the ticks and the x of the first row that a continuation may have. Beyond the electrode, a track's clusters come earlier
+  // again.
+  GPUdi() static EndSearch searchFrom(Param param, const Args& args, const Seeker& seeker, bool across)
   {
     constexpr float kPathPerGap = 1.2F; // a track is seldom more inclined
     constexpr float kBackward = 0.2F;   // for segments that overlap
     constexpr float kTglMargin = 0.02F; // what scattering adds over a gap
+    constexpr float kRounding = 1.001F;
     const Track<float>& track = seeker.end.track;
     const float path = min(kPathPerGap * seeker.maxGap, abs(param.detector.outerRadius - track.x) / cosineOf(track.snp));
     const int32_t ahead = ticksIn(param, -wedgesOf(param).side(track.wedge) * track.tgl * path);
     const int32_t behind = across ? -ahead : toInt(-kBackward * toFloat(ahead)),
                   margin = ticksIn(param, kRoughTimeSizes * param.frame.clusterSize.z);
-    return {track.tgl, kTglMargin * secLambda2(track.tgl) + kRoughSigmas * sqrt(track.cov(kTgl, kTgl)),
-            seeker.inLab.tick + min(ahead, behind) - margin, seeker.inLab.tick + max(ahead, behind) + margin, false};
+    const LabEnd& own = seeker.inLab;
+    const int32_t lowestRow = max(own.firstRow + 1, own.lastRow - args.settings.mergeMaxOverlap);
+    return {track.tgl,
+            kTglMargin * secLambda2(track.tgl) + kRoughSigmas * sqrt(track.cov(kTgl, kTgl)),
+            seeker.inLab.tick + min(ahead, behind) - margin,
+            seeker.inLab.tick + max(ahead, behind) + margin,
+            param.tables.rows[lowestRow].x,
+            kRounding * (param.tables.rows[own.lastRow].x + seeker.maxGap),
+            false};
   }
 
   // Below 1 if two ends may lie on one helix. On a circle, the chord between two points runs along the mean of their directions,
@@ -135,7 +144,7 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
   GPUdi() static float roughDistance(Param param, const Args& args, const Seeker& seeker, const LabEnd b, float side, bool across)
   {
     const LabEnd& a = seeker.inLab;
-    const float gap = param.detector.rows[b.firstRow].x - param.detector.rows[a.lastRow].x;
+    const float gap = param.tables.rows[b.firstRow].x - param.tables.rows[a.lastRow].x;
     if (b.firstRow <= a.firstRow || b.lastRow <= a.lastRow || a.lastRow - b.firstRow > args.settings.mergeMaxOverlap ||
         gap > seeker.maxGap || !inOneEvent(param, a.tick, b.tick)) {
       return 1;
@@ -196,7 +205,7 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
       }
     }
     const bool tooLong =
-        param.detector.rows[beyond.row()].x - param.detector.rows[before].x > args.settings.mergeMaxGap.at(param.detector.depth());
+        param.tables.rows[beyond.row()].x - param.tables.rows[before].x > args.settings.mergeMaxGap.at(param.detector.depth());
     return tooLong ? kNoChi2 : args.settings.mergeGapChi2 * toFloat(abs(beyond.row() - before));
   }
 

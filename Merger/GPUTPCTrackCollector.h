@@ -2,7 +2,7 @@
 //
 //   track's list   | inward | segment 1 | inward | segment 2 | outward |
 //
-// First a thread per track walks along its links, and gives each segment its place. After a scan, a block per segment copies its hits.
+// First a thread per track walks along its links, and gives each segment its place. After a scan, a team per segment copies its hits.
 #pragma once
 
 #include "Merger/GPUTPCCloneRemover.h"
@@ -50,7 +50,7 @@ struct GPUTPCTrackCollector : GPUKernelTemplate {
         args.hitsBefore[i] = track.hits.count;
       }
     } else {
-      for (const uint32_t segment : GPUblockItems(nSegments)) {
+      for (const uint32_t segment : GPUteamItems(nSegments)) {
         copyHits(args, static_cast<int32_t>(segment), nThreads, iThread);
       }
       if (get_global_id(0) == 0) {
@@ -87,16 +87,17 @@ struct GPUTPCTrackCollector : GPUKernelTemplate {
     const SegmentPlace place = args.places[segment];
     const uint32_t first = args.hitsBefore[place.track], end = args.hitsBefore[place.track + 1];
     const bool fits = end <= args.pool.size;
-    if (segment == place.track && iThread == 0) {
+    if (segment == place.track && *GPUitemsInTeam(1) == 0) {
       args.tracks[segment].hits = fits ? HitRange{static_cast<int32_t>(first), static_cast<int32_t>(end - first)} : HitRange{};
     }
     const Extension extension = args.extensions[segment];
     const uint32_t claim = claimOf(static_cast<int32_t>(end - first), args.segments.records[place.track].tag);
     const int32_t ownFrom = extension.inward.count, ownEnd = ownFrom + place.nKept, firstOwn = args.segments.firstHit[segment];
-    for (int32_t i = iThread; i < place.nKept; i += nThreads) {
+    for (const uint32_t i : GPUitemsInTeam(place.nKept)) {
       prefetch(args.claims, TrackHit<float>{args.segments.pool[firstOwn + i]}.index());
     }
-    for (int32_t i = iThread; fits && i < ownEnd + extension.outward.count; i += nThreads) {
+    for (const uint32_t part : GPUitemsInTeam(fits ? ownEnd + extension.outward.count : 0)) {
+      const auto i = static_cast<int32_t>(part);
       const int32_t hit = i < ownFrom  ? args.extensionPool[extension.inward.first + i]
                           : i < ownEnd ? args.segments.pool[firstOwn + i - ownFrom]
                                        : args.extensionPool[extension.outward.first + i - ownEnd];

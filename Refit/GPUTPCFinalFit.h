@@ -100,6 +100,10 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
         reject(args, {lane(fitter.hits.first + hit.row.firstEntry, i), lane(hit.row.nEntries, i)});
       }
     });
+    Ionisation<F> dEdx{};
+    if (settings.dEdx) {
+      dEdx = truncatedMean(fitter.notes, fitted.steps, settings.dEdxKeep);
+    }
 
     const Mask<F> kinked = active && args.fitsKinkParts == 0 && hasKink(param, settings, tally.kink, fitted);
     for (const int32_t i : lanesOf(kinked)) {
@@ -110,11 +114,8 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
     constexpr int32_t kFewestRows = 4; // where they are pieces of streaks: a helix fits any three
     const Mask<F> isLong = tally.nKept >= minHits && fitted.nRows >= min(minHits, kFewestRows);
     const Mask<F> isClone = args.fitsKinkParts != 0 && toFloat(tally.nShared) > settings.kinkMaxSharedFraction * toFloat(fitter.hits.count);
+    GPUbarrierWarp();
     const Mask<F> good = fitter.finish(fitted, time0.error, active && !kinked && !isClone && isLong);
-    Ionisation<F> dEdx{};
-    if (settings.dEdx) {
-      dEdx = truncatedMean(fitter.notes, fitted.steps, settings.dEdxKeep);
-    }
     for (const int32_t i : lanesOf(good)) {
       const HitRange kept{lane(fitter.hits.first + fitted.firstEntry, i), lane(fitted.lastEntry - fitted.firstEntry, i) + 1};
       const int32_t ndf = degreesOfFreedom(param, lane(fitted.nRows, i));

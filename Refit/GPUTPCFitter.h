@@ -95,34 +95,42 @@ struct Fitter {
   bool hasPieces; // whether the list may hold several hits of one row
 
   // Calls visit(SmoothedHit) for each row, from the last to the first.
+  // The two filters share one loop, as two would not fit a GPU's cache of instructions.
   template <class Visit>
   GPUdi() Fitted<F> fit(Int<F> time0, const Visit& visit) const
   {
     Fitted<F> fitted{};
-    fitted.last = helixThrough(param, chamber.maps, hitsSpanning<F>(chamber, hits, 0, hits.count - 1), time0);
-    RowReader<F> forward(chamber.hits, hits, 0, 1, hasPieces);
-    while (fitted.steps < param.detector.nRows && any(forward.hasMore())) {
-      const Medium<F> medium = mediumAhead(fitted.last, flight);
-      GPUnounroll() for (int32_t i = 0; i < kStepsPerMedium; i++)
-      {
-        const RowHit<F> row = forward.read(true);
-        fitted.nOffered += oneIf<F>(row.exists);
-        filterForward(fitted.last, row, medium, fitted.steps++);
+    Track<F>& track = fitted.first; // which ends at the first hit
+    track = helixThrough(param, chamber.maps, hitsSpanning<F>(chamber, hits, 0, hits.count - 1), time0);
+    Int<F> entry = 0;
+    GPUnounroll() for (int32_t direction = 1, step = 0; direction >= -1; direction -= 2, step--)
+    {
+      const bool isForward = direction > 0;
+      RowReader<F> reader(chamber.hits, hits, entry, direction, hasPieces);
+      while (isForward ? step < param.detector.nRows && any(reader.hasMore()) : step >= 0) {
+        const Medium<F> medium = mediumAhead(track, toFloat(direction) * flight);
+        GPUnounroll() for (int32_t i = 0; i < kStepsPerMedium; i++, step += direction)
+        {
+          const RowHit<F> row = reader.read(param, isForward ? Mask<F>(true) : step < fitted.nOffered);
+          Point<F> forward{};
+          if (!isForward) { // early, so that the move hides the wait
+            forward = notes.prediction(step);
+          }
+          const Arrival<F> arrival = moveToHit(param, chamber.maps, track, row, medium, row.exists);
+          if (isForward) {
+            fitted.nOffered += oneIf<F>(row.exists);
+            filterForward(track, arrival, step);
+          } else {
+            visit(filterBackward(fitted, row, arrival, forward, step));
+          }
+        }
+      }
+      GPUbarrierWarp();
+      if (isForward) {
+        fitted.last = track, fitted.steps = step, entry = reader.nextEntry() - 1;
+        resetCovariance(param, track, F(kPriorAngle), fitted.last.cov(kQpt, kQpt));
       }
     }
-
-    GPUbarrierWarp();
-    fitted.first = fitted.last;
-    resetCovariance(param, fitted.first, F(kPriorAngle), fitted.last.cov(kQpt, kQpt));
-    RowReader<F> backward(chamber.hits, hits, forward.nextEntry() - 1, -1, hasPieces);
-    for (int32_t step = fitted.steps - 1; step >= 0;) {
-      const Medium<F> medium = mediumAhead(fitted.first, -flight);
-      GPUnounroll() for (int32_t i = 0; i < kStepsPerMedium; i++, step--)
-      {
-        visit(filterBackward(fitted, backward.read(step < fitted.nOffered), medium, step));
-      }
-    }
-    GPUbarrierWarp();
     return fitted;
   }
 
@@ -142,19 +150,17 @@ struct Fitter {
     return medium;
   }
 
-  GPUdi() void filterForward(Track<F>& track, const RowHit<F>& row, const Medium<F>& medium, int32_t step) const
+  GPUdi() void filterForward(Track<F>& track, const Arrival<F>& arrival, int32_t step) const
   {
-    const Arrival<F> arrival = moveToHit(param, chamber.maps, track, row.hit, row.use, medium, row.exists);
     notes.setPrediction(step, positionOf(track), arrival.reached);
     const Residual<F> residual = residualOf(arrival.measured.point, positionOf(track));
     update(track, residual.weighted(robustWeight(param, residual.chi2())), arrival.reached);
   }
 
-  GPUdi() SmoothedHit<F> filterBackward(Fitted<F>& fitted, const RowHit<F>& row, const Medium<F>& medium, int32_t step) const
+  GPUdi() SmoothedHit<F> filterBackward(Fitted<F>& fitted, const RowHit<F>& row, const Arrival<F>& arrival, const Point<F>& forward,
+                                        int32_t step) const
   {
     Track<F>& track = fitted.first;
-    const Point<F> forward = notes.prediction(step);
-    const Arrival<F> arrival = moveToHit(param, chamber.maps, track, row.hit, row.use, medium, row.exists);
     const Point<F> measured = arrival.measured.point, expected = weightedMean(positionOf(track), forward);
     const Residual<F> residual = residualOf(measured, positionOf(track));
     const Slopes<F> slopes = slopesOf(track);
@@ -175,7 +181,7 @@ struct Fitter {
 
   GPUdiLong() Mask<F> finishEnd(Track<F>& track, const ThreeHits<F>& fromEnd, F time0Error, Mask<F> active) const
   {
-    active = moveToHit(param, chamber.maps, track, fromEnd.first, soleUse<F>(), vacuum<F>(param), active).reached;
+    active = moveToHit(param, chamber.maps, track, usedAlone(param, fromEnd.first), vacuum<F>(param), active).reached;
     addTime0Error(param, chamber.maps, track, fromEnd, time0Error);
     return makePositiveDefinite(track, active);
   }

@@ -57,11 +57,11 @@ struct GPUTPCLegFilter : GPUKernelTemplate {
     fit.chi2 = 0, fit.nRows = 0;
     Filtered<float> step{};
     for (RowReader<float> reader(args.chamber.hits, hits, from, withFlight ? 1 : -1, true); reader.hasMore();) {
-      const RowHit<float> row = reader.read(true);
+      const RowHit<float> row = reader.read(param, true);
       Medium<float> medium = mediumAt(param, maps, track, particle, withFlight != inward ? 0.5F : -0.5F);
       medium.loss = inward ? -medium.loss : medium.loss;
       if constexpr (model == kOwnModel) {
-        step = filterHit(param, maps, track, row.hit, medium, true, row.use);
+        step = filterHit(param, maps, track, row, medium, true);
       } else {
         step = filterAsTrackParCov(param, maps, track, row, medium);
       }
@@ -84,7 +84,7 @@ struct GPUTPCLegFilter : GPUKernelTemplate {
     }
     start.track.wedge = track.wedge, start.track.time0 = track.time0;
     TrackParCov general(start.track, inward ? start.alpha + kPi : start.alpha);
-    const bool turned = general.rotate(param.detector.wedges[track.wedge].alpha, param.calibration.bz) && isSound(general.state());
+    const bool turned = general.rotate(param.tables.wedges[track.wedge].alpha, param.calibration.bz) && isSound(general.state());
     const float z = track.z + slopesOf(track).z * (general.state().x - track.x), priorVariance = track.cov(kZ, kZ);
     track = general.state();
     if (param.calibration.continuous || track.time0 != 0 || square(track.z - z) > priorVariance) {
@@ -99,8 +99,8 @@ struct GPUTPCLegFilter : GPUKernelTemplate {
   {
     const float bz = medium.bend / kCurvaturePerKilogauss;
     const Position<float> position = positionOf(param, maps, row.hit, track.time0);
-    TrackParCov general(track, param.detector.wedges[track.wedge].alpha);
-    if (position.wedge != track.wedge && !general.rotate(param.detector.wedges[position.wedge].alpha, bz)) {
+    TrackParCov general(track, param.tables.wedges[track.wedge].alpha);
+    if (position.wedge != track.wedge && !general.rotate(param.tables.wedges[position.wedge].alpha, bz)) {
       return {false, 0};
     }
     const float path = (position.at.x - general.state().x) / cosineOf(general.state().snp);

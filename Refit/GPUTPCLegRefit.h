@@ -32,7 +32,7 @@ struct GPUTPCLegRefit : GPUKernelTemplate {
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
                              KernelParam all, const Args& args)
   {
-    const Param param(all);
+    const Param param(all, iKernel);
     const RowNotes<F> notes = notesOfThread<F>(param, args.notes, nThreads, iBlock, iThread);
     const uint32_t count = args.legs.byLength.count();
     for (const uint32_t group : GPUlaneGroups(count)) {
@@ -75,12 +75,12 @@ struct GPUTPCLegRefit : GPUKernelTemplate {
         noteCharge(param, args.settings, fitter.notes, hit);
       }
     });
-    const Mask<F> done =
-        fitter.finish(fitted, time0.error, active && fitted.nRows >= kFewestRowsOfFit && 2 * fitted.nRows > fitted.nOffered);
     Ionisation<F> dEdx{};
     if (args.settings.dEdx) {
       dEdx = truncatedMean(fitter.notes, fitted.steps, args.settings.dEdxKeep);
     }
+    const Mask<F> done =
+        fitter.finish(fitted, time0.error, active && fitted.nRows >= kFewestRowsOfFit && 2 * fitted.nRows > fitted.nOffered);
     const Int<F> nRows = select(done, fitted.nRows, Int<F>(0));
     for (const int32_t i : lanesOf(active)) {
       args.fits[lane(index, i)] = {lane(fitted.first, i), lane(fitted.last, i), lane(fitted.chi2, i), lane(nRows, i), lane(dEdx, i)};
@@ -92,7 +92,7 @@ struct GPUTPCLegRefit : GPUKernelTemplate {
   template <class F>
   GPUdi() static void writeResiduals(Param param, const Args& args, Int<F> firstOfLeg, const SmoothedHit<F>& hit, Mask<F> active)
   {
-    const RowSurface<F> surface = surfaceAt<F>(param, hit.row.hit.row());
+    const RowSurface<F> surface{param, hit.row.pads};
     const Point<F> measured = hit.measured.point, expected = hit.expected;
     const auto alongRow = [&](const Point<F>& point) { return surface.alongRow(hit.x, measured.y, point, hit.slopes); };
     const Point<F> own = alongRow(measured),

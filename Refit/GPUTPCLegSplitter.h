@@ -27,6 +27,24 @@ struct TrackPath {
 
   GPUdi() Hit<float> operator[](int32_t entry) const { return chamber.hits[hits[entry].index()]; }
 
+  // Calls goesOn(entry, hit) from `first` on, and returns the entry where that fails. Reading several at a time overlaps their waits.
+  template <class GoesOn>
+  GPUdi() int32_t walk(int32_t first, const GoesOn& goesOn) const
+  {
+    constexpr int32_t kHitsAtATime = 8;
+    for (; first < hits.count; first += kHitsAtATime) {
+      Hit<float> next[kHitsAtATime];
+      GPUunroll() for (int32_t i = 0; i < kHitsAtATime; i++) { next[i] = (*this)[min(first + i, hits.count - 1)]; }
+      GPUunroll() for (int32_t i = 0; i < kHitsAtATime; i++)
+      {
+        if (first + i < hits.count && !goesOn(first + i, next[i])) {
+          return first + i;
+        }
+      }
+    }
+    return hits.count;
+  }
+
   // In the lab frame.
   GPUdi() Vector<float> placeOf(int32_t entry, int32_t time0) const
   {
@@ -38,16 +56,15 @@ struct TrackPath {
   // The track runs along the rows there and leaves none, so the longest step is the one between the legs.
   GPUdi() TrackLeg legFrom(int32_t first, int32_t time0) const
   {
-    int32_t end = first + 1, firstInRow = first, direction = 0;
-    for (int32_t row = (*this)[first].row(); end < hits.count; end++) {
-      const int32_t step = (*this)[end].row() - row;
-      if (step * direction < 0) {
-        break;
+    int32_t firstInRow = first, direction = 0, row = (*this)[first].row();
+    int32_t end = walk(first + 1, [&](int32_t entry, const Hit<float>& hit) {
+      const int32_t step = hit.row() - row;
+      const bool turns = step * direction < 0;
+      if (step != 0 && !turns) {
+        direction = step > 0 ? 1 : -1, firstInRow = entry, row += step;
       }
-      if (step != 0) {
-        direction = step > 0 ? 1 : -1, firstInRow = end, row += step;
-      }
-    }
+      return !turns;
+    });
     if (end < hits.count) {
       float longest = -1;
       for (int32_t entry = firstInRow, last = end; entry <= last; entry++) {
@@ -89,13 +106,13 @@ struct GPUTPCLegSplitter : GPUKernelTemplate {
   GPUdi() static void markStreaks(const Args& args, const TrackPath& path)
   {
     Hit<float> before = path[0];
-    for (int32_t entry = 1; entry < path.hits.count; entry++) {
-      const Hit<float> hit = path[entry];
+    path.walk(1, [&](int32_t entry, const Hit<float>& hit) {
       if (hit.row() == before.row() && hit.sector() == before.sector()) {
         args.pool[path.hits.first + entry] |= TrackHit<float>::kContinuesStreak;
       }
       before = hit;
-    }
+      return true;
+    });
   }
 
   GPUdi() static void split(Param param, const Args& args, uint32_t track, const TrackPath& path)

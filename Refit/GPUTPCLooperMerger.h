@@ -9,6 +9,7 @@
 #pragma once
 
 #include "Definitions/GPULinks.h"
+#include "Definitions/GPUQueues.h"
 #include "Refit/GPUTPCLegs.h"
 #include "Refit/GPUTPCTurningPoint.h"
 #include "TrackModel/GPUEndBins.h"
@@ -47,15 +48,19 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
         testPairs(param, args, LaneItems<F>(group, count));
       }
     } else if constexpr (iKernel == kPair) {
+      ListFiller<LegPair> pairs(args.pairs, args.pairCounter);
       for (const uint32_t i : GPUitems(args.seekerCounter[0])) {
-        pair(param, args, args.seekers[i]);
+        pair(param, args, args.seekers[i], pairs);
       }
+      pairs.flush();
     } else {
+      ListFiller<int32_t> seekers(args.seekers, args.seekerCounter);
       for (const uint32_t leg : GPUitems(args.legs.count())) {
         if (args.legs.records[leg].flags != 0) {
-          locate(param, args, static_cast<int32_t>(leg));
+          locate(param, args, static_cast<int32_t>(leg), seekers);
         }
       }
+      seekers.flush();
     }
   }
 
@@ -72,7 +77,7 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
     return latestTick - earliestTick < ticksIn(param, kMostDrifts * param.detector.halfLength);
   }
 
-  GPUdi() static void locate(Param param, const Args& args, int32_t index)
+  GPUdi() static void locate(Param param, const Args& args, int32_t index, ListFiller<int32_t>& seekers)
   {
     const Leg leg = args.legs.records[index];
     const Track<float> end = endOf(args, index);
@@ -94,16 +99,16 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
     point.mayStartThere = !args.atOuterEnds && !comesBack && pointsAtBeam(param, end);
     args.points[index] = point;
     if (liesBelowTurn(args, index)) {
-      args.seekers[fetchAdd(args.seekerCounter[0], 1)] = index;
+      seekers.add(index);
     } else {
       args.bins.enlist(param, index, memberAround(param, wedgesOf(param), point.cosPhi, point.sinPhi, side),
-                       {point.tick, point.tgl, leg.tag, point.mayStartThere});
+                       {point.tick, point.tgl, point.curvature, leg.tag, point.mayStartThere != 0});
     }
   }
 
   // It looks on its own side first. Only a leg of side C can go on upward across the electrode.
   // A wall and an unknown time together leave too little to test.
-  GPUdi() static void pair(Param param, const Args& args, int32_t leg)
+  GPUdi() static void pair(Param param, const Args& args, int32_t leg, ListFiller<LegPair>& pairs)
   {
     const TurningPoint point = args.points[leg];
     const float side = wedgesOf(param).side(args.atOuterEnds ? args.legs.ends[leg].outer.wedge : args.legs.ends[leg].inner.wedge);
@@ -115,7 +120,7 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
       best = found.distance < best.distance ? found : best;
     }
     if (best.item >= 0) {
-      args.pairs[fetchAdd(args.pairCounter[0], 1)] = {leg, best.item};
+      pairs.add({leg, best.item});
     }
   }
 
@@ -129,7 +134,15 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
     const int32_t tick = across && !timeIsFree ? 2 * electrodeTick(param, point) - point.tick : point.tick;
     const int32_t reachTicks = ticksIn(param, reach + (timeIsFree ? abs(point.tgl) * unseenPath : 0));
     const bool skipsPrimaries = point.mayStartThere || across; // two that fly back to back are no pair
-    const EndSearch search{-point.tgl, deviation * sec2, tick - reachTicks, tick + reachTicks, skipsPrimaries};
+    // From |k + k'| < deviation (|k| + |k'| + least), with a margin for rounding.
+    const float reachCurvature = deviation * (2 * abs(point.curvature) + leastCurvature(param)) / max(0.99F - deviation, kTiny);
+    const EndSearch search{-point.tgl,
+                           deviation * sec2,
+                           tick - reachTicks,
+                           tick + reachTicks,
+                           -point.curvature - reachCurvature,
+                           -point.curvature + reachCurvature,
+                           skipsPrimaries};
     const auto distanceTo = [&](int32_t other) { return roughDistance(param, args.settings, point, args.points[other], across); };
 
     const Turn<float> aside = smallTurn(min(kAnglePerDeviation * deviation, 0.5F * param.detector.wedgeAngle));
@@ -145,6 +158,9 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
   }
 
   static constexpr float kAnglePerDeviation = 2; // both legs add to the difference in direction
+
+  // Below half a radian over the outer radius, curvatures differ mostly by the fit's error.
+  GPUdi() static float leastCurvature(Param param) { return 0.5F / param.detector.outerRadius; }
 
   GPUdi() static int32_t electrodeTick(Param param, const TurningPoint& point)
   {
@@ -170,14 +186,12 @@ struct GPUTPCLooperMerger : GPUKernelTemplate {
     if (across && param.calibration.continuous) {
       dz = max(max(0.5F * dz - abs(a.tgl) * a.path, -0.5F * dz - abs(b.tgl) * b.path), 0.F); // by which an end would lie on the wrong side
     }
-    constexpr float kLeastTurn = 0.5F; // rad over the outer radius; below it, curvatures differ mostly by the fit's error
     const float deviation = settings.legMaxDeviation, sec2 = secLambda2(a.tgl);
     const float reach = sizeOf(param, settings.legMaxDistance).y + deviation * (a.path + b.path);
     const float place = (square(a.x - b.x) + square(a.y - b.y) + square(dz) / sec2) / square(reach);
     const float direction =
         (square(a.cosPhi - b.cosPhi) + square(a.sinPhi - b.sinPhi)) / square(kAnglePerDeviation) + square((a.tgl + b.tgl) / sec2);
-    const float curvature =
-        square((a.curvature + b.curvature) / (abs(a.curvature) + abs(b.curvature) + kLeastTurn / param.detector.outerRadius));
+    const float curvature = square((a.curvature + b.curvature) / (abs(a.curvature) + abs(b.curvature) + leastCurvature(param)));
     return place + (direction + curvature) / square(deviation);
   }
 

@@ -29,15 +29,16 @@ Span<LegFit> queueLegRefit(Schedule& schedule, const DetectorParam& detector, Fi
 {
   settings.sharedOutlierChi2 = settings.outlierChi2; // the first fit has decided whose they are
   const LaunchGrid grid = threadPerItem(legs.records.size);
+  const DetectorKind kind = kindOf(detector, tracks.chamber.maps);
   const GPUTPCLegRefit::Args args{tracks.chamber,
                                   tracks.pool,
                                   tracks.requests,
                                   legs,
-                                  rowNotesFor(schedule, detector, schedule.workers<GPUTPCLegRefit>(grid)),
+                                  rowNotesFor(schedule, detector, schedule.workersOfForm<GPUTPCLegRefit>(kind, grid)),
                                   schedule.scratch<LegFit>("leg fits", legs.records.size),
                                   residuals,
                                   settings};
-  schedule.launch<GPUTPCLegRefit>(grid, args);
+  schedule.launchForm<GPUTPCLegRefit>(kind, grid, args);
   return args.fits;
 }
 

@@ -29,7 +29,7 @@ template <class F>
 GPUdi() void noteCharge(Param param, const FitSettings& settings, const RowNotes<F>& notes, const SmoothedHit<F>& smoothed)
 {
   const Hit<F>& hit = smoothed.row.hit;
-  const Row<F> row = rowAt(param, hit.row());
+  const Row<F>& row = smoothed.row.pads;
   const Streak<F> streak = streakOf(param, hit, row, smoothed.measured.point.z, smoothed.measured.slopes);
   const Mask<F> counts = smoothed.kept && hit.charge() > 0 && !hit.has(kHitCutOff) && !smoothed.row.use.isShared;
   F charge = hit.charge(), width = 0;
@@ -58,8 +58,13 @@ GPUdi() void dropOverlaps(const RowNotes<F>& notes, int32_t steps)
     count += select(notes.get(step, kChargeNote) > 0, F(1), F(0));
   }
   const F limit = max(kUsualSpread * sum / count, F(1));
-  for (int32_t step = 0; step < steps; step++) {
-    notes.set(step, kChargeNote, select(notes.get(step, kWidthNote) > limit, F(0), notes.get(step, kChargeNote)));
+  for (int32_t step = 0; step < steps; step += kStepsPerMedium) { // several at a time, so that the waits for memory overlap
+    F kept[kStepsPerMedium];
+    GPUunroll() for (int32_t i = 0; i < kStepsPerMedium; i++)
+    {
+      kept[i] = select(notes.get(step + i, kWidthNote) > limit, F(0), notes.get(step + i, kChargeNote));
+    }
+    GPUunroll() for (int32_t i = 0; i < kStepsPerMedium; i++) { notes.set(step + i, kChargeNote, kept[i]); }
   }
 }
 

@@ -64,7 +64,7 @@ struct FlyingTrack {
 
 GPUdi() FlyingTrack inFlight(Param param, Track<float> track, bool inward)
 {
-  const float alpha = param.detector.wedges[track.wedge].alpha;
+  const float alpha = param.tables.wedges[track.wedge].alpha;
   if (inward) {
     reverse(track);
   }

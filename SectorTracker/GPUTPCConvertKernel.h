@@ -44,7 +44,7 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
       const uint32_t firstHit = args.rowStarts[sectorRow], nHits = args.rowStarts[sectorRow + 1] - firstHit;
       const IndexRange own = GPUlaneGroupsInBlock(nHits).from(firstHit);
       const RowGrid<float> grid =
-          gridFor(param, static_cast<int32_t>(2 * (firstHit + sectorRow)), nHits, 2 * param.detector.rows[row].halfWidth);
+          gridFor(param, static_cast<int32_t>(2 * (firstHit + sectorRow)), nHits, 2 * param.tables.rows[row].halfWidth);
       const uint32_t nCells = grid.yBins * (grid.timeMask + 1);
 
       for (const uint32_t cell : GPUitemsInBlock(nCells + 1)) {
@@ -87,18 +87,19 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
       }
       Hit<F> hit = hitsOf<F>(param, args.maps, args.clusters, cluster - nLacking, sector, row);
       hit.tick = tickInBatch(param, event, hit.tick);
-      const GridWindow<F> window(inLanes, param.detector.rows[row].halfWidth, hit.y, 0, hit.tick, 0);
+      const GridWindow<F> window(inLanes, param.tables.rows[row].halfWidth, hit.y, 0, hit.tick, 0);
       const Int<F> cell = window.cellIn(window.firstBin);
       if constexpr (!kPlaces) {
         prefetch(args.out.hits, Lanes<F>::indices() + static_cast<int32_t>(group));
         prefetch(args.out.clusterOfHit, static_cast<int32_t>(group));
       }
+      uint32_t places[kLanes<F>];
       for (int32_t i = 0; i < count; i++) {
-        const uint32_t index = fetchAddInBlock(args.out.cells[lane(cell, i) + 1], 1);
-        if constexpr (kPlaces) {
-          args.out.hits[index] = lane(hit, i);
-          args.out.clusterOfHit[index] = lane(cluster, i);
-        }
+        places[i] = fetchAddInBlock(args.out.cells[lane(cell, i) + 1], 1);
+      }
+      for (int32_t i = 0; kPlaces && i < count; i++) {
+        args.out.hits[places[i]] = lane(hit, i);
+        args.out.clusterOfHit[places[i]] = lane(cluster, i);
       }
     }
   }

@@ -21,7 +21,7 @@ GPUdi() Hit<F> hitsOf(Param param, const Maps& maps, Span<const gputpc_cluster> 
   const F charge = toFloat(gatherField(clusters, index, [](gputpc_cluster cluster) { return cluster.qTot; }));
   const Int<F> widths = gatherField(clusters, index, [](gputpc_cluster cluster) { return cluster.sigmaPad << 8 | cluster.sigmaTime; });
 
-  const Row<float> row = param.detector.rows[iRow];
+  const Row<float> row = param.tables.rows[iRow];
   const F y = sectorsOf(param).side(sector) * fma(pad * (1 / kPerPad) + 0.5F, F(row.padWidth), F(-row.halfWidth));
   const Mask<F> cutOff = abs(y) > row.halfWidth - param.settings.edgePads * row.padWidth ||
                          nearDeadPad<F>(param, maps, sector, iRow, {row.x, row.height, row.padWidth, row.halfWidth}, y);
@@ -50,9 +50,9 @@ GPUdi() Hit<F> hitsOf(Param param, const Maps& maps, Span<const gputpc_space_poi
   const F sigmaY = floatWithBits(gatherField(points, index, [](Point point) { return bitsOf(point.sigmaY); }));
   const F sigmaZ = floatWithBits(gatherField(points, index, [](Point point) { return bitsOf(point.sigmaZ); }));
 
-  const Axis<float> axis = param.detector.sectors[sector];
+  const Axis<float> axis = param.tables.sectors[sector];
   const Vector<F> at = Turn<F>{axis.fromLab().cosine, axis.fromLab().sine}(inLab);
-  const Row<float> row = param.detector.rows[iRow];
+  const Row<float> row = param.tables.rows[iRow];
   const RowSurface<F> surface{param, {row.x, row.height, row.padWidth, row.halfWidth}};
   return Hit<F>::pack(sector, iRow, surface.yOf(at.x, at.y), tickOfPoint(param, inLab.z, axis.side),
                       {equalised(param, maps, charge, sector, iRow), sigmaY, sigmaZ, surface.xOf(at.x, at.y) - row.x, 0});

@@ -17,13 +17,9 @@ struct Candidate {
   {
     return slopeZ < other.slopeZ || (slopeZ == other.slopeZ && (slopeY < other.slopeY || (slopeY == other.slopeY && hit < other.hit)));
   }
-  GPUdi() void takeIf(Mask<F> mask, const Candidate& other)
-  {
-    assignIf(mask, slopeY, other.slopeY), assignIf(mask, slopeZ, other.slopeZ), assignIf(mask, hit, other.hit);
-  }
 };
 
-constexpr int32_t kMostCandidates = 32; // bounds the work in a hot spot
+constexpr int32_t kPlaceBits = 5, kMostCandidates = 1 << kPlaceBits; // bounds the work in a hot spot
 
 template <class F>
 struct CandidateList {
@@ -31,6 +27,11 @@ struct CandidateList {
   Int<F> count;                                    // which may go on beyond what the list holds
 
   GPUdi() Int<F> operator[](int32_t place) const { return Lanes<F>::load(&hits[place * kLanes<F>]); }
+  // In the lanes that are not valid, `otherwise`.
+  GPUdi() Int<F> hitAt(Int<F> place, Mask<F> valid, Int<F> otherwise) const
+  {
+    return select(valid, gatherOwn(hits, select(valid, place, Int<F>(0)) * kLanes<F> + Lanes<F>::indices()), otherwise);
+  }
   GPUdi() void add(Int<F> hit, Mask<F> mask)
   {
     scatterOrSpoil(hits, min(count, Int<F>(kMostCandidates)) * kLanes<F> + Lanes<F>::indices(), hit, mask);
@@ -51,7 +52,7 @@ struct OtherRow {
       : grid(all.rows[sector * param.detector.nRows + other])
   {
     const RowSurface<float> surface = surfaceAt<float>(param, other);
-    const float x = param.detector.rows[row].x, dx = surface.row.x - x;
+    const float x = param.tables.rows[row].x, dx = surface.row.x - x;
     halfWidth = surface.row.halfWidth;
     radialScale = surface.row.x / x, aheadScale = surface.aheadOf(1, x);
     slopePerCm = 1 / dx, slopePerTick = slopePerCm * param.frame.driftPerTick * param.frame.roundness;

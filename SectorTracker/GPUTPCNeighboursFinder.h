@@ -22,8 +22,16 @@ struct Neighbours {
   {
     return hit - static_cast<int32_t>(firstHit[0]);
   }
-  GPUdi() int32_t up(int32_t hit) const { return above[placeOf(hit)]; }
-  GPUdi() int32_t down(int32_t hit) const { return below[placeOf(hit)]; }
+  template <class I>
+  GPUdi() I up(I hit) const
+  {
+    return gather(above, placeOf(hit));
+  }
+  template <class I>
+  GPUdi() I down(I hit) const
+  {
+    return gather(below, placeOf(hit));
+  }
   template <class I, class M>
   GPUdi() void set(I hit, I chosenAbove, I chosenBelow, M mask) const
   {
@@ -81,10 +89,11 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
     for (const uint32_t stretch : GPUblockItems(round.nStretches())) {
       const int32_t sector = round.sectorOf(stretch), row = round.rowOf(stretch);
       const bool isInside = row > round.firstRow && row < round.lastRow;
-      const IndexRange all = round.hitsOf(param, search.grid.rowStarts, stretch, 0, 1);
+      const IndexRange all = round.hitsOf<float>(param, search.grid.rowStarts, stretch, 0, 1);
       for (const uint32_t i : IndexRange{all.first + iThread, all.last, static_cast<uint32_t>(nThreads)}) {
         const auto hit = static_cast<int32_t>(i);
-        args.neighbours.set(hit, int32_t{kNoHit}, int32_t{kNoHit}, !isInside || search.taken.holds(hit));
+        // Another thread may be linking a free hit by now.
+        args.neighbours.set(hit, int32_t{kNoHit}, int32_t{kNoHit}, nThreads == 1 || !isInside || search.taken.holds(hit));
       }
       if (!isInside) {
         continue;
@@ -122,22 +131,29 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
     GPUnounroll() for (int32_t a = 0; a < mostAbove; a++) { higher[a] = candidateAt(rowAbove, above, a); }
 
     constexpr float kAnyArea = 3e38F;
-    const float streakWeight = args.settings.neighboursStreakWeight * square(param.detector.rows[row].height / param.frame.clusterSize.y);
+    const float streakWeight = args.settings.neighboursStreakWeight * square(param.tables.rows[row].height / param.frame.clusterSize.y);
+    const auto pairAt = [&](Int<F> places) {
+      return Pair<F>{rowAbove.candidate(hit, args.search.hits, above.hitAt(places & (kMostCandidates - 1), places >= 0, index)),
+                     rowBelow.candidate(hit, args.search.hits, below.hitAt(places >> kPlaceBits, places >= 0, index))};
+    };
     F least = kAnyArea;
-    Pair<F> best{{0, 0, kNoHit}, {0, 0, kNoHit}};
+    Int<F> bestPlaces = -1; // in both lists
     GPUnounroll() for (int32_t b = 0; any(b < below.count); b++)
     {
       const KinkMeasure<F> measure(streakWeight, candidateAt(rowBelow, below, b));
       GPUnounroll() for (int32_t a = 0; any(a < above.count && b < below.count); a++)
       {
-        const Pair<F> pair{higher[a], measure.below};
-        const F area2 = measure.squaredArea(pair.above);
+        const F area2 = measure.squaredArea(higher[a]);
         const Mask<F> exists = a < above.count && b < below.count, tied = exists && area2 == least;
-        const Mask<F> better = (exists && area2 < least) || (any(tied) ? tied && pair.precedes(best) : tied);
-        assignIf(better, least, area2), best.above.takeIf(better, pair.above), best.below.takeIf(better, pair.below);
+        Mask<F> better = exists && area2 < least;
+        if (any(tied)) {
+          better = better || (tied && Pair<F>{higher[a], measure.below}.precedes(pairAt(bestPlaces)));
+        }
+        assignIf(better, least, area2), assignIf(better, bestPlaces, Int<F>(b * kMostCandidates + a));
       }
     }
-    const Mask<F> linked = isStraight(param, args, row, best.above, best.below);
+    const Pair<F> best = pairAt(bestPlaces);
+    const Mask<F> linked = bestPlaces >= 0 && isStraight(param, args, row, best.above, best.below);
     args.neighbours.set(index, select(linked, best.above.hit, Int<F>(kNoHit)), select(linked, best.below.hit, Int<F>(kNoHit)), active);
   }
 
@@ -145,15 +161,15 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
   template <class F>
   GPUdi() static Mask<F> isStraight(Param param, const Args& args, int32_t row, const Candidate<F>& above, const Candidate<F>& below)
   {
-    const float spacing = 0.5F * (param.detector.rows[row + args.round.rowStep].x - param.detector.rows[row - args.round.rowStep].x);
-    const F streak = 0.5F * param.detector.rows[row].height * hypot(above.slopeY + below.slopeY, above.slopeZ + below.slopeZ);
+    const float spacing = 0.5F * (param.tables.rows[row + args.round.rowStep].x - param.tables.rows[row - args.round.rowStep].x);
+    const F streak = 0.5F * param.tables.rows[row].height * hypot(above.slopeY + below.slopeY, above.slopeZ + below.slopeZ);
     const F tolerance = hypot(F(sizeOf(param, args.settings.neighboursTolerance).y), args.settings.neighboursSlopeTolerance * streak);
     return hypot(above.slopeY - below.slopeY, above.slopeZ - below.slopeZ) <
            tolerance / spacing + 0.5F * param.calibration.maxCurvature * spacing;
   }
 };
 
-// A thread for each hit. A link upward stays only if the hit above has chosen this one, or another piece of its streak.
+// A lane for each hit. A link upward stays only if the hit above has chosen this one, or another piece of its streak.
 struct GPUTPCNeighboursCleaner : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::SectorTracking;
   struct Args {
@@ -169,11 +185,15 @@ struct GPUTPCNeighboursCleaner : GPUKernelTemplate {
                              KernelParam param, const Args& args)
   {
     for (const uint32_t stretch : GPUblockItems(args.round.nStretches())) {
-      for (const uint32_t i : args.round.hitsOf(param, args.rowStarts, stretch, iThread, nThreads)) {
-        const int32_t hit = static_cast<int32_t>(i), up = args.neighbours.up(hit), chosen = up != kNoHit ? args.neighbours.down(up) : hit;
-        if (chosen != hit && !(param.detector.hitsPerRow > 1 && chosen != kNoHit &&
-                               shareStreak(param, args, args.hits[i], args.hits[chosen], args.hits[up]))) {
-          args.neighbours.above[args.neighbours.placeOf(hit)] = kNoHit;
+      const IndexRange groups = args.round.hitsOf<F>(param, args.rowStarts, stretch, iThread, nThreads);
+      for (const uint32_t group : groups) {
+        const Int<F> hit = lanesFrom<F>(group, groups.last), up = args.neighbours.up(hit);
+        const Int<F> chosen = args.neighbours.down(select(up != kNoHit, up, hit));
+        for (const int32_t i : lanesOf(up != kNoHit && chosen != hit)) {
+          if (param.detector.hitsPerRow == 1 || lane(chosen, i) == kNoHit ||
+              !shareStreak(param, args, args.hits[lane(hit, i)], args.hits[lane(chosen, i)], args.hits[lane(up, i)])) {
+            args.neighbours.above[args.neighbours.placeOf(lane(hit, i))] = kNoHit;
+          }
         }
       }
     }

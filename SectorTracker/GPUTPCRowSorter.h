@@ -70,7 +70,7 @@ struct GPUTPCRowSorter : GPUKernelTemplate {
   {
     const float side = param.detector.onlySide != 0 ? toFloat(param.detector.onlySide) : point.z;
     const int32_t sector = point.sector >= 0 ? point.sector : memberAround(param, sectorsOf(param), point.x, point.y, side);
-    const Vector<float> at = Axis<float>(param.detector.sectors[sector]).fromLab()({point.x, point.y, point.z});
+    const Vector<float> at = Axis<float>(param.tables.sectors[sector]).fromLab()({point.x, point.y, point.z});
     return sector * param.detector.nRows + (point.row >= 0 ? point.row : nearestRow(param, surfaceAt<float>(param, 0).xOf(at.x, at.y)));
   }
 
@@ -79,7 +79,7 @@ struct GPUTPCRowSorter : GPUKernelTemplate {
     int32_t low = 0, high = param.detector.nRows - 1;
     while (low < high) {
       const int32_t middle = (low + high) / 2;
-      if (2 * x > param.detector.rows[middle].x + param.detector.rows[middle + 1].x) {
+      if (2 * x > param.tables.rows[middle].x + param.tables.rows[middle + 1].x) {
         low = middle + 1;
       } else {
         high = middle;

@@ -106,7 +106,7 @@ class Rounds {
     const bool isLast = isLastOfItsSectors && round.sectors.first + round.sectors.count == 2 * mDetector.sectorsPerSide;
     mNeighbours.firstHit = mHits.grid.rowStarts.slice(round.sectors.first * mDetector.nRows, 1);
     const RoundCounters counters{mSeedsSoFar, isLast ? mSeedCount.counter : mSchedule.counter()};
-    mSeedsSoFar = mRounds.emplace_back(counters).after;
+    mSeedsSoFar = counters.after;
     queueSeeding(round, counters);
     mSchedule.launchForm<GPUTPCTrackletConstructor>(kindOf(mDetector, mHits.chamber.maps), threadPerItem(mSeeds.size),
                                                     {mHits.chamber,
@@ -117,6 +117,7 @@ class Rounds {
                                                      mTrails,
                                                      mTracklets,
                                                      mPoolCount.counter,
+                                                     mSchedule.counter(),
                                                      round.minHits,
                                                      mSettings.trackFollowingMaxRowGap,
                                                      mSettings.seedRows,
@@ -132,9 +133,7 @@ class Rounds {
     const Growing count = mSchedule.growing("segments", shortness() / 56);
     const Span<uint8_t> owned = mSchedule.scratch<uint8_t>("owned", mTracklets.pool.size);
     const Span<uint32_t> owners = mSchedule.fill(mSchedule.scratch<uint32_t>("owners", mSchedule.capacities().clusters), 0);
-    for (const RoundCounters& round : mRounds) { // one by one, so that a GPU's neighbouring blocks meet in its cache
-      queueClaimer<GPUTPCHitClaimer::kClaim>(round, owners);
-    }
+    queueClaimer<GPUTPCHitClaimer::kClaim>({mZero, mSeedCount.counter}, owners);
     mSchedule.show(owners, mHits.counter());
     queueClaimer<GPUTPCHitClaimer::kNoteOwned>({mZero, mSeedCount.counter}, owners, owned);
     const GPUTPCTrackletSelector::Args args{.hits = mHits.chamber.hits,
@@ -161,7 +160,7 @@ class Rounds {
   template <int iKernel>
   void queueClaimer(const RoundCounters& tracklets, Span<uint32_t> byHit, Span<uint8_t> owned = {})
   {
-    mSchedule.launch<GPUTPCHitClaimer, iKernel>(blockPerItem(mSeeds.size),
+    mSchedule.launch<GPUTPCHitClaimer, iKernel>(teamPerItem(mSeeds.size),
                                                 {mTracklets.records, mTracklets.firstHit, mTracklets.pool, tracklets, byHit, owned});
   }
 
@@ -193,7 +192,6 @@ class Rounds {
   Growing mSeedCount{}, mPoolCount{};
   Span<uint32_t> mTaken{}, mNarrowed{};
   Span<const uint32_t> mZero{}, mSeedsSoFar{};
-  std::vector<RoundCounters> mRounds;
   Neighbours mNeighbours{};
   StartHits mStarts{};
   Span<Seed> mSeeds{};
@@ -224,10 +222,14 @@ SectorTrackerOutput queueSectorTracker(Schedule& schedule, const DetectorParam& 
                 sideAfterSide ? sides.mostInSide : schedule.capacities().clusters);
   const int32_t nSectors = 2 * detector.sectorsPerSide, together = sideAfterSide ? detector.sectorsPerSide : nSectors;
   for (int32_t first = 0; first < nSectors; first += together) {
-    if (first > 0) {
+    const int32_t early = sideAfterSide && first == 0 ? SideAfterSide::earlySectors(detector) : 0;
+    if (early > 0) {
+      conversion.queue({0, early}, {});
+    }
+    if (sideAfterSide) {
       schedule.awaitAside();
     }
-    conversion.queue({first, together}, first > 0 ? sides.secondSide : Span<const gputpc_cluster>{});
+    conversion.queue({first + early, together - early}, first > 0 ? sides.secondSide : Span<const gputpc_cluster>{});
     const std::vector<SeedingRound> plan = planRounds(detector, settings, {first, together}, schedule.capacities().clusters);
     for (const SeedingRound& round : plan) {
       rounds.queueRound(round, &round == &plan.front(), &round == &plan.back());

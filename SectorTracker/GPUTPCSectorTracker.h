@@ -23,6 +23,9 @@ float seedingReach(const DetectorParam& detector, const SectorTrackerSettings& s
 struct SideAfterSide {
   uint32_t mostInSide = 0;                 // clusters; 0 takes both sides together
   Span<const gputpc_cluster> secondSide{}; // empty if they follow the others in the input
+
+  // These sectors of side A are converted while its others are on their way, which takes about as long.
+  static int32_t earlySectors(const DetectorParam& detector) { return (4 * detector.sectorsPerSide) / 5; }
 };
 
 SectorTrackerOutput queueSectorTracker(Schedule& schedule, const DetectorParam& detector, const SectorTrackerSettings& settings,

@@ -22,7 +22,8 @@ struct SeedingRound {
 
   GPUdi() int32_t sectorOf(uint32_t stretch) const { return sectors.first + static_cast<int32_t>(stretch) / stretchesPerRow / nRows(); }
 
-  // One thread's hits in a stretch.
+  // One thread's hits in a stretch: the first of each group of lanes.
+  template <class F>
   GPUdi() IndexRange hitsOf(Param param, Span<const uint32_t> rowStarts, uint32_t stretch, uint32_t thread, uint32_t threads) const
   {
     constexpr uint32_t kFillsBlocks = 128;
@@ -30,7 +31,7 @@ struct SeedingRound {
     const uint32_t start = rowStarts[sectorRow], end = rowStarts[sectorRow + 1];
     const uint32_t length = ((end - start) / (stretchesPerRow * kFillsBlocks) + 1) * kFillsBlocks;
     const uint32_t first = start + stretch % stretchesPerRow * length;
-    return {first + thread, min(first + length, end), threads};
+    return {first + thread * kLanes<F>, min(first + length, end), threads * kLanes<F>};
   }
 };
 

@@ -58,7 +58,7 @@ struct GPUTPCStartHitsFinder : GPUKernelTemplate {
   {
     // From the outside in, so that the links further up a chain are in the cache.
     for (const uint32_t done : GPUblockItems(args.round.nStretches())) {
-      for (const uint32_t i : args.round.hitsOf(param, args.rowStarts, args.round.nStretches() - 1 - done, iThread, nThreads)) {
+      for (const uint32_t i : args.round.hitsOf<float>(param, args.rowStarts, args.round.nStretches() - 1 - done, iThread, nThreads)) {
         const auto hit = static_cast<int32_t>(i);
         const bool lowest = args.neighbours.up(hit) != kNoHit && args.neighbours.up(args.neighbours.down(hit)) != hit;
         if (lowest && isWanted(args, hit)) {

@@ -3,6 +3,7 @@
 //   inner rows   <- <- <- <- o - o - O -> -> ->   outer rows        Both ways start at the seed's last hit, O.
 #pragma once
 
+#include "Definitions/GPUQueues.h"
 #include "SectorTracker/GPUTPCStartHits.h"
 #include "TrackModel/GPUHelix.h"
 #include "TrackModel/GPUTrackFollower.h"
@@ -33,7 +34,7 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
     RoundCounters counters;
     Span<int32_t> trails; // scratch: a Trail for each worker
     Tracklets tracklets;  // out
-    Span<uint32_t> poolCounter;
+    Span<uint32_t> poolCounter, queueCounter;
     int32_t minHits, maxGap, seedRows;
     FollowSettings settings;
   };
@@ -45,7 +46,7 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
     const Param param(all, iKernel);
     const Trail<F> trail = trailOfThread<F>(param, args.trails, nThreads, iBlock, iThread);
     const Follower<F> follower{param, args.chamber, args.grid, args.settings, args.taken, args.maxGap};
-    IndexRange seeds = GPUitems(args.counters.count(args.seeds)).from(args.counters.first(args.seeds));
+    ItemQueue seeds(args.counters.first(args.seeds), args.counters.count(args.seeds), args.queueCounter);
     Int<F> seed = kNoItem;
     Progress<F> outer{};
     F qpt{}; // of the three hits from which the way inward starts
@@ -102,7 +103,7 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
     const Medium<F> medium = mediumAt(param, maps, track, followedParticle(param));
     Mask<F> taken = false;
     for (int32_t i = 0; i < 3; i++) {
-      taken = filterHit(param, maps, track, i == 0 ? hits.first : i == 1 ? hits.middle : hits.last, medium, true).taken;
+      taken = filterHit(param, maps, track, usedAlone(param, i == 0 ? hits.first : i == 1 ? hits.middle : hits.last), medium, true).taken;
     }
     return taken;
   }
@@ -131,24 +132,20 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
   {
     constexpr int32_t kLongestGap = 255;
     const Seed seed = args.seeds[index];
-    const uint32_t weight = weightOf(inner.score + outer.score, args.chamber.hits[seed.first].y, Hit<float>(args.chamber.hits[seed.last]));
-    const Tracklet tracklet{inner.nHits + outer.nHits + 1, weight, qpt};
     const Tracklets& to = args.tracklets;
-    const bool wanted = tracklet.nHits >= args.minHits;
-    const uint32_t first = wanted ? fetchAdd(args.poolCounter[0], tracklet.nHits) : 0;
-    const bool stored = wanted && first < to.pool.size && first + tracklet.nHits <= to.pool.size;
-    to.records[index] = stored ? tracklet : Tracklet{};
-    to.firstHit[index] = static_cast<int32_t>(first);
-    uint32_t entry = first;
-    for (int32_t row = inner.row, gap = 0; stored && row <= outer.row; row++) {
-      if (const int32_t hit = trail[row]; hit >= 0) {
-        for (int32_t pieces = trail.copyRow(row, to.pool, entry); pieces > 0; pieces--, gap = 0) {
-          to.gaps[entry++] = static_cast<uint8_t>(min(gap, kLongestGap));
-        }
-      } else if (hit == kNoHit) {
-        gap++;
-      }
+    const int32_t nHits = inner.nHits + outer.nHits + 1;
+    uint32_t entry = nHits >= args.minHits ? fetchAdd(args.poolCounter[0], nHits) : 0;
+    to.firstHit[index] = static_cast<int32_t>(entry);
+    if (nHits < args.minHits || entry >= to.pool.size || entry + nHits > to.pool.size) {
+      to.records[index] = Tracklet{};
+      return;
     }
+    const uint32_t weight = weightOf(inner.score + outer.score, args.chamber.hits[seed.first].y, Hit<float>(args.chamber.hits[seed.last]));
+    to.records[index] = {nHits, weight, qpt};
+    trail.forEachHit(inner.row, outer.row, [&](int32_t hit, int32_t gap) {
+      to.pool[entry] = hit;
+      to.gaps[entry++] = static_cast<uint8_t>(min(gap, kLongestGap));
+    });
   }
 };
 

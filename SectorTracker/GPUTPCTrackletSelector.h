@@ -8,7 +8,7 @@
 
 namespace gputpc::gpu {
 
-// A block for each tracklet. After a round its tracklets mark their hits as taken. After the last, all claim them, and note
+// A team for each tracklet. After a round its tracklets mark their hits as taken. After the last, all claim them, and note
 // which they own.
 struct GPUTPCHitClaimer : GPUKernelTemplate {
   static constexpr RecoStep kStep = RecoStep::SectorTracking;
@@ -25,9 +25,9 @@ struct GPUTPCHitClaimer : GPUKernelTemplate {
   GPUdi() static void Thread(int32_t nBlocks, int32_t nThreads, int32_t iBlock, int32_t iThread, GPUsharedref() GPUSharedMemory& smem,
                              KernelParam param, const Args& args)
   {
-    for (const uint32_t i : GPUblockItems(args.counters.count(args.records)).from(args.counters.first(args.records))) {
+    for (const uint32_t i : GPUteamItems(args.counters.count(args.records)).from(args.counters.first(args.records))) {
       const Tracklet tracklet = args.records[i];
-      const IndexRange entries = GPUitemsInBlock(tracklet.nHits).from(args.firstHit[i]);
+      const IndexRange entries = GPUitemsInTeam(tracklet.nHits).from(args.firstHit[i]);
       for (const uint32_t entry : entries) {
         prefetch(args.owners, TrackHit<float>{args.pool[entry]}.index() / (iKernel == kMarkTaken ? 32 : 1));
       }

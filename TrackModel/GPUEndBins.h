@@ -10,6 +10,7 @@ namespace gputpc::gpu {
 struct EndSearch {
   float tgl, reachTgl;
   int32_t firstTick, lastTick;
+  float leastTrait, mostTrait;
   bool skipsMarked;
 };
 
@@ -23,21 +24,32 @@ struct EndBins {
   static constexpr uint32_t kKeysAtATime = 4;
   static constexpr int32_t kBinLengthInSizes = 28; // in cluster sizes: about as long as a search. No result depends on it
 
-  struct alignas(16) Key {
+  struct End {
     int32_t tick;
     float tgl;
+    float trait; // whatever else rules most ends out
     uint32_t tag;
-    int32_t isMarked;
+    bool isMarked;
+  };
+  struct alignas(16) Key {
+    int32_t tick;
+    float tgl, trait;
+    int32_t itemAndMark;
+
+    GPUdi() int32_t item() const { return itemAndMark >> 1; }
+    GPUdi() uint32_t isMarked() const { return itemAndMark & 1; }
   };
 
   Bins bins;            // the time bins wrap round, and their number is a power of 2
   Span<Key> keys;       // by item
   Span<Key> listedKeys; // in the order of the bins, for a search to read on
+  Span<uint32_t> tags;  // by item
 
-  GPUdi() void enlist(Param param, uint32_t item, int32_t wedge, Key key) const
+  GPUdi() void enlist(Param param, int32_t item, int32_t wedge, const End& end) const
   {
-    keys[item] = key;
-    bins.enlist(item, firstBin(param, wedge, lambdaBin(key.tgl)) + (key.tick >> timeShift(param) & (timeBins(param) - 1)));
+    keys[item] = {end.tick, end.tgl, end.trait, 2 * item + oneIf<float>(end.isMarked)};
+    tags[item] = end.tag;
+    bins.enlist(item, firstBin(param, wedge, lambdaBin(end.tgl)) + (end.tick >> timeShift(param) & (timeBins(param) - 1)));
   }
 
   // The end with the least distanceTo(item), if that is below 1.
@@ -54,7 +66,7 @@ struct EndBins {
         const uint32_t end = bins.starts[start + min(last, bin | mask) - bin + 1];
         for (uint32_t next = bins.starts[start]; next < end; next += kKeysAtATime) {
           for (const int32_t i : bitsIn(matchingKeys(search, next, end))) {
-            const int32_t item = bins.items[next + i];
+            const int32_t item = Key(listedKeys[next + i]).item();
             const float distance = distanceTo(item);
             if (distance < best.distance || (distance == best.distance && best.item >= 0 && precedes(item, best.item))) {
               best = {item, distance};
@@ -67,7 +79,7 @@ struct EndBins {
   }
 
   // Only exact twins go by their index.
-  GPUdi() bool precedes(int32_t a, int32_t b) const { return keys[a].tag != keys[b].tag ? keys[a].tag < keys[b].tag : a < b; }
+  GPUdi() bool precedes(int32_t a, int32_t b) const { return tags[a] != tags[b] ? tags[a] < tags[b] : a < b; }
 
   // A bit for each of the next few ends that lies in the search. Without branches, the waits for memory overlap.
   GPUdi() uint32_t matchingKeys(const EndSearch& search, uint32_t first, uint32_t end) const
@@ -77,8 +89,9 @@ struct EndBins {
     {
       const Key key = listedKeys[min(first + i, end - 1)];
       const uint32_t inTime = oneIf<float>(key.tick >= search.firstTick) & oneIf<float>(key.tick <= search.lastTick);
-      const uint32_t wanted = 1 - (oneIf<float>(search.skipsMarked) & key.isMarked);
-      matching |= (inTime & wanted & oneIf<float>(abs(key.tgl - search.tgl) <= search.reachTgl)) << i;
+      const uint32_t isAlike = oneIf<float>(key.trait >= search.leastTrait) & oneIf<float>(key.trait <= search.mostTrait);
+      const uint32_t wanted = 1 - (oneIf<float>(search.skipsMarked) & key.isMarked());
+      matching |= (inTime & isAlike & wanted & oneIf<float>(abs(key.tgl - search.tgl) <= search.reachTgl)) << i;
     }
     return matching & ((1U << min(end - first, kKeysAtATime)) - 1);
   }
@@ -113,9 +126,7 @@ struct GPUEndLister : GPUKernelTemplate {
   {
     for (const uint32_t item : GPUitems(args.bins.places.size)) {
       if (const BinPlace place = args.bins.places[item]; place.bin >= 0) {
-        const uint32_t position = args.bins.starts[place.bin] + place.rank;
-        args.bins.items[position] = static_cast<int32_t>(item);
-        args.listedKeys[position] = args.keys[item];
+        args.listedKeys[args.bins.starts[place.bin] + place.rank] = args.keys[item];
       }
     }
   }

@@ -6,10 +6,8 @@
 namespace gputpc::gpu {
 
 template <class F>
-struct RowHit {
+struct RowHit : UsedHit<F> {
   Mask<F> exists;
-  Hit<F> hit;
-  HitUse<F> use;
   Int<F> firstEntry, nEntries; // in the list
   Int<F> nBorrowed;
 };
@@ -29,10 +27,12 @@ class RowReader {
   GPUdi() Int<F> nextEntry() const { return mEntry; }
   GPUdi() Mask<F> hasMore() const { return mEntry >= 0 && mEntry < mList.count; }
 
-  GPUdi() RowHit<F> read(Mask<F> active)
+  GPUdi() RowHit<F> read(Param param, Mask<F> active)
   {
-    RowHit<F> row{active && hasMore(), mHit, {mFlags.isShared(), 1}, mEntry, 1, oneIf<F>(mFlags.isBorrowed())};
-    for (Mask<F> more = advance(row.exists); any(more); more = advance(more)) {
+    RowHit<F> row{{mHit, rowAt(param, mHit.row()), {mFlags.isShared(), 1}}, active && hasMore(), mEntry, 1, oneIf<F>(mFlags.isBorrowed())};
+    // A GPU answers reads in their order, so the row's would wait for the next hit's. This test always holds, and puts the row's first.
+    const Mask<F> hasPads = kLanes<F> > 1 ? Mask<F>(true) : row.pads.halfWidth >= 0;
+    for (Mask<F> more = advance(row.exists && hasPads); any(more); more = advance(more)) {
       row.hit.absorb(mHit, more);
       row.use = {row.use.isShared || (more && mFlags.isShared()), row.use.nPieces + select(more, F(1), F(0))};
       assignIf(more, row.firstEntry, min(row.firstEntry, mEntry));

@@ -55,7 +55,7 @@ GPUdi() StreakPieces otherPiecesOf(Param param, const Grid& grid, Span<const Hit
   const float aside = 2 * reach; // the first piece may lie off the expected line, and the others off its line
   const float reachY = reachAlong * abs(cosine) + aside;
   const int32_t reachTicks = ticksIn(param, reachAlong * abs(sine) + aside);
-  const GridWindow<float> window(grid.rows[first.sector() * param.detector.nRows + first.row()], param.detector.rows[first.row()].halfWidth,
+  const GridWindow<float> window(grid.rows[first.sector() * param.detector.nRows + first.row()], param.tables.rows[first.row()].halfWidth,
                                  streak.y, reachY, streak.tick, reachTicks);
   StreakPieces pieces{};
   forEachStrip(param, grid, hits, window, streak.tick, reachTicks, [&](Strip<float> strip) {

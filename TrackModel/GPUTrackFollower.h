@@ -34,14 +34,26 @@ struct Trail {
   }
   GPUdi() Trail<float> ofLane(int32_t i) const { return {values, lane(rowZero, i), stride, hitsPerRow}; }
 
-  // Copies a row's hits into a pool as TrackHit, and returns their number. For one lane.
-  GPUdi() int32_t copyRow(int32_t row, Span<int32_t> pool, uint32_t first) const
+  // Calls visit(hit, gap) for the hits of one lane from `firstRow` to `lastRow`. The hit is a TrackHit, and the gap counts the empty
+  // rows since the one before. It reads several rows at a time, so that the waits for memory overlap.
+  template <class Visit>
+  GPUdi() void forEachHit(int32_t firstRow, int32_t lastRow, const Visit& visit) const
   {
-    int32_t piece = 0;
-    for (; piece < hitsPerRow && values[placeOf(row, piece)] >= 0; piece++) {
-      pool[first + piece] = values[placeOf(row, piece)] | (piece > 0 ? TrackHit<float>::kContinuesStreak : 0);
+    constexpr int32_t kRowsAtATime = 4;
+    for (int32_t row = firstRow, gap = 0; row <= lastRow; row += kRowsAtATime) {
+      int32_t hits[kRowsAtATime];
+      GPUunroll() for (int32_t i = 0; i < kRowsAtATime; i++) { hits[i] = row + i <= lastRow ? (*this)[row + i] : kBlindRow; }
+      GPUunroll() for (int32_t i = 0; i < kRowsAtATime; i++)
+      {
+        if (hits[i] >= 0) {
+          visit(hits[i], gap);
+          for (int32_t piece = 1; piece < hitsPerRow && values[placeOf(row + i, piece)] >= 0; piece++) {
+            visit(values[placeOf(row + i, piece)] | TrackHit<float>::kContinuesStreak, 0);
+          }
+        }
+        gap = hits[i] >= 0 ? 0 : gap + oneIf<float>(hits[i] == kNoHit);
+      }
     }
-    return piece;
   }
 
   // The first row with a hit, from `row` on in a direction in which there is one.
@@ -169,8 +181,8 @@ struct Follower {
     const Window<F> window = windowOf(track, surface);
     walk.lookahead.advance(grid, chamber.hits, cellsAfterNextRow(walk, surface, window));
     const I nearest = nearestHitIn(window, now.row, surface, crossing, active && inOneEvent(param, crossing.tick, track.time0));
-    const Mask<F> isTaken = takenHits.words.size > 0 ? takenHits.holds(max(nearest, I(0))) : Mask<F>(false);
     Cluster<F> cluster{nearest, gather(chamber.hits, max(nearest, I(0))), 1, false};
+    const I takenWord = takenHits.words.size > 0 ? takenHits.wordOf(max(nearest, I(0))) : I(0);
     if (trail.hitsPerRow > 1) {
       addPieces(cluster, track, trail, now.row, surface, crossing);
     }
@@ -182,7 +194,7 @@ struct Follower {
     now.score += result.score;
     walk.best.takeIf(active && found && now.score > walk.best.score, now);
     walk.gap = select(found, I(0), walk.gap + oneIf<F>(result.hit == kNoHit));
-    assignIf(found, walk.takenInARow, select(isTaken, walk.takenInARow + 1, I(0)));
+    assignIf(found, walk.takenInARow, select(TakenHits::holds(takenWord, nearest), walk.takenInARow + 1, I(0)));
     walk.active = active && now.row != walk.endRow && walk.gap <= maxGap && walk.takenInARow < settings.followMaxTaken &&
                   walk.best.score - now.score < settings.followMaxDeficit;
   }

@@ -115,6 +115,10 @@ GPUdi() Mask<F> propagate(Track<F>& track, F x, const Medium<F>& medium, Mask<F>
   const F dx = x - track.x, curvature = medium.bend * track.qpt;
   next.x = x;
   next.snp = fma(curvature, dx, track.snp);
+  const Mask<F> done = active && abs(next.snp) < kMostSnp;
+  if (!any(done)) {
+    return done;
+  }
   const F csp = cosineOf(track.snp), nextCsp = cosineOf(next.snp);
   const F inverse = 1 / (csp * nextCsp * (csp + nextCsp)); // one division serves for all three
   const F secants = (csp + nextCsp) * inverse;             // 1 / (c c')
@@ -138,8 +142,6 @@ GPUdi() Mask<F> propagate(Track<F>& track, F x, const Medium<F>& medium, Mask<F>
   applyDerivative(next.cov, kZ, kQpt, zByQpt);
   applyDerivative(next.cov, kSnp, kQpt, medium.bend * dx); // last, as the others refer to the old snp
   crossGas(next, medium, path, nextCsp, csp * secants);
-
-  const Mask<F> done = active && abs(next.snp) < kMostSnp;
   assignIf(done, track, next);
   return done;
 }
@@ -203,16 +205,24 @@ GPUdi() Residual<F> residualOf(const Point<F>& measured, const Point<F>& expecte
 template <class F>
 GPUdi() Mask<F> update(Track<F>& track, const Residual<F>& residual, Mask<F> active)
 {
-  Track<F> next = track;
-  F change[kParameters];
+  F gainY[kParameters], gainZ[kParameters], change[kParameters];
   GPUunroll() for (int32_t i = 0; i < kParameters; i++)
   {
-    const F gainY = fma(track.cov(i, kY), residual.yy, track.cov(i, kZ) * residual.yz);
-    const F gainZ = fma(track.cov(i, kY), residual.yz, track.cov(i, kZ) * residual.zz);
-    change[i] = fma(gainY, residual.y, gainZ * residual.z);
+    gainY[i] = fma(track.cov(i, kY), residual.yy, track.cov(i, kZ) * residual.yz);
+    gainZ[i] = fma(track.cov(i, kY), residual.yz, track.cov(i, kZ) * residual.zz);
+    change[i] = fma(gainY[i], residual.y, gainZ[i] * residual.z);
+  }
+  const Mask<F> done = active && abs(track.snp + change[kSnp]) < kMostSnp;
+  if (!any(done)) {
+    return done;
+  }
+
+  Track<F> next = track;
+  GPUunroll() for (int32_t i = 0; i < kParameters; i++)
+  {
     GPUunroll() for (int32_t j = 0; j <= i; j++)
     {
-      next.cov(i, j) = fma(-gainY, track.cov(j, kY), fma(-gainZ, track.cov(j, kZ), track.cov(i, j)));
+      next.cov(i, j) = fma(-gainY[i], track.cov(j, kY), fma(-gainZ[i], track.cov(j, kZ), track.cov(i, j)));
     }
   }
   next.y += change[kY];
@@ -220,8 +230,6 @@ GPUdi() Mask<F> update(Track<F>& track, const Residual<F>& residual, Mask<F> act
   next.snp += change[kSnp];
   next.tgl += change[kTgl];
   next.qpt += change[kQpt];
-
-  const Mask<F> done = active && abs(next.snp) < kMostSnp;
   assignIf(done, track, next);
   return done;
 }

@@ -45,12 +45,13 @@ struct Arrival {
 };
 
 template <class F>
-GPUdi() Arrival<F> moveToHit(Param param, const Maps& maps, Track<F>& track, const Hit<F>& hit, const HitUse<F>& use,
-                             const Medium<F>& medium, Mask<F> active)
+GPUdi() Arrival<F> moveToHit(Param param, const Maps& maps, Track<F>& track, const UsedHit<F>& used, const Medium<F>& medium,
+                             Mask<F> active)
 {
-  const Position<F> position = positionOf(param, maps, hit, track.time0);
+  const RowSurface<F> surface{param, used.pads};
+  const Position<F> position = positionOf(param, maps, used.hit, surface, track.time0);
   const Mask<F> reached = propagate(track, position.at.x, medium, enterWedge(param, track, position.wedge, medium, active));
-  return {reached, measure(param, track, hit, surfaceAt<F>(param, hit.row()), position.at, use)};
+  return {reached, measure(param, track, used.hit, surface, position.at, used.use)};
 }
 
 template <class F>
@@ -61,10 +62,10 @@ struct Filtered {
 
 // Moves to a hit and takes it in.
 template <class F>
-GPUdi() Filtered<F> filterHit(Param param, const Maps& maps, Track<F>& track, const Hit<F>& hit, const Medium<F>& medium, Mask<F> active,
-                              const HitUse<F>& use = soleUse<F>())
+GPUdi() Filtered<F> filterHit(Param param, const Maps& maps, Track<F>& track, const UsedHit<F>& used, const Medium<F>& medium,
+                              Mask<F> active)
 {
-  const Arrival<F> arrival = moveToHit(param, maps, track, hit, use, medium, active);
+  const Arrival<F> arrival = moveToHit(param, maps, track, used, medium, active);
   const Residual<F> residual = residualOf(arrival.measured.point, positionOf(track));
   const F chi2 = residual.chi2();
   return {update(track, residual.weighted(robustWeight(param, chi2)), arrival.reached), chi2};

@@ -29,7 +29,7 @@ class Transport {
       : mParam(param), mMaps(maps), mFree(start), mParticle(particle)
   {
     const float radius = hypot(start.track.x, start.track.y);
-    while (mLayersInside < param.detector.nLayers && param.detector.layers[mLayersInside].radius < radius) {
+    while (mLayersInside < param.detector.nLayers && param.tables.layers[mLayersInside].radius < radius) {
       mLayersInside++;
     }
   }
@@ -128,7 +128,7 @@ class Transport {
     if (layer < 0 || layer >= mParam.detector.nLayers) {
       return Gap::kNever;
     }
-    const Gap gap = gapToRadius(mParam.detector.layers[layer].radius).towards(direction);
+    const Gap gap = gapToRadius(mParam.tables.layers[layer].radius).towards(direction);
     return layer < mLayersInside ? gap.closesAt() : gap.negated().closesAt();
   }
 
@@ -139,7 +139,7 @@ class Transport {
     constexpr float kGrazing = 0.1F;        // the least cosine; along the layer its curvature limits the path
     constexpr float kStraggling = 0.15F;    // Landau's width over the loss, in about 1 g/cm2
     Track<float>& track = mFree.track;
-    const Layer layer = mParam.detector.layers[index];
+    const Layer layer = mParam.tables.layers[index];
     const float sec2 = secLambda2(track.tgl), slant = sqrt(sec2) / max(abs(track.x) / layer.radius, kGrazing);
     const float p2 = momentum2Of(mParam, track);
     const float energy = slant * layer.loss * betheTerm(min(betaGamma2Of(mParam, p2, mParticle), kLeastIonising), kExcitationEnergy);

@@ -104,8 +104,8 @@ class CPUBackend final : public Backend {
   {
     const auto runBlock = entryOf<CPUKernel>(launch.kernel).runBlock;
     const auto nBlocks = static_cast<int32_t>(blocksFor(launch.grid));
-    // Neighbouring items of a whole block change the same cache lines, so the blocks that run at one time are taken far apart.
-    const int32_t regions = launch.grid.blockPerItem && nBlocks % mPool.threads() == 0 ? mPool.threads() : 1;
+    // Neighbouring items often change the same cache lines, so the blocks that run at one time are taken far apart.
+    const int32_t regions = nBlocks % mPool.threads() == 0 ? mPool.threads() : 1;
     const DefaultFloatEnvironment environment;
     mPool.forEach(nBlocks, [&](int32_t turn) {
       runBlock(nBlocks, turn % regions * (nBlocks / regions) + turn / regions, launch.param, launch.args);

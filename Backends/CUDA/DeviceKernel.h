@@ -7,7 +7,7 @@
 namespace gputpc::gpu {
 
 struct DeviceKernel {
-  const void* function = nullptr; // takes a pointer to the GPUParam, and the kernel's Args
+  const void* function = nullptr; // takes a pointer to the GPUParam, the kernel's Args, and ParamNumbers if it is tuned so
 
   template <class Kernel, int iKernel>
   static DeviceKernel of();

@@ -12,40 +12,14 @@
 
 #include "Backends/Backend.h"
 #include "Backends/CUDA/DeviceKernel.h"
-#include "Backends/CUDA/Runtime.h"
+#include "Backends/CUDA/RecordedGraph.h"
 #include "Backends/KernelGroups.h"
 #include "Backends/LaunchShape.h"
 
 namespace gputpc::gpu {
 namespace {
 
-using Status = GPU_API(Error_t);
-using Graph = GPU_API(GraphExec_t);
-
 constexpr int32_t kLongestScan = std::numeric_limits<int32_t>::max();
-
-// The runtime must forget a failure, or the next scan would fail with it.
-void forgetUnlessSticky(int32_t code, const char* text)
-{
-  if (runtime::isSticky(runtime::takeLastError()) || runtime::isSticky(code)) {
-    throw FatalError(text);
-  }
-}
-
-bool succeeded(Status status)
-{
-  if (status != GPU_API(Success)) {
-    forgetUnlessSticky(status, GPU_API(GetErrorString)(status));
-  }
-  return status == GPU_API(Success);
-}
-
-void check(Status status)
-{
-  if (!succeeded(status)) {
-    throw std::runtime_error(GPU_API(GetErrorString)(status));
-  }
-}
 
 bool isMapped(void* memory, size_t bytes)
 {
@@ -149,10 +123,17 @@ class StreamBackend final : public Backend {
   }
 
   uint32_t workers(uint32_t kernel, PluginGrid grid) override { return mKernels[kernel].shape.threads(grid); }
+  void noteParamNumbers(const void* numbers, size_t bytes) override
+  {
+    mNumbers.assign(static_cast<const std::byte*>(numbers), static_cast<const std::byte*>(numbers) + bytes);
+  }
   void launch(const PluginLaunch& launch) override
   {
-    const auto& [function, shape] = mKernels[launch.kernel];
-    std::array<void*, 2> arguments{const_cast<const void**>(&launch.param), const_cast<void*>(launch.args)};
+    const auto& [function, shape, takesNumbers] = mKernels[launch.kernel];
+    if (takesNumbers && mNumbers.empty()) {
+      throw std::logic_error("the parameters' numbers were not noted");
+    }
+    std::array<void*, 3> arguments{const_cast<const void**>(&launch.param), const_cast<void*>(launch.args), mNumbers.data()};
     check(GPU_API(LaunchKernel)(function, dim3(shape.blocks(launch.grid)), dim3(shape.blockSize), arguments.data(), 0, mStream.get()));
   }
   void synchronize() override
@@ -185,14 +166,12 @@ class StreamBackend final : public Backend {
   {
     GPU_API(Graph_t) recorded = nullptr;
     check(GPU_API(StreamEndCapture)(mStream.get(), &recorded));
-    Graph graph = nullptr;
-    const Status status = GPU_API(GraphInstantiateWithFlags)(&graph, recorded, 0);
-    check(GPU_API(GraphDestroy)(recorded));
-    check(status);
-    return graph;
+    return new RecordedGraph(recorded, mNumbers, [&](const void* function) {
+      return std::ranges::any_of(mKernels, [&](const Kernel& kernel) { return kernel.function == function && kernel.takesNumbers; });
+    });
   }
-  void replay(void* graph) override { check(GPU_API(GraphLaunch)(static_cast<Graph>(graph), mStream.get())); }
-  void releaseGraph(void* graph) override { check(GPU_API(GraphExecDestroy)(static_cast<Graph>(graph))); }
+  void replay(void* graph) override { static_cast<RecordedGraph*>(graph)->launch(mStream.get(), mNumbers); }
+  void releaseGraph(void* graph) override { delete static_cast<RecordedGraph*>(graph); }
 
   void pushRange(const char* name) override { runtime::pushRange(name); }
   void popRange() override { runtime::popRange(); }
@@ -201,6 +180,7 @@ class StreamBackend final : public Backend {
   struct Kernel {
     const void* function;
     LaunchShape shape;
+    bool takesNumbers;
   };
   struct DestroyStream {
     void operator()(GPU_API(Stream_t) stream) const { static_cast<void>(GPU_API(StreamDestroy)(stream)); }
@@ -237,12 +217,13 @@ class StreamBackend final : public Backend {
       const void* function = entryOf<DeviceKernel>(mKernels.size()).function;
       int resident = 0;
       check(GPU_API(OccupancyMaxActiveBlocksPerMultiprocessor)(&resident, function, static_cast<int>(tuning.blockSize), 0));
-      mKernels.push_back({function, {tuning.blockSize, multiprocessors * std::max(resident, 1) * tuning.waves}});
+      mKernels.push_back({function, {tuning.blockSize, multiprocessors * std::max(resident, 1) * tuning.waves}, tuning.takesNumbers});
     }
   }
 
   PluginOptions mOptions;
   std::vector<Kernel> mKernels;
+  RecordedGraph::Numbers mNumbers;
   Stream mStream, mAside, mOutward;
   std::unique_ptr<void, FreeMemory> mScanScratch;
   size_t mScanBytes = 0;

@@ -96,6 +96,23 @@ TEST_P(Chain, WritesTheSameBytesAsTheCPU)
   EXPECT_EQ(hashes.stages, referenceHashes().stages);
 }
 
+TEST_P(Chain, ReplaysItsLaunchesWithEachFramesCalibration)
+{
+  GPUReconstruction rec(kernelTable(), options()), otherRec(kernelTable(), options());
+  FixedInput input = fixedInputs().front();
+  GPUChainTracking chain(rec, input.settings, 0);
+  std::string before;
+  for (int32_t frame = 0; frame < 5; frame++) {
+    input.calibration.driftPerBin *= 1.001F;
+    chain.configure(input.detector, input.calibration);
+    GPUChainTracking fresh(otherRec, input.settings, 0);
+    fresh.configure(input.detector, input.calibration);
+    const std::string found = describe(input.name, chain.process(input.view()));
+    EXPECT_EQ(found, describe(input.name, fresh.process(input.view()))) << frame;
+    EXPECT_NE(found, std::exchange(before, found));
+  }
+}
+
 TEST_P(Chain, GivesEachEventOfABatchItsOwnBytes)
 {
   GPUReconstruction rec(kernelTable(), options());
