@@ -53,18 +53,19 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
     case KernelName::scanSumStretches:
     case KernelName::scanStretches:
       return {.blockSize = 256, .leastBlocksPerSM = 4};
-    // Small blocks spread a small event over the whole device. Few waves keep the scratch memory small.
+    // Small blocks spread a small event over the whole device. With a queue of items one wave suffices, which keeps the scratch memory
+    // small.
     case KernelName::constructTracklets:
+    case KernelName::extrapolate:
+      return {.blockSize = 64, .leastBlocksPerSM = 10, .waves = 1, .takesNumbers = true};
     case KernelName::constructTrackletsInAny:
+    case KernelName::extrapolateInAny:
       return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 1, .takesNumbers = true};
     case KernelName::fitTracks:
     case KernelName::fitTracksInAny:
     case KernelName::refitOwnModel:
     case KernelName::refitOwnModelInAny:
-      return {.blockSize = 64, .leastBlocksPerSM = 7, .waves = 2, .takesNumbers = true};
-    case KernelName::extrapolate:
-    case KernelName::extrapolateInAny:
-      return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 1, .takesNumbers = true};
+      return {.blockSize = 64, .leastBlocksPerSM = 6, .waves = 1, .takesNumbers = true};
     case KernelName::testLegPairs:
     case KernelName::carryToBeam:
     case KernelName::carryTracks:
@@ -73,12 +74,13 @@ constexpr LaunchTuning tuningOf(KernelName kernel)
       return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 32};
     case KernelName::fitSegments:
     case KernelName::fitSegmentsInAny:
+      return {.blockSize = 64, .leastBlocksPerSM = 8, .waves = 32, .takesNumbers = true};
     case KernelName::matchSegments:
     case KernelName::matchSegmentsInAny:
       return {.blockSize = 64, .leastBlocksPerSM = 10, .waves = 32, .takesNumbers = true};
-    // With many waves, the blocks that run at one time work on neighbouring tracks, whose hits then stay in the cache.
     case KernelName::markTakenHits:
       return {.blockSize = 128, .waves = 16};
+    // With many waves, the blocks that run at one time work on neighbouring tracks, whose hits then stay in the cache.
     case KernelName::claimHits:
     case KernelName::noteOwnedHits:
     case KernelName::collectHits:

@@ -115,17 +115,17 @@ struct GPUTPCEntrySorter : GPUKernelTemplate {
     const I index = Lanes<F>::indices() + static_cast<int32_t>(group), ownTime = load(args.keys.times, 0), ownPad = load(args.keys.pads, 0);
     I inPad = square(kReach), inTime = square(kReach);
     Mask<F> hasTwin = false;
-    for (int32_t direction = -1; direction <= 1; direction += 2) {
+    GPUunroll() for (int32_t direction = -1; direction <= 1; direction += 2)
+    {
+      const I nBeyond = direction < 0 ? index : static_cast<int32_t>(count) - 1 - index;
       Mask<F> isNear = index < static_cast<int32_t>(count);
-      for (int32_t offset = direction; abs(offset) <= static_cast<int32_t>(SortedKeys::kMargin) && any(isNear); offset += direction) {
-        const I time = load(args.keys.times, offset), pad = load(args.keys.pads, offset);
-        const I bins = min(abs((time & kTimeMask) - (ownTime & kTimeMask)) >> 2, I(kReach)),
-                pads = abs((pad & 0xFFFF) - (ownPad & 0xFFFF)) >> 2;
-        isNear = isNear && index + offset >= 0 && index + offset < static_cast<int32_t>(count) &&
-                 ((time ^ ownTime) >> 24 | (pad ^ ownPad) >> 16) == 0 && bins < kReach;
-        const I distance2 = select(isNear, square(pads) + square(bins), I(square(kReach)));
-        assignIf(pads >= bins, inPad, min(inPad, distance2)), assignIf(pads < bins, inTime, min(inTime, distance2));
-        hasTwin = hasTwin || (isNear && time == ownTime && pad == ownPad);
+      for (int32_t step = 1; step <= static_cast<int32_t>(SortedKeys::kMargin) && any(isNear); step++) {
+        const I time = load(args.keys.times, step * direction), pad = load(args.keys.pads, step * direction);
+        const I bins = abs((time & kTimeMask) - (ownTime & kTimeMask)) >> 2, pads = abs((pad & 0xFFFF) - (ownPad & 0xFFFF)) >> 2;
+        isNear = isNear && step <= nBeyond && (((time ^ ownTime) & ~kTimeMask) | ((pad ^ ownPad) & ~0xFFFF)) == 0 && bins < kReach;
+        const I distance2 = square(pads) + square(bins & 127); // the mask only keeps a far one from overflowing
+        assignIf(isNear && pads >= bins, inPad, min(inPad, distance2)), assignIf(isNear && pads < bins, inTime, min(inTime, distance2));
+        hasTwin = hasTwin || (step == 1 && isNear && time == ownTime && pad == ownPad);
       }
     }
     for (const int32_t i : lanesOf(index < static_cast<int32_t>(count))) {

@@ -38,7 +38,7 @@ struct GPUTPCExtrapolationTracking : GPUKernelTemplate {
     const Param param(all, iKernel);
     const Trail<F> trail = trailOfThread<F>(param, args.trails, nThreads, iBlock, iThread);
     const Follower<F> follower{param, args.chamber, args.grid, args.settings, {}, args.maxGap};
-    ItemQueue segments(0, args.segments.count(), args.queueCounter);
+    ItemQueue segments = GPUqueue(args.segments.count(), args.queueCounter);
     Int<F> segment = kNoItem;
     Walk<F> walk{};
     while (true) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Definitions/GPUBins.h"
+#include "Definitions/GPUQueues.h"
 #include "Refit/GPUFitSettings.h"
 #include "Refit/GPUTPCKinkSearch.h"
 #include "Refit/GPUTPCLegs.h"
@@ -45,7 +46,7 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
     MergedTracks tracks;
     Bins byLength;
     Span<int32_t> kinkParts; // legs, in no fixed order: out for whole tracks, and in for their parts
-    Span<uint32_t> kinkCounter;
+    Span<uint32_t> kinkCounter, queueCounter;
     Span<float> notes;   // scratch: RowNotes for each worker
     Legs legs;           // out
     Rejections rejected; // out
@@ -67,7 +68,8 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
     const Param param(all, iKernel);
     const RowNotes<F> notes = notesOfThread<F>(param, args.notes, nThreads, iBlock, iThread);
     const uint32_t count = args.fitsKinkParts ? args.kinkCounter[0] : args.byLength.count();
-    for (const uint32_t group : GPUlaneGroups(count)) {
+    ItemQueue queue = GPUqueue(count, args.queueCounter);
+    for (uint32_t group = queue.takeSeveral(kLanes<F>); group < count; group = queue.takeSeveral(kLanes<F>)) {
       const LaneItems<F> items(group, count);
       Int<F> leg{};
       HitList<F> hits{args.tracks.pool, 0, 0};
@@ -79,6 +81,7 @@ struct GPUTPCFinalFit : GPUKernelTemplate {
       }
       const Particle<F> particle{assumedMass(param), 1, assumedMass(param)};
       fitLegs<F>(param, args, {param, args.chamber, hits, notes, args.settings, particle, 1, param.hitsPerRow > 1}, leg, items.active);
+      GPUbarrierWarp(); // so that a warp's threads get neighbouring tracks
     }
   }
 

@@ -28,13 +28,14 @@ GPUTPCFinalFit::Args queueLegs(Schedule& schedule, const DetectorParam& detector
       .byLength = byLength,
       .kinkParts = schedule.scratch<int32_t>("kink parts", nLegs),
       .kinkCounter = schedule.counter(),
+      .queueCounter{},
       .notes = rowNotesFor(schedule, detector, schedule.workersOfForm<GPUTPCFinalFit>(kindOf(detector, chamber.maps), grid)),
       .legs = {schedule.fill(schedule.scratch<Leg>("legs", nLegs), 0), schedule.scratch<TrackEnds>("leg ends", nLegs), tracks.counter},
       .rejected = {bitPerEntry("rejected hits"), bitPerEntry("rejected hits of kink parts")},
       .fitsKinkParts = 0,
       .settings = settings};
   for (const int32_t parts : {0, 1}) {
-    args.fitsKinkParts = parts;
+    args.fitsKinkParts = parts, args.queueCounter = schedule.counter();
     schedule.launchForm<GPUTPCFinalFit>(kindOf(detector, chamber.maps), grid, args);
   }
   schedule.show(args.legs.records, tracks.counter, LegIndex::kPerTrack);

@@ -22,6 +22,7 @@ struct GPUTPCLegRefit : GPUKernelTemplate {
     Span<const int32_t> pool;
     Span<const FitRequest> requests;
     TrackLegs legs;
+    Span<uint32_t> queueCounter;
     Span<float> notes;               // scratch: RowNotes for each worker
     Span<LegFit> fits;               // out
     Span<gputpc_residual> residuals; // by entry of the pool, unless it is empty
@@ -35,7 +36,8 @@ struct GPUTPCLegRefit : GPUKernelTemplate {
     const Param param(all, iKernel);
     const RowNotes<F> notes = notesOfThread<F>(param, args.notes, nThreads, iBlock, iThread);
     const uint32_t count = args.legs.byLength.count();
-    for (const uint32_t group : GPUlaneGroups(count)) {
+    ItemQueue queue = GPUqueue(count, args.queueCounter);
+    for (uint32_t group = queue.takeSeveral(kLanes<F>); group < count; group = queue.takeSeveral(kLanes<F>)) {
       const LaneItems<F> items(group, count);
       Int<F> index{};
       Time0<F> time0{};
@@ -60,6 +62,7 @@ struct GPUTPCLegRefit : GPUKernelTemplate {
         const Int<F> fewer = select(open, (hits.count >> 4) + 1, Int<F>(0));
         hits.first += select(flight < 0, fewer, Int<F>(0)), hits.count = hits.count - fewer;
       }
+      GPUbarrierWarp(); // so that a warp's threads get neighbouring legs
     }
   }
 

@@ -34,6 +34,7 @@ Span<LegFit> queueLegRefit(Schedule& schedule, const DetectorParam& detector, Fi
                                   tracks.pool,
                                   tracks.requests,
                                   legs,
+                                  schedule.counter(),
                                   rowNotesFor(schedule, detector, schedule.workersOfForm<GPUTPCLegRefit>(kind, grid)),
                                   schedule.scratch<LegFit>("leg fits", legs.records.size),
                                   residuals,

@@ -46,7 +46,8 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
     const Param param(all, iKernel);
     const Trail<F> trail = trailOfThread<F>(param, args.trails, nThreads, iBlock, iThread);
     const Follower<F> follower{param, args.chamber, args.grid, args.settings, args.taken, args.maxGap};
-    ItemQueue seeds(args.counters.first(args.seeds), args.counters.count(args.seeds), args.queueCounter);
+    const uint32_t firstSeed = args.counters.first(args.seeds);
+    ItemQueue seeds = GPUqueue(args.counters.count(args.seeds), args.queueCounter);
     Int<F> seed = kNoItem;
     Progress<F> outer{};
     F qpt{}; // of the three hits from which the way inward starts
@@ -59,7 +60,7 @@ struct GPUTPCTrackletConstructor : GPUKernelTemplate {
         if (lane(seed, i) != kNoItem) {
           store(args, lane(seed, i), trail.ofLane(i), lane(walk.best, i), lane(outer, i), lane(qpt, i));
         }
-        setLane(seed, i, seeds.take());
+        setLane(seed, i, seeds.take(firstSeed));
       }
       if (!any(seed != kNoItem)) {
         break;
