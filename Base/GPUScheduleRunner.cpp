@@ -57,7 +57,7 @@ Span<std::byte> ScheduleRunner::placed(Span<std::byte> span) const
   return buffer < 0 ? span : Span<std::byte>{mStarts[buffer].data + offset, span.size, mStarts[buffer].arena};
 }
 
-void ScheduleRunner::uploadBytes(Span<std::byte> to, std::span<const std::byte> from, std::vector<size_t> cuts)
+void ScheduleRunner::uploadBytes(Span<std::byte> to, std::span<const std::byte> from, const std::vector<size_t>& cuts, size_t elementBytes)
 {
   if (to.size == 0) {
     return;
@@ -67,10 +67,10 @@ void ScheduleRunner::uploadBytes(Span<std::byte> to, std::span<const std::byte> 
     return;
   }
   to = placed(to);
-  cuts.push_back(from.size());
-  mRec.copyBytesToDevice(to.arena, to.data, from.data(), cuts.front());
-  for (size_t i = 0; i + 1 < cuts.size(); i++) {
-    mWaitingParts.push_back({{to.data + cuts[i], 0, to.arena}, from.subspan(cuts[i], cuts[i + 1] - cuts[i])});
+  const auto byteOf = [&](size_t cut) { return cut < cuts.size() ? cuts[cut] * elementBytes : from.size(); };
+  mRec.copyBytesToDevice(to.arena, to.data, from.data(), byteOf(0));
+  for (size_t i = 0; i < cuts.size(); i++) {
+    mWaitingParts.push_back({{to.data + byteOf(i), 0, to.arena}, from.subspan(byteOf(i), byteOf(i + 1) - byteOf(i))});
   }
 }
 
@@ -152,7 +152,7 @@ void ScheduleRunner::execute(const Schedule::Command& command)
     const Span<std::byte> from = placed(command.spans[0]);
     const std::vector<std::byte> copy = copyNow(mRec, from, from.size * command.elementBytes);
     const std::span<const std::byte> made = command.hostWork(copy);
-    uploadBytes(command.spans[1], made, {});
+    uploadBytes(command.spans[1], made);
   } else if (command.kind == Kind::Deliver) {
     deliver(command);
   } else if (command.kind == Kind::Upload) {

@@ -23,10 +23,9 @@ class ScheduleRunner {
   // Queues the upload of an input. A device that shares the host's memory reads it where it is.
   // Each of the `cuts` begins a part that travels beside the work, up to an awaitAside() of the schedule. There the next part starts.
   template <class T>
-  void upload(Span<const T> to, std::span<const T> from, std::vector<size_t> cuts = {})
+  void upload(Span<const T> to, std::span<const T> from, const std::vector<size_t>& cuts = {})
   {
-    std::ranges::for_each(cuts, [](size_t& cut) { cut *= sizeof(T); });
-    uploadBytes(Schedule::untyped(to), std::as_bytes(from), std::move(cuts));
+    uploadBytes(Schedule::untyped(to), std::as_bytes(from), cuts, sizeof(T));
   }
   // For Schedule::inputInParts(), from its element `first` on.
   template <class T>
@@ -75,7 +74,7 @@ class ScheduleRunner {
   };
 
   Span<std::byte> placed(Span<std::byte> span) const;
-  void uploadBytes(Span<std::byte> to, std::span<const std::byte> from, std::vector<size_t> cuts);
+  void uploadBytes(Span<std::byte> to, std::span<const std::byte> from, const std::vector<size_t>& cuts = {}, size_t elementBytes = 1);
   void startNextPart();
   void fetchBytes(std::span<std::byte> to, Span<std::byte> from, bool aside);
   Span<std::byte> placedResult(Span<std::byte> span) const;

@@ -115,8 +115,8 @@ struct GPUTPCSegmentMatcher : GPUKernelTemplate {
   static constexpr float kRoughAngle = 0.05F;               // rad
   static constexpr float kRoughSigmas = 3;
 
-  // The tgl, the ticks and the x of the first row that a continuation may have. Beyond the electrode, a track's clusters come earlier
-  // again.
+  // The tgl, the ticks and the x of the first row that a continuation may have.
+  // Beyond the electrode, a track's clusters come earlier again.
   GPUdi() static EndSearch searchFrom(Param param, const Args& args, const Seeker& seeker, bool across)
   {
     constexpr float kPathPerGap = 1.2F; // a track is seldom more inclined

@@ -92,7 +92,7 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
       const IndexRange all = round.hitsOf<float>(param, search.grid.rowStarts, stretch, 0, 1);
       for (const uint32_t i : IndexRange{all.first + iThread, all.last, static_cast<uint32_t>(nThreads)}) {
         const auto hit = static_cast<int32_t>(i);
-        // Another thread may be linking a free hit by now.
+        // A free hit may have been linked by now, unless this thread is alone.
         args.neighbours.set(hit, int32_t{kNoHit}, int32_t{kNoHit}, nThreads == 1 || !isInside || search.taken.holds(hit));
       }
       if (!isInside) {
@@ -137,7 +137,7 @@ struct GPUTPCNeighboursFinder : GPUKernelTemplate {
                      rowBelow.candidate(hit, args.search.hits, below.hitAt(places >> kPlaceBits, places >= 0, index))};
     };
     F least = kAnyArea;
-    Int<F> bestPlaces = -1; // in both lists
+    Int<F> bestPlaces = -1; // the place below, above kPlaceBits of the place above
     GPUnounroll() for (int32_t b = 0; any(b < below.count); b++)
     {
       const KinkMeasure<F> measure(streakWeight, candidateAt(rowBelow, below, b));
