@@ -40,7 +40,8 @@ else()
 endif()
 
 if(GPUTPC_LIBCLC_NVPTX)
-  gputpc_compile_opencl(${images}.ptx --target=nvptx64-nvidia-nvcl -march=sm_70 -O2 -mllvm -inline-threshold=10000 -S
+  # NVIDIA's driver 580 unrolls a loop again that clang has unrolled, and miscounts its turns, so that it hardly ends.
+  gputpc_compile_opencl(${images}.ptx --target=nvptx64-nvidia-nvcl -march=sm_70 -O2 -mllvm -inline-threshold=10000 -mllvm -unroll-runtime=false -S
                         -Xclang -cl-ext=+__opencl_c_generic_address_space,+__opencl_c_program_scope_global_variables
                         -Xclang -mlink-builtin-bitcode -Xclang ${GPUTPC_LIBCLC_NVPTX})
 else()
