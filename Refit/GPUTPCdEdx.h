@@ -58,13 +58,15 @@ GPUdi() void dropOverlaps(const RowNotes<F>& notes, int32_t steps)
     count += select(notes.get(step, kChargeNote) > 0, F(1), F(0));
   }
   const F limit = max(kUsualSpread * sum / count, F(1));
-  for (int32_t step = 0; step < steps; step += kStepsPerMedium) { // several at a time, so that the waits for memory overlap
-    F kept[kStepsPerMedium];
-    GPUunroll() for (int32_t i = 0; i < kStepsPerMedium; i++)
+  constexpr int32_t kStepsAtATime = 4; // so that the waits for memory overlap
+  for (int32_t first = 0; first < steps; first += kStepsAtATime) {
+    const auto stepOf = [&](int32_t i) { return min(first + i, steps - 1); };
+    F kept[kStepsAtATime];
+    GPUunroll() for (int32_t i = 0; i < kStepsAtATime; i++)
     {
-      kept[i] = select(notes.get(step + i, kWidthNote) > limit, F(0), notes.get(step + i, kChargeNote));
+      kept[i] = select(notes.get(stepOf(i), kWidthNote) > limit, F(0), notes.get(stepOf(i), kChargeNote));
     }
-    GPUunroll() for (int32_t i = 0; i < kStepsPerMedium; i++) { notes.set(step + i, kChargeNote, kept[i]); }
+    GPUunroll() for (int32_t i = 0; i < kStepsAtATime; i++) { notes.set(stepOf(i), kChargeNote, kept[i]); }
   }
 }
 
