@@ -57,7 +57,7 @@ Span<std::byte> ScheduleRunner::placed(Span<std::byte> span) const
   return buffer < 0 ? span : Span<std::byte>{mStarts[buffer].data + offset, span.size, mStarts[buffer].arena};
 }
 
-void ScheduleRunner::uploadBytes(Span<std::byte> to, std::span<const std::byte> from, const std::vector<size_t>& cuts, size_t elementBytes)
+void ScheduleRunner::uploadBytes(Span<std::byte> to, std::span<const std::byte> from, bool aside)
 {
   if (to.size == 0) {
     return;
@@ -67,19 +67,17 @@ void ScheduleRunner::uploadBytes(Span<std::byte> to, std::span<const std::byte> 
     return;
   }
   to = placed(to);
-  const auto byteOf = [&](size_t cut) { return cut < cuts.size() ? cuts[cut] * elementBytes : from.size(); };
-  mRec.copyBytesToDevice(to.arena, to.data, from.data(), byteOf(0));
-  for (size_t i = 0; i < cuts.size(); i++) {
-    mWaitingParts.push_back({{to.data + byteOf(i), 0, to.arena}, from.subspan(byteOf(i), byteOf(i + 1) - byteOf(i))});
-  }
+  mRec.copyBytesToDevice(to.arena, to.data, from.data(), from.size(), aside);
 }
 
-void ScheduleRunner::startNextPart()
+void ScheduleRunner::uploadInParts(Span<std::byte> to, std::span<const std::byte> from, const std::vector<size_t>& cuts,
+                                   size_t elementBytes)
 {
-  if (!mWaitingParts.empty()) {
-    const auto [to, from] = mWaitingParts.front();
-    mWaitingParts.pop_front();
-    mRec.copyBytesToDevice(to.arena, to.data, from.data(), from.size(), true);
+  const auto byteOf = [&](size_t cut) { return cut < cuts.size() ? cuts[cut] * elementBytes : from.size(); };
+  uploadBytes(to, from.first(byteOf(0)));
+  for (size_t i = 0; i < cuts.size() && to.size > 0 && !mRec.sharesHostMemory(); i++) {
+    const Span<std::byte> start = placed(to);
+    mWaitingParts.push_back({{start.data + byteOf(i), 0, start.arena}, from.subspan(byteOf(i), byteOf(i + 1) - byteOf(i))});
   }
 }
 
@@ -101,12 +99,7 @@ void ScheduleRunner::fetchBytes(std::span<std::byte> to, Span<std::byte> from, b
 void ScheduleRunner::run(const StageObserver& observer)
 {
   if (observer || !mReceivers.empty() || std::ranges::count(mSchedule.commands(), Kind::AwaitAside, &Schedule::Command::kind) > 0) {
-    try {
-      runOnce(observer);
-    } catch (...) {
-      mWaitingParts.clear(); // the next run must not send them
-      throw;
-    }
+    runOnce(observer);
   } else {
     mRec.runReplayable(mKey, [&] { runOnce({}); });
   }
@@ -118,6 +111,13 @@ void ScheduleRunner::runOnce(const StageObserver& observer)
   constexpr uint8_t kPoison = 0x7F;
   std::optional<ProfilerRange> range;
   int32_t stage = -1, index = 0;
+  const std::vector<Part> parts = std::exchange(mWaitingParts, {});
+  auto startNextPart = [&, next = parts.begin()]() mutable {
+    if (next != parts.end()) {
+      const auto [to, from] = *next++;
+      mRec.copyBytesToDevice(to.arena, to.data, from.data(), from.size(), true);
+    }
+  };
   startNextPart();
   for (const Schedule::Command& command : mSchedule.commands()) {
     if (command.stage != stage) {
@@ -126,7 +126,10 @@ void ScheduleRunner::runOnce(const StageObserver& observer)
     if (observer || kPoisonsNewBuffers) {
       markNewBuffers(index++, kPoison);
     }
-    if (command.kind != Kind::Show) {
+    if (command.kind == Kind::AwaitAside) {
+      mRec.awaitAside();
+      startNextPart();
+    } else if (command.kind != Kind::Show) {
       execute(command);
     } else if (observer) {
       show(command, observer);
@@ -145,10 +148,7 @@ void ScheduleRunner::markNewBuffers(int32_t command, uint8_t byte)
 
 void ScheduleRunner::execute(const Schedule::Command& command)
 {
-  if (command.kind == Kind::AwaitAside) {
-    mRec.awaitAside();
-    startNextPart();
-  } else if (command.kind == Kind::OnHost) {
+  if (command.kind == Kind::OnHost) {
     const Span<std::byte> from = placed(command.spans[0]);
     const std::vector<std::byte> copy = copyNow(mRec, from, from.size * command.elementBytes);
     const std::span<const std::byte> made = command.hostWork(copy);
@@ -156,8 +156,7 @@ void ScheduleRunner::execute(const Schedule::Command& command)
   } else if (command.kind == Kind::Deliver) {
     deliver(command);
   } else if (command.kind == Kind::Upload) {
-    uploadBytes(command.spans[0], command.source, command.isAside ? std::vector<size_t>{0} : std::vector<size_t>{});
-    startNextPart();
+    uploadBytes(command.spans[0], command.source, command.isAside);
   } else if (command.kind == Kind::Launch) {
     std::vector<std::byte> args = command.args;
     for (size_t i = 0; i < command.spans.size(); i++) {

@@ -1,8 +1,6 @@
 // Runs a schedule whose buffers have their places in an arena.
 #pragma once
 
-#include <deque>
-
 #include "Base/GPUMemoryPlan.h"
 
 namespace gputpc::gpu {
@@ -25,7 +23,7 @@ class ScheduleRunner {
   template <class T>
   void upload(Span<const T> to, std::span<const T> from, const std::vector<size_t>& cuts = {})
   {
-    uploadBytes(Schedule::untyped(to), std::as_bytes(from), cuts, sizeof(T));
+    uploadInParts(Schedule::untyped(to), std::as_bytes(from), cuts, sizeof(T));
   }
   // For Schedule::inputInParts(), from its element `first` on.
   template <class T>
@@ -74,8 +72,8 @@ class ScheduleRunner {
   };
 
   Span<std::byte> placed(Span<std::byte> span) const;
-  void uploadBytes(Span<std::byte> to, std::span<const std::byte> from, const std::vector<size_t>& cuts = {}, size_t elementBytes = 1);
-  void startNextPart();
+  void uploadBytes(Span<std::byte> to, std::span<const std::byte> from, bool aside = false);
+  void uploadInParts(Span<std::byte> to, std::span<const std::byte> from, const std::vector<size_t>& cuts, size_t elementBytes);
   void fetchBytes(std::span<std::byte> to, Span<std::byte> from, bool aside);
   Span<std::byte> placedResult(Span<std::byte> span) const;
   void markNewBuffers(int32_t command, uint8_t byte);
@@ -88,7 +86,7 @@ class ScheduleRunner {
   const Schedule& mSchedule;
   std::vector<Span<std::byte>> mStarts;   // by buffer
   std::map<int32_t, Receiver> mReceivers; // likewise
-  std::deque<Part> mWaitingParts;
+  std::vector<Part> mWaitingParts;        // for the next run
   uint64_t mKey;
 };
 
