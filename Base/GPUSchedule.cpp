@@ -43,10 +43,16 @@ Schedule::Place Schedule::placeOf(Span<std::byte> span)
   return {static_cast<int32_t>(span.arena - kFirstBuffer), reinterpret_cast<uintptr_t>(span.data) - kOrigin};
 }
 
+Bins Schedule::binsWithoutItems(const std::string& name, size_t nBins, size_t nItems)
+{
+  return {fill(scratch<uint32_t>(name + " starts", nBins + 1), 0), fill(scratch<BinPlace>(name + " places", nItems), 0xFF), {}};
+}
+
 Bins Schedule::bins(const std::string& name, size_t nBins, size_t nItems)
 {
-  return {fill(scratch<uint32_t>(name + " starts", nBins + 1), 0), fill(scratch<BinPlace>(name + " places", nItems), 0xFF),
-          scratch<int32_t>(name, nItems)};
+  Bins made = binsWithoutItems(name, nBins, nItems);
+  made.items = scratch<int32_t>(name, nItems);
+  return made;
 }
 
 void Schedule::listBins(const Bins& bins)

@@ -153,6 +153,7 @@ class Schedule {
   }
   // Emptied scratch buffers for GPUBins.h. Once the items are enlisted, listBins() sorts them.
   Bins bins(const std::string& name, size_t nBins, size_t nItems);
+  Bins binsWithoutItems(const std::string& name, size_t nBins, size_t nItems); // for a kernel that lists something else
   void listBins(const Bins& bins);
 
   // Counters start as zeros. Any stage may add to them, and the host gets them all.

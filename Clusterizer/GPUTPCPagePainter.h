@@ -80,7 +80,8 @@ struct GPUTPCPagePainter : GPUKernelTemplate {
   GPUdi() static void paint(int32_t nThreads, int32_t iThread, GPUsharedref() GPUSharedMemory& smem, const Args& args, int32_t sector,
                             int32_t bin)
   {
-    constexpr int32_t kMostShares = 10, kBytesInLine = 64; // the first is an endpoint's links
+    constexpr int32_t kMostShares = 10;   // an endpoint's links
+    constexpr int32_t kPrefetchStep = 64; // bytes
     const int32_t place = args.order.placeOf(sector, bin), first = args.binStarts[place], count = args.binStarts[place + 1] - first;
     const int32_t shares = clamp(nThreads / max(count, 1), 1, kMostShares);
     if (iThread == 0 && count > 0) {
@@ -89,7 +90,7 @@ struct GPUTPCPagePainter : GPUKernelTemplate {
     for (const uint32_t i : GPUitemsInBlock(count * shares)) {
       const PageBlock block = args.blocks[args.blocksByTime[first + i / shares]];
       const BlockBytes bytes{(block.first & PageBlock::kIsJoined) != 0 ? args.joined : args.pages, block.first & ~PageBlock::kIsJoined};
-      prefetchLine(bytes.bytes, bytes.first + kBytesInLine * (i % shares + 1)); // else each link would wait for the one before
+      prefetchLine(bytes.bytes, bytes.first + kPrefetchStep * (i % shares + 1)); // else each link would wait for the one before
       Sink sink{args, smem, args.channels.slice(block.region * kChannelsInRegion, kChannelsInRegion), block.region, 0};
       withLayout(block.version, bytes, [&](const auto& layout) {
         layout.decode(sink, {static_cast<int32_t>(i) % shares, shares}, block.headBytes);

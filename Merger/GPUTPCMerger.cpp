@@ -19,7 +19,7 @@ LinkedSegments queueMatching(Schedule& schedule, const DetectorParam& detector, 
   const auto ends = schedule.scratch<TrackEnds>("segment ends", count);
   const auto endHits = schedule.scratch<EndHits>("hits at segment ends", count);
   const auto innerEnds = schedule.scratch<LabEnd>("inner ends", count);
-  const EndBins bins{schedule.bins("inner end bins", EndBins::binsFor(detector.wedgesPerSide, count), count),
+  const EndBins bins{schedule.binsWithoutItems("inner end bins", EndBins::binsFor(detector.wedgesPerSide, count), count),
                      schedule.scratch<EndBins::Key>("inner end keys", count), schedule.scratch<EndBins::Key>("listed keys", count),
                      schedule.scratch<uint32_t>("inner end tags", count)};
   schedule.launchForm<GPUTPCSegmentFit>(kindOf(detector, chamber.maps), threadPerItem(count),

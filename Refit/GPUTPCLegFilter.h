@@ -98,7 +98,8 @@ struct GPUTPCLegFilter : GPUKernelTemplate {
                                                      const Medium<float>& medium)
   {
     const float bz = medium.bend / kCurvaturePerKilogauss;
-    const Position<float> position = positionOf(param, maps, row.hit, track.time0);
+    const RowSurface<float> surface{param, row.pads};
+    const Position<float> position = positionOf(param, maps, row.hit, surface, track.time0);
     TrackParCov general(track, param.tables.wedges[track.wedge].alpha);
     if (position.wedge != track.wedge && !general.rotate(param.tables.wedges[position.wedge].alpha, bz)) {
       return {false, 0};
@@ -108,8 +109,7 @@ struct GPUTPCLegFilter : GPUKernelTemplate {
       return {false, 0};
     }
     general.correctForMaterial(medium.scattering * abs(path) / secLambda2(track.tgl), medium.loss * path);
-    const Point<float> measured =
-        measure(param, general.state(), row.hit, surfaceAt<float>(param, row.hit.row()), position.at, row.use).point;
+    const Point<float> measured = measure(param, general.state(), row.hit, surface, position.at, row.use).point;
     const float chi2 = general.chi2(measured);
     const bool done = general.update(measured, robustWeight(param, chi2));
     track = general.state();

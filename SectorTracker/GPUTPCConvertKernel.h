@@ -78,7 +78,7 @@ struct GPUTPCConvertKernel : GPUKernelTemplate {
     const auto nLacking = static_cast<int32_t>(args.lacksEarlierSectors ? args.rowStarts[args.sectors.first * param.detector.nRows] : 0);
     for (const uint32_t group : own) {
       const int32_t count = min(static_cast<int32_t>(own.last - group), kLanes<F>);
-      Int<F> cluster = min(Lanes<F>::indices(), Int<F>(count - 1)) + static_cast<int32_t>(group), event = 0;
+      Int<F> cluster = lanesFrom<F>(group, own.last), event = 0;
       if (args.byRow.size > 0) {
         cluster = gather(args.byRow, cluster);
       }
